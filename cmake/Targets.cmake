@@ -11,8 +11,9 @@ function(odewire_configure target)
 endfunction()
 
 # The sources of one folder, as objects of the library. Further arguments are its dependencies.
-function(odewire_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+function(odewire_layer folder)
+  string(REPLACE "/" "_" name ${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
   if(NOT sources)
     return()
   endif()

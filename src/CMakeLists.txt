@@ -29,10 +29,19 @@ odewire_layer(linear ${KLU_LIBRARY} ${AMD_LIBRARY})
 target_include_directories(odewire_linear SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
 set_source_files_properties(linear/dense.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-odewire_layer(solve)
+odewire_layer(solve/base)
+odewire_layer(solve/lower)
+odewire_layer(solve/formulas)
+odewire_layer(solve/compiled)
+odewire_layer(solve/methods)
+odewire_layer(solve/jumps)
+odewire_layer(solve/safeguards)
+odewire_layer(solve/driver)
 # Clang warns of each `omp simd` loop that it leaves scalar, as it must under a sanitizer.
-target_compile_options(odewire_solve PRIVATE
-  -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+foreach(target odewire_solve_compiled odewire_solve_methods)
+  target_compile_options(${target} PRIVATE
+    -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+endforeach()
 
 odewire_layer(language)
 

@@ -8,7 +8,7 @@
 #include "job.hpp"
 #include "odewire/model.hpp"
 #include "run/family.hpp"
-#include "solve/lower.hpp"
+#include "solve/lower/lower.hpp"
 
 using namespace odewire;
 using graph::Id;

@@ -113,7 +113,7 @@ std::vector<Analysis::Derivative> derivatives(const Dynamics& dynamics, const Sp
     std::vector<std::string> formulas(entries.size());
     if (jacobian.size() <= most_variables_with_formulas) {
         model::System system = dynamics.system();
-        const std::vector<Polynomial> expanded = expand(system.graph, entries);
+        const std::vector<graph::Polynomial> expanded = expand(system.graph, entries);
         for (std::size_t k = 0; k < entries.size(); ++k) {
             formulas[k] = formula(system, entries[k], expanded[k]);
         }

@@ -6,8 +6,8 @@
 #include <queue>
 
 #include "analysis/formula.hpp"
-#include "analysis/polynomial.hpp"
 #include "analysis/rounding.hpp"
+#include "graph/polynomial.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -21,11 +21,11 @@ constexpr double cancelled = 1e-11;
 constexpr std::size_t elimination_budget = 400'000'000;
 constexpr std::size_t most_tidied_laws = 40;
 
-std::vector<Row> equations_of(const std::vector<Polynomial>& rates) {
-    std::map<std::vector<Factor>, std::size_t> numbers;
+std::vector<Row> equations_of(const std::vector<graph::Polynomial>& rates) {
+    std::map<std::vector<graph::Factor>, std::size_t> numbers;
     std::vector<Row> rows;
     for (Index i = 0; i < rates.size(); ++i) {
-        for (const Term& term : rates[i]) {
+        for (const graph::Term& term : rates[i]) {
             const std::size_t number = numbers.try_emplace(term.factors, rows.size()).first->second;
             rows.resize(numbers.size());
             rows[number].emplace_back(i, term.coefficient);
@@ -141,10 +141,10 @@ private:
 };
 
 /// Elimination forgives more than rounding, so a slow leak beside a fast exchange is caught here.
-bool holds(const Law& law, const std::vector<Polynomial>& rates) {
-    std::map<std::vector<Factor>, Sum<double>> change;
+bool holds(const Law& law, const std::vector<graph::Polynomial>& rates) {
+    std::map<std::vector<graph::Factor>, Sum<double>> change;
     for (const auto& [i, weight] : law.weights) {
-        for (const Term& term : rates[i]) {
+        for (const graph::Term& term : rates[i]) {
             change[term.factors].add(weight * term.coefficient);
         }
     }
@@ -153,7 +153,7 @@ bool holds(const Law& law, const std::vector<Polynomial>& rates) {
                        [&](const auto& term) { return term.second.net(tolerance) == 0; });
 }
 
-std::vector<Law> laws_of(const std::vector<Polynomial>& rates) {
+std::vector<Law> laws_of(const std::vector<graph::Polynomial>& rates) {
     Echelon echelon(Vector(rates.size(), 1));
     for (const Row& equation : equations_of(rates)) {
         if (!echelon.add(equation)) {

@@ -56,7 +56,8 @@ void append_term(std::string& sum, double coefficient, std::string_view factor, 
     sum += joined(size == "1" && !factor.empty() ? "" : size, std::string(factor));
 }
 
-std::string formula(const model::System& system, graph::Id expression, const Polynomial& expanded) {
+std::string formula(const model::System& system, graph::Id expression,
+                    const graph::Polynomial& expanded) {
     const std::string plain = show::expression(system, expression, longest_formula);
     std::string sum;
     for (auto term = expanded.begin(); term != expanded.end() && sum.size() <= plain.size();

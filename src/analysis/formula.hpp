@@ -1,11 +1,11 @@
-// Numbers and sums as a person would write them, in the model language.
+// graph::Numbers and sums as a person would write them, in the model language.
 #pragma once
 
 #include <complex>
 #include <string>
 #include <string_view>
 
-#include "analysis/polynomial.hpp"
+#include "graph/polynomial.hpp"
 #include "model/system.hpp"
 #include "odewire/analysis.hpp"
 
@@ -22,7 +22,8 @@ std::string decimal(std::complex<double> value);
 void append_term(std::string& sum, double coefficient, std::string_view factor, int digits);
 
 /// An expression as it stands or multiplied out, whichever is shorter.
-std::string formula(const model::System& system, graph::Id expression, const Polynomial& expanded);
+std::string formula(const model::System& system, graph::Id expression,
+                    const graph::Polynomial& expanded);
 
 /// The right side of one variable's closed form.
 std::string formula(const ClosedForm& form, std::size_t variable, int digits);

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/polynomial.hpp"
 #include "analysis/rounding.hpp"
+#include "graph/polynomial.hpp"
 #include "show/expression.hpp"
 
 namespace odewire::analysis {
@@ -34,9 +34,9 @@ public:
     explicit ForcingReader(const Dynamics& dynamics)
         : graph(dynamics.graph()), start_(dynamics.start()) {}
 
-    std::optional<Signal> read(const Term& term) {
+    std::optional<Signal> read(const graph::Term& term) {
         Signal result{{0, 0, term.coefficient}};
-        for (const Factor& factor : term.factors) {
+        for (const graph::Factor& factor : term.factors) {
             std::optional<Signal> base = read(factor.base);
             if (base && factor.power < 0) {
                 const Exponential first = base->empty() ? Exponential{} : base->front();
@@ -65,9 +65,10 @@ private:
 
     std::optional<Line> line(graph::Id id) {
         Line result;
-        const std::vector<Polynomial> expanded = expand(graph, std::span(&id, 1), {&start_.inputs});
-        for (const Term& term : expanded[0]) {
-            const bool is_time = term.factors == std::vector{Factor{graph.time(), 1}};
+        const std::vector<graph::Polynomial> expanded =
+            expand(graph, std::span(&id, 1), {&start_.inputs});
+        for (const graph::Term& term : expanded[0]) {
+            const bool is_time = term.factors == std::vector{graph::Factor{graph.time(), 1}};
             if (!is_time && !term.factors.empty()) {
                 return std::nullopt;
             }
@@ -117,9 +118,9 @@ private:
 };
 
 [[noreturn]] void refuse_term(const Dynamics& dynamics, const graph::Graph& graph, Index variable,
-                              const Term& term) {
+                              const graph::Term& term) {
     int degree = 0;
-    for (const Factor& factor : term.factors) {
+    for (const graph::Factor& factor : term.factors) {
         if (graph.uses(factor.base, bit(graph::Bank::state))) {
             degree += graph[factor.base].op == Op::symbol && factor.power == 1 ? 1 : 2;
         }
@@ -165,12 +166,12 @@ LinearSystem linear_system(const Dynamics& dynamics) {
             dynamics.system().events[0].name));
     }
     ForcingReader reader(dynamics);
-    const std::vector<Polynomial> rates =
+    const std::vector<graph::Polynomial> rates =
         expand(reader.graph, dynamics.rate_ids(), {&dynamics.start().inputs});
     std::vector<Entry> entries;
     std::vector<Signal> forcing(rates.size());
     for (Index i = 0; i < rates.size(); ++i) {
-        for (const Term& term : rates[i]) {
+        for (const graph::Term& term : rates[i]) {
             if (!std::isfinite(term.coefficient)) {
                 throw ModelError(
                     fmt::format("{}' is not finite with these inputs", dynamics.names()[i]));

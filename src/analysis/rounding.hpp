@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <limits>
 
+#include "graph/sum.hpp"
+
 namespace odewire::analysis {
 
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
@@ -15,19 +17,6 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 /// The value itself if there is none.
 double snapped(double value, double error, int digits = 6);
 
-/// A sum that knows how large its terms were, and so when it has cancelled.
-template <class Number> struct Sum {
-    Number value{};
-    double size = 0;
-
-    void add(Number term) {
-        value += term;
-        size += std::abs(term);
-    }
-    /// Zero if all but a fraction `tolerance` has cancelled.
-    Number net(double tolerance) const {
-        return std::abs(value) <= tolerance * size && size < infinity ? Number{} : value;
-    }
-};
+using graph::Sum;
 
 } // namespace odewire::analysis

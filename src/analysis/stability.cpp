@@ -8,7 +8,7 @@
 #include "analysis/formula.hpp"
 #include "analysis/rounding.hpp"
 #include "analysis/spectrum.hpp"
-#include "solve/tableaus.hpp"
+#include "solve/formulas/tableaus.hpp"
 
 namespace odewire::analysis {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "solve/problem.hpp"
+#include "solve/compiled/problem.hpp"
 
 namespace odewire::run {
 

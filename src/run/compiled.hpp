@@ -7,7 +7,7 @@
 #include "model/system.hpp"
 #include "run/columns.hpp"
 #include "run/stopwatch.hpp"
-#include "solve/problem.hpp"
+#include "solve/compiled/problem.hpp"
 
 namespace odewire::run {
 

@@ -4,7 +4,7 @@
 
 #include "run/autopsy.hpp"
 #include "show/expression.hpp"
-#include "solve/events.hpp"
+#include "solve/jumps/events.hpp"
 #include "text/number.hpp"
 
 namespace odewire::run {

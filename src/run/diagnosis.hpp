@@ -4,7 +4,7 @@
 #include <string>
 
 #include "run/compiled.hpp"
-#include "solve/integrator.hpp"
+#include "solve/driver/integrator.hpp"
 
 namespace odewire::run {
 

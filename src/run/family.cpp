@@ -5,7 +5,7 @@
 #include "odewire/error.hpp"
 #include "run/compiled.hpp"
 #include "run/diagnosis.hpp"
-#include "solve/grid.hpp"
+#include "solve/base/grid.hpp"
 
 namespace odewire::run {
 namespace {

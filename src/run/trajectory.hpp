@@ -1,7 +1,7 @@
 #pragma once
 
 #include "run/compiled.hpp"
-#include "solve/integrator.hpp"
+#include "solve/driver/integrator.hpp"
 
 namespace odewire::run {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "solve/cruise.hpp"
-#include "solve/steps.hpp"
+#include "solve/formulas/cruise.hpp"
+#include "solve/formulas/steps.hpp"
 
 namespace odewire::sweep {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "solve/integrator.hpp"
+#include "solve/driver/integrator.hpp"
 
 namespace odewire::sweep {
 

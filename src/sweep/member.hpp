@@ -5,7 +5,7 @@
 
 #include "run/compiled.hpp"
 #include "run/rows.hpp"
-#include "solve/integrator.hpp"
+#include "solve/driver/integrator.hpp"
 #include "sweep/extremes.hpp"
 #include "sweep/plan.hpp"
 

@@ -12,10 +12,11 @@ def includes(path, opening):
 
 def test_a_layer_includes_only_those_listed_before_it():
     listing = (ROOT / "src/CMakeLists.txt").read_text()
-    layers = re.findall(r"^(?:odewire_layer|add_subdirectory)\((\w+)", listing, re.MULTILINE)
-    for path in ROOT.glob("src/*/*.?pp"):
-        allowed = {"odewire", *layers[: layers.index(path.parent.name) + 1]}
-        assert {name.split("/")[0] for name in includes(path, '"')} <= allowed, path
+    layers = re.findall(r"^(?:odewire_layer|add_subdirectory)\(([\w/]+)", listing, re.MULTILINE)
+    for path in ROOT.glob("src/**/*.?pp"):
+        layer = path.parent.relative_to(ROOT / "src").as_posix()
+        allowed = {"odewire", *layers[: layers.index(layer) + 1]}
+        assert {name.rpartition("/")[0] for name in includes(path, '"')} <= allowed, path
 
 
 def test_public_headers_need_only_each_other_and_the_standard_library():

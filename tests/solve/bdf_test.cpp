@@ -6,8 +6,8 @@
 #include <gtest/gtest.h>
 
 #include "odewire/model.hpp"
-#include "solve/bdf.hpp"
-#include "solve/bdf_history.hpp"
+#include "solve/methods/bdf.hpp"
+#include "solve/methods/bdf_history.hpp"
 
 namespace odewire::solve {
 namespace {

@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "running.hpp"
-#include "solve/tableaus.hpp"
+#include "solve/formulas/tableaus.hpp"
 
 namespace odewire::solve {
 namespace {

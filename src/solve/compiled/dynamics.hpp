@@ -1,0 +1,92 @@
+// A smooth right-hand side, and all that the steppers derive from it.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "graph/derive.hpp"
+#include "linear/plan.hpp"
+#include "solve/base/lazy.hpp"
+#include "solve/formulas/tableaus.hpp"
+
+namespace odewire::solve {
+
+struct Linearisation {
+    graph::Pattern pattern;
+    /// The Jacobian's entries, then the rates' time derivatives unless the system is autonomous.
+    std::vector<Id> values;
+    Routine jacobian;
+    Routine time_slopes;
+    linear::Plan plan;
+    double cost; ///< Of the Jacobian, in the units of `Dynamics::rate_cost`.
+};
+
+/// Which whole step a fused kernel takes.
+struct StepKind {
+    Method method = Method::automatic;
+    bool dense = false; ///< Rosenbrock only: keeps the stages, and checks the interpolant.
+
+    bool operator==(const StepKind&) const = default;
+};
+
+/// What makes an accepted step worth the driver's look.
+struct Hazards {
+    std::vector<Id> peaks; ///< If one changes sign.
+    std::vector<Id> edges; ///< If one ends below zero.
+};
+
+/// Immutable to its users, so threads may share it.
+class Dynamics {
+public:
+    /// The caller holds the workshop's lock.
+    Dynamics(Workshop& workshop, std::vector<Id> rates, Hazards hazards);
+
+    std::size_t size() const { return rate_ids_.size(); }
+    bool autonomous() const { return autonomous_; }
+    /// Whether the rates call an external, so that evaluations are all that counts.
+    bool opaque() const { return opaque_; }
+    /// Roughly the time of one evaluation, in multiply-adds.
+    double rate_cost() const { return rate_cost_; }
+
+    const std::vector<Id>& rate_ids() const { return rate_ids_; }
+    const Hazards& hazards() const { return hazards_; }
+    const Routine& rates() const { return rates_; }
+    const graph::Tape& rate_tape() const;
+    const Linearisation& linearisation() const;
+    /// A forecast, made without it, of the time to make that and take a few steps with it.
+    /// Infinite if it cannot be made.
+    double stiff_start_cost() const;
+
+    /// One attempt of a step as a single kernel, on the memory of `Workspace::step_memory`.
+    /// Null if it would be too large to gain anything.
+    const codegen::Kernel* fused(StepKind kind, std::size_t lanes = 1) const;
+    /// The same for one lane, but null until enough attempts have asked for it to repay compiling.
+    const codegen::Kernel* fused_if_hot(StepKind kind) const;
+
+private:
+    struct FusedForms {
+        std::array<Lazy<std::optional<codegen::Kernel>>, 4> by_width; // 1, 2, 4 and 8 lanes.
+        mutable std::atomic<std::uint32_t> attempts{};
+    };
+    const FusedForms& forms(StepKind kind) const;
+    bool worth_fusing(StepKind kind) const;
+
+    Workshop* workshop_;
+    std::vector<Id> rate_ids_;
+    Hazards hazards_;
+    Id external_; // If the rates are nothing but a call of it.
+    Routine rates_;
+    bool autonomous_ = true;
+    bool opaque_ = false;
+    double rate_cost_ = 0;
+    Lazy<graph::Tape> rate_tape_;
+    Lazy<Linearisation> linearisation_;
+    Lazy<double> stiff_start_cost_;
+    std::array<FusedForms, tableau_methods.size() + 1> fused_; // The last method has two kinds.
+};
+
+/// Roughly the time of one step of a tableau's method, in multiply-adds.
+double step_cost(const Dynamics& dynamics, Method method);
+
+} // namespace odewire::solve

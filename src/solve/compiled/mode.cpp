@@ -1,0 +1,242 @@
+#include <algorithm>
+
+#include "graph/rewrite.hpp"
+#include "solve/compiled/problem.hpp"
+#include "solve/lower/reciprocals.hpp"
+
+namespace odewire::solve {
+namespace {
+
+/// The nodes with a property that are roots, or operands of a node without it.
+template <class Has>
+std::vector<Id> outermost(const graph::Graph& graph, std::span<const Id> roots, Has has) {
+    std::vector<Id> found;
+    std::copy_if(roots.begin(), roots.end(), std::back_inserter(found), has);
+    for (const Id id : graph.reachable(roots)) {
+        const graph::Node node = graph[id];
+        for (int k = 0; k < arity(node.op) && graph.uses(id, graph::moving) && !has(id); ++k) {
+            if (has(node.operand(k))) {
+                found.push_back(node.operand(k));
+            }
+        }
+    }
+    std::sort(found.begin(), found.end());
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    return found;
+}
+
+/// The roots with parts[k] replaced by the symbol bank[first + k*stride].
+std::vector<Id> with_symbols(graph::Graph& graph, std::span<const Id> roots,
+                             const std::vector<Id>& parts, Bank bank, std::size_t first,
+                             std::size_t stride) {
+    if (parts.empty()) {
+        return {roots.begin(), roots.end()};
+    }
+    return graph::rewrite(graph, roots, [&](Id original, Id rebuilt) {
+        const auto found = std::lower_bound(parts.begin(), parts.end(), original);
+        const auto k = static_cast<std::size_t>(found - parts.begin());
+        return found != parts.end() && *found == original ? graph.symbol(bank, first + k * stride)
+                                                          : rebuilt;
+    });
+}
+
+/// A rate falls back on its free form where held - held is not 0, which no bound can rule out.
+/// Up to the first crossing it never does.
+std::vector<Id> without_fallbacks(graph::Graph& graph, std::span<const Id> roots) {
+    return graph::rewrite(graph, roots, [&](Id original, Id rebuilt) {
+        const graph::Node test = graph[original];
+        const bool is_fallback = test.op == graph::Op::equal &&
+                                 graph[test.a].op == graph::Op::sub &&
+                                 graph[test.a].a == graph[test.a].b;
+        return is_fallback ? graph.constant(1) : rebuilt;
+    });
+}
+
+} // namespace
+
+Mode::Mode(Workshop& workshop, const Lowered& lowered, std::vector<std::uint32_t> sliding)
+    : workshop_(&workshop), lowered_(&lowered), sliding_(std::move(sliding)),
+      guard_ids_(guards_of(lowered.switches)) {
+    graph::Graph& graph = workshop.graph;
+    if (!sliding_.empty()) {
+        find_shares();
+    }
+    guard_ids_.insert(guard_ids_.end(), shares_.begin(), shares_.end());
+    guards_.emplace(workshop, guard_ids_);
+
+    const std::vector<Id> rates = share_reciprocals(graph, sliding_rates());
+    const std::vector<Id> hoisted = outermost(graph, rates, [&](Id id) {
+        const graph::Op op = graph[id].op;
+        return !graph.uses(id, graph::moving) && arity(op) > 0 && op != graph::Op::pair;
+    });
+    input_slots_ = lowered.input_slots + hoisted.size();
+    prepare_.emplace(workshop, hoisted, Routine::usual_patience, Bank::input, lowered.input_slots);
+    dynamics_.emplace(workshop,
+                      with_symbols(graph, rates, hoisted, Bank::input, lowered.input_slots, 1),
+                      Hazards{guards_of(lowered.peaks), guards_of(lowered.edges)});
+}
+
+/// The roots with every sliding switch on its lower side, but for number `upper` among them.
+std::vector<Id> Mode::on_side(std::span<const Id> roots, std::size_t upper) const {
+    graph::Graph& graph = workshop_->graph;
+    graph::Definitions sides(graph);
+    std::size_t k = 0;
+    for (std::size_t j = sliding_.front(); j < lowered_->switches.size(); ++j) {
+        const Switch& each = lowered_->switches[j];
+        const Id level = graph.input(each.first_slot + Switch::level);
+        if (k < sliding_.size() && sliding_[k] == j) {
+            const Switch::Slot side = k++ == upper ? Switch::above : Switch::below;
+            sides.define(level, graph.input(each.first_slot + side));
+        } else if (const Id argument = sides.expand(each.argument); argument != each.argument) {
+            // One level cannot serve two sides, so this switch follows its argument freely.
+            sides.define(level, graph.make(each.kind, argument, each.series));
+        }
+    }
+    std::vector<Id> results(roots.size());
+    std::transform(roots.begin(), roots.end(), results.begin(),
+                   [&](Id root) { return sides.expand(root); });
+    return results;
+}
+
+// Filippov's sliding motion (Differential Equations with Discontinuous Righthand Sides, 1988):
+// each switch takes that share of its upper side which keeps all their guards still.
+void Mode::find_shares() {
+    graph::Graph& graph = workshop_->graph;
+    const std::size_t count = sliding_.size();
+    const auto slopes_of = [&](std::span<const Id> guards, Id time_slope,
+                               std::span<const Id> rates) {
+        return graph::derive_along(graph, guards, [&](Id symbol) {
+            const graph::Node node = graph[symbol];
+            if (node.bank() == Bank::state) {
+                return rates[node.index()];
+            }
+            return node.bank() == Bank::time ? time_slope : graph::none;
+        });
+    };
+    const std::vector<Id> lower = on_side(lowered_->rates, count);
+    std::vector<std::vector<Id>> kicks;
+    std::vector<Id> guards;
+    for (std::size_t k = 0; k < count; ++k) {
+        std::vector<Id>& kick = kicks.emplace_back(on_side(lowered_->rates, k));
+        for (std::size_t i = 0; i < kick.size(); ++i) {
+            kick[i] = kick[i] == lower[i] ? graph::none : graph.sub(kick[i], lower[i]);
+        }
+        // A switch that acts on its guard through a lag keeps the guard's slope still instead.
+        const std::array guard{guard_ids_[sliding_[k]]};
+        const bool lags = graph.is_constant(slopes_of(guard, graph::none, kick)[0], 0);
+        guards.push_back(lags ? slopes_of(guard, graph.constant(1), lower)[0] : guard[0]);
+    }
+    const std::vector<Id> drift = slopes_of(guards, graph.constant(1), lower);
+    std::vector<std::vector<Id>> effects(count);
+    std::transform(kicks.begin(), kicks.end(), effects.begin(), [&](const std::vector<Id>& kick) {
+        return slopes_of(guards, graph::none, kick);
+    });
+    graph::Jacobian matrix;
+    for (std::uint32_t row = 0; row < count; ++row) {
+        for (std::uint32_t column = 0; column < count; ++column) {
+            if (row == column || !graph.is_constant(effects[column][row], 0)) {
+                matrix.pattern.columns.push_back(column);
+                matrix.entries.push_back(effects[column][row]);
+            }
+        }
+        matrix.pattern.row_start.push_back(static_cast<std::uint32_t>(matrix.entries.size()));
+    }
+    const linear::Plan plan(matrix.pattern);
+    shares_ = plan.record_solve(graph, plan.record_factor(graph, matrix.entries, graph.constant(0)),
+                                drift);
+}
+
+std::vector<Id> Mode::blend(std::span<const Id> roots) const {
+    if (sliding_.empty()) {
+        return {roots.begin(), roots.end()};
+    }
+    graph::Graph& graph = workshop_->graph;
+    const std::vector<Id> lower = on_side(roots, sliding_.size());
+    std::vector<Id> blended = lower;
+    for (std::size_t k = 0; k < sliding_.size(); ++k) {
+        const std::vector<Id> upper = on_side(roots, k);
+        for (std::size_t i = 0; i < blended.size(); ++i) {
+            if (upper[i] != lower[i]) {
+                blended[i] = graph.fma(shares_[k], graph.sub(upper[i], lower[i]), blended[i]);
+            }
+        }
+    }
+    return blended;
+}
+
+/// Blended rates keep a guard still only to rounding, which a long slide would gather. So where
+/// a guard follows one variable alone, that is held exactly.
+std::vector<Id> Mode::sliding_rates() {
+    graph::Graph& graph = workshop_->graph;
+    std::vector<Id> rates = blend(lowered_->rates);
+    for (const std::uint32_t j : sliding_) {
+        const Switch& each = lowered_->switches[j];
+        std::vector<Id> moving = graph.reachable({&each.argument, 1});
+        std::erase_if(moving, [&](Id id) {
+            return graph[id].op != graph::Op::symbol || !graph.uses(id, graph::moving);
+        });
+        if (moving.size() != 1 || graph[moving[0]].bank() != Bank::state) {
+            continue;
+        }
+        const Id variable = graph[moving[0]].index();
+        rates[variable] = graph.constant(0);
+        if (each.kind == graph::Op::sign &&
+            (each.argument == moving[0] || each.argument == graph.neg(moving[0]))) {
+            held_at_zero_.push_back(variable);
+        }
+    }
+    return rates;
+}
+
+std::vector<Id> Mode::observed(std::span<const Id> expressions) const {
+    return blend(lower_freely(workshop_->graph, *lowered_, expressions, sliding_));
+}
+
+const GuardForms& Mode::guard_forms() const {
+    return guard_forms_.get(*workshop_, [&] {
+        graph::Graph& graph = workshop_->graph;
+        const std::vector<Id> guards = without_fallbacks(graph, guard_ids_);
+        std::vector<bool> affine(graph.size());
+        std::vector<bool> calls(graph.size());
+        for (const Id id : graph.reachable(guards)) {
+            const graph::Node node = graph[id];
+            affine[id] = keeps_affine(graph, node);
+            calls[id] = node.op == graph::Op::call;
+            for (int k = 0; k < arity(node.op); ++k) {
+                affine[id] = affine[id] && affine[node.operand(k)];
+                calls[id] = calls[id] || calls[node.operand(k)];
+            }
+        }
+        const std::vector<Id> forms = outermost(
+            graph, guards, [&](Id id) { return affine[id] && graph.uses(id, graph::moving); });
+        const std::vector<Id> form_slopes = graph::derive_along(graph, forms, [&](Id symbol) {
+            const graph::Node node = graph[symbol];
+            const std::size_t position = node.bank() == Bank::time ? 0 : 1 + node.index();
+            return node.bank() == Bank::input ? graph::none : graph.symbol(Bank::work, position);
+        });
+
+        std::vector<Id> roots = with_symbols(graph, guards, forms, Bank::work, 0, 2);
+        const std::vector<Id> slopes = graph::derive_along(graph, roots, [&](Id symbol) {
+            const graph::Node node = graph[symbol];
+            return node.bank() == Bank::work ? graph.symbol(Bank::work, node.index() + 1)
+                                             : graph::none;
+        });
+        roots.insert(roots.end(), slopes.begin(), slopes.end());
+        std::vector<bool> opaque;
+        opaque.reserve(guards.size());
+        for (const Id guard : guards) {
+            opaque.push_back(calls[guard]);
+        }
+        graph::Tape tape(graph, roots);
+        std::vector<Id> angles;
+        for (Id id = 0; id < tape.nodes.size(); ++id) {
+            if (tape.nodes[id].op == graph::Op::atan2) {
+                angles.push_back(id);
+            }
+        }
+        return GuardForms{Routine(*workshop_, forms), Routine(*workshop_, form_slopes),
+                          std::move(tape), std::move(opaque), std::move(angles)};
+    });
+}
+
+} // namespace odewire::solve

@@ -1,0 +1,149 @@
+// All that is compiled for one system of equations. It sees expressions, never names or syntax.
+#pragma once
+
+#include <map>
+
+#include "graph/event.hpp"
+#include "solve/compiled/dynamics.hpp"
+#include "solve/lower/lower.hpp"
+#include "solve/lower/self_driven.hpp"
+
+namespace odewire::solve {
+
+struct Equations {
+    graph::Graph graph;
+    std::vector<Id> rates;
+    std::size_t inputs = 0;
+    std::vector<graph::Event> events;
+    bool allows_nan = false; ///< An undefined condition is false, not an error.
+};
+
+/// The guards, taken apart for bounding over a step. Their affine parts, the forms, are
+/// polynomials along it, in which whatever should cancel does.
+struct GuardForms {
+    Routine values;
+    Routine slopes; ///< Along the direction in the work bank: time's, then the state's.
+    /// Each guard and then its slope, with form k at work[2k] and its slope at work[2k + 1].
+    graph::Tape tape;
+    std::vector<bool> opaque;
+    std::vector<Id>
+        angles; ///< The tape's atan2 nodes, which jump though their slopes do not show it.
+};
+
+/// The system while some switches, most often none, slide along their thresholds.
+class Mode {
+public:
+    Mode(Workshop& workshop, const Lowered& lowered, std::vector<std::uint32_t> sliding);
+
+    const std::vector<std::uint32_t>& sliding() const { return sliding_; }
+    /// Variables whose sign slides, such as the speed of a block that friction holds.
+    const std::vector<Id>& held_at_zero() const { return held_at_zero_; }
+    const Dynamics& dynamics() const { return *dynamics_; }
+    std::size_t input_slots() const { return input_slots_; }
+    /// Fills the slots for what depends on inputs and levels alone. Due after any of them changes.
+    const Routine& prepare() const { return *prepare_; }
+
+    /// Each switch's guard, then each sliding switch's share of its upper side.
+    const Routine& guards() const { return *guards_; }
+    const GuardForms& guard_forms() const;
+
+    /// The user's expressions as a run reports them: averaged over the sides of what slides.
+    std::vector<Id> observed(std::span<const Id> expressions) const;
+
+private:
+    std::vector<Id> on_side(std::span<const Id> roots, std::size_t upper) const;
+    std::vector<Id> blend(std::span<const Id> roots) const;
+    void find_shares();
+    std::vector<Id> sliding_rates();
+
+    Workshop* workshop_;
+    const Lowered* lowered_;
+    std::vector<std::uint32_t> sliding_;
+    std::vector<Id> shares_;
+    std::vector<Id> held_at_zero_;
+    std::vector<Id> guard_ids_;
+    std::size_t input_slots_;
+    std::optional<Routine> prepare_;
+    std::optional<Routine> guards_;
+    std::optional<Dynamics> dynamics_;
+    Lazy<GuardForms> guard_forms_;
+};
+
+struct EventRoutines {
+    Routine values;
+    Routine scales;
+    Routine delay_and_priority;
+    Routine schedule; ///< The period, first and last, and then the listed times.
+};
+
+/// Some expressions that the driver watches, in each form that it may need.
+class Watched {
+public:
+    Watched(Workshop& workshop, std::vector<Id> ids)
+        : workshop_(&workshop), ids_(std::move(ids)), values_(workshop, ids_) {}
+
+    const Routine& values() const { return values_; }
+    /// Their rates of change, given the variables' in the work bank.
+    const Routine& slopes() const;
+    /// The values, then the slopes.
+    const graph::Tape& tape() const;
+
+private:
+    std::vector<Id> slope_ids() const;
+
+    Workshop* workshop_;
+    std::vector<Id> ids_;
+    Routine values_;
+    Lazy<Routine> slopes_;
+    Lazy<graph::Tape> tape_;
+};
+
+/// Immutable to its users, so threads may share it.
+class Problem {
+public:
+    explicit Problem(Equations equations);
+
+    std::size_t size() const { return lowered_.rates.size(); }
+    const Lowered& lowered() const { return lowered_; }
+    bool allows_nan() const { return allows_nan_; }
+    Workshop& workshop() const { return workshop_; }
+
+    const Mode& plain() const { return plain_; }
+    /// `sliding` is in increasing order.
+    const Mode& mode(const std::vector<std::uint32_t>& sliding) const;
+
+    const SelfDriven& self_driven() const;
+
+    const Watched& switches() const { return switches_; }
+    const Watched& edges() const { return edges_; }
+    const Watched& peaks() const { return peaks_; }
+    const Routine& peak_depths() const { return peak_depths_; } ///< 0 for a pole.
+    const Watched& forcing() const { return forcing_; }
+
+    const std::vector<graph::Event>& events() const { return events_; }
+    const EventRoutines& routines(std::size_t event) const { return *routines_[event]; }
+    const Routine& conditions() const { return conditions_; }
+    /// What each assignment of an event sets.
+    const std::vector<graph::Node>& targets(std::size_t event) const { return targets_[event]; }
+
+private:
+    void compile_events();
+
+    mutable Workshop workshop_;
+    std::vector<graph::Event> events_;
+    bool allows_nan_;
+    Lowered lowered_;
+    Mode plain_;
+    mutable std::map<std::vector<std::uint32_t>, Mode> sliding_modes_;
+    Lazy<SelfDriven> self_driven_;
+    Watched switches_;
+    Watched edges_;
+    Watched peaks_;
+    Routine peak_depths_;
+    Watched forcing_;
+    Routine conditions_;
+    std::vector<std::unique_ptr<EventRoutines>> routines_;
+    std::vector<std::vector<graph::Node>> targets_;
+};
+
+} // namespace odewire::solve

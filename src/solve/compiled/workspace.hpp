@@ -1,0 +1,110 @@
+// The numbers that one run owns, and its counted access to the dynamics.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "graph/interval.hpp"
+#include "linear/solver.hpp"
+#include "odewire/result.hpp"
+#include "solve/base/layout.hpp"
+#include "solve/compiled/dynamics.hpp"
+
+namespace odewire::solve {
+
+/// Keeps a tolerance from being zero.
+constexpr double least_tolerance = 1e-290;
+
+class Workspace {
+public:
+    Workspace(const Dynamics& dynamics, std::vector<double> input_values, double rtol);
+    Workspace(const Workspace&) = delete;
+    Workspace& operator=(const Workspace&) = delete;
+
+    const Dynamics& dynamics() const { return *dynamics_; }
+    /// Steppers must restart after this.
+    void set_dynamics(const Dynamics& dynamics);
+
+    double time() const { return clock[Clock::time]; }
+    double step() const { return clock[Clock::step]; } ///< Negative in a backward run.
+    double rtol() const { return clock[Clock::rtol]; }
+
+    /// Each variable's atol follows this share of its largest size.
+    double* peak_shares() { return work.data() + Outcome::slots; }
+    /// Makes room for some vectors in the work bank, and returns the first.
+    double* rows(std::size_t count);
+    graph::Memory step_memory() {
+        return {clock.data(), now.y, inputs.data(), work.data(), next.y};
+    }
+
+    void evaluate(const Routine& routine, double t, const double* y, double* result) {
+        routine({&t, const_cast<double*>(y), inputs.data(), nullptr, result}, scratch);
+    }
+    void rates(double t, const double* y, double* result) {
+        ++stats.rate_evaluations;
+        evaluate(dynamics_->rates(), t, y, result);
+    }
+    /// Fills `jacobian`. An entry that is not finite, as at the root of sqrt, becomes zero.
+    void update_jacobian(double t, const double* y);
+    /// Factors shift*I - `jacobian`; false if that is singular.
+    bool factor(double shift);
+    void solve(const double* right_side, double* x) { solver_->solve(right_side, x); }
+
+    /// The error allowed in variable i at the step's start.
+    double tolerance(std::size_t i) const { return now.atol[i] + rtol() * std::abs(now.y[i]); }
+    /// Whether variable i is at its largest yet, and `change` would multiply it by some factor.
+    bool is_running_away(std::size_t i, double change, double factor) const {
+        const double share = peak_share > 0 ? peak_share : rtol();
+        return change / now.y[i] > factor && 2 * share * std::abs(now.y[i]) > now.atol[i];
+    }
+    /// The mean square of an error over its tolerance, for the step from `now.y` to `next.y`.
+    /// Also sets `next.atol`, so every attempt must call it.
+    double measure(const double* error);
+
+    /// Bounds on a tape at a time and state, each uncertain by a radius. The work bank is
+    /// unknown, unless its bounds are given.
+    template <class Radius>
+    void bound(const graph::Tape& tape, graph::Interval t, const double* y, Radius radius,
+               std::vector<graph::Interval>& bounds, double rounding = 0,
+               std::span<const graph::Interval> work_bounds = {}) const {
+        const auto leaf = [&](const graph::Node& symbol) {
+            const std::size_t i = symbol.index();
+            switch (symbol.bank()) {
+            case Bank::time:
+                return t;
+            case Bank::state:
+                return graph::Interval{y[i] - radius(i), y[i] + radius(i)};
+            case Bank::input:
+                return graph::Interval::point(inputs[i]);
+            default:
+                return work_bounds.empty() ? graph::Interval::everything() : work_bounds[i];
+            }
+        };
+        graph::bound(tape, std::ref(leaf), bounds, rounding);
+    }
+    /// Bounds on what rounding could make of a tape now.
+    void bound_rounding(const graph::Tape& tape, std::vector<graph::Interval>& bounds) const;
+
+    const std::size_t size;
+    std::array<double, Clock::slots> clock{};
+    double peak_share = 0; ///< The usual one, or 0 where the user gives atol.
+    Point now;
+    Point next; ///< Where an attempt leaves its end. The two swap when the driver moves on.
+    std::vector<double> inputs;
+    std::vector<double> work;
+    std::vector<double> jacobian; ///< In the order of `Linearisation::pattern`.
+    codegen::Scratch scratch;
+    Stats stats;
+
+private:
+    const Dynamics* dynamics_;
+    std::vector<double> points_;
+    std::optional<linear::Solver> solver_;
+};
+
+/// Replaces whatever is not finite by zero.
+void zero_non_finite(std::span<double> values);
+
+} // namespace odewire::solve

@@ -1,0 +1,62 @@
+// A run's discontinuities, as the driver sees them. A model without any has no Jumps.
+#pragma once
+
+#include "solve/jumps/crossing.hpp"
+#include "solve/jumps/events.hpp"
+
+namespace odewire::solve {
+
+class Jumps {
+public:
+    /// At the start of a run. Nothing has fired until the first `arrive`.
+    Jumps(const Problem& problem, Workspace& workspace, Listener& listener, double to);
+
+    const Mode& mode() const { return switches_.mode(); }
+    double next_event_time() const { return events_->next_time(); }
+    bool event_is_due() const { return events_->is_due(events_->next_time()); }
+    /// Whether crossings keep coming at once, as they do where the error of long steps makes them.
+    bool is_wavering() const { return unresolved_ > 1; }
+    bool stopped() const { return events_->stopped(); }
+
+    /// Where a step must end early; NaN if it may stand.
+    double first_crossing(const Segment& segment);
+    /// How long the present rates would take to carry a guard out of range; NaN if more than
+    /// `reach`. Both have the run's direction, and may be far too short for time to tell.
+    double time_to_crossing(std::span<const double> rates, double reach);
+    /// Updates the switches and runs the events, once the workspace has got to a stop.
+    void arrive();
+    /// Settles the way on from there.
+    void depart();
+
+private:
+    struct Chatter {
+        int crossings = 0;
+        double start = 0;
+        double last_duration = 0;
+    };
+
+    template <class Radius>
+    graph::Interval guard_bounds(std::size_t j, Radius radius, double rounding);
+    void watch_for_pile_up(std::size_t crossed);
+    void watch_for_chatter(Id crossed);
+
+    const Problem& problem_;
+    Workspace& w_;
+    Listener& listener_;
+    Switches switches_;
+    CrossingSearch search_;
+    std::optional<Events> events_;
+    double start_;
+    double last_stop_;
+    bool disturbed_ = false;
+    std::vector<double> halfway_;  // The guards halfway to a crossing that came suspiciously soon.
+    std::vector<double> overshot_; // Or at the end of the step that any other cut short.
+    int unresolved_ = 0;
+    int rebounds_ = 0;
+    std::size_t last_crossed_ = 0;
+    std::vector<Chatter> chatter_; // For each switch.
+    Id chattering_ = graph::none;
+    std::vector<graph::Interval> bounds_;
+};
+
+} // namespace odewire::solve

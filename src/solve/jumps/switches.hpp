@@ -1,0 +1,97 @@
+// The levels of a run's switches, and what becomes of them at a threshold.
+#pragma once
+
+#include "graph/interval.hpp"
+#include "solve/base/grid.hpp"
+#include "solve/compiled/problem.hpp"
+#include "solve/compiled/workspace.hpp"
+#include "solve/jumps/shares.hpp"
+
+namespace odewire::solve {
+
+/// Whether a guard's value keeps its level. An undefined guard has an empty range.
+inline bool is_within(graph::Interval range, double guard) {
+    return range.contains(guard) || (range.empty() && std::isnan(guard));
+}
+
+/// Works at the workspace's present time and state. A stop goes: `arrive`, `update` after every
+/// change, `depart`.
+class Switches {
+public:
+    Switches(const Problem& problem, Workspace& workspace, double direction);
+
+    const Mode& mode() const { return *mode_; }
+    /// For each of the mode's guards, the values over which nothing changes.
+    std::span<const graph::Interval> ranges() const { return ranges_; }
+
+    /// Whether some values of the switches' guards would change no level.
+    bool hold_at(std::span<const double> guards) const;
+
+    bool follows_state(std::size_t j) const {
+        return j < switches_.size() && switches_[j].follows_state;
+    }
+
+    /// Notes which guards have reached a threshold, and returns one of them or `none`. Those that
+    /// are tested for equality pause exactly on it, until `pass_thresholds` returns true.
+    /// If a step was cut short, one span holds the guards at the end that it had, or halfway here.
+    Id arrive(std::span<const double> overshot, std::span<const double> halfway);
+    bool pass_thresholds();
+    /// Whether the crossing just noted can only be the step's error, since the rates oppose it.
+    bool crossed_against_rates(std::size_t j);
+    /// Brings the levels in line with the guards, inner ones first.
+    void update();
+    /// Sends each switch that is on a threshold the way that the rates go, or along it.
+    /// `disturbed` says that an event has run, and `wavering` that crossings come too fast to tell
+    /// apart. Returns whether any level has changed.
+    bool depart(bool disturbed, bool wavering);
+    /// After `depart`, replaces a switch's chatter through a lag by the slide that it tends to.
+    void average_out(std::uint32_t j);
+    /// Takes back the margin for rounding from each guard that has got clear of its threshold.
+    void drop_margins(std::span<const double> guards);
+
+private:
+    struct Status {
+        bool on_threshold = false;
+        bool paused = false;
+        double guard = 0;         ///< On arrival. Any other value means that it has jumped away.
+        double came_from = never; ///< The level before, if it has just crossed.
+    };
+
+    double& slot(std::size_t j, Switch::Slot which);
+    void evaluate_guards();
+    void set_level(std::size_t j, double level);
+    bool is_at_pole(std::size_t j);
+    void hold_for_events(std::uint32_t j);
+    bool forgive_noise(std::size_t j, double overshot);
+    graph::Interval bound_slope(std::size_t j, double multiple);
+    void tear(std::uint32_t j);
+    std::vector<double> shares_in(const Mode& mode);
+    void enter_torn_mode();
+    bool rests(std::size_t j);
+    void leave_threshold(std::size_t j, Switch::Slot side, bool disturbed);
+    void guard_against_recrossing(bool wavering);
+    std::vector<double> guard_slopes();
+    std::vector<double> settled_slopes();
+    Pushes pushes_about(std::span<const std::uint32_t> thresholds, const std::vector<bool>& corner);
+    std::vector<std::uint32_t> find_thresholds(bool disturbed);
+    std::vector<double> upper_shares(std::span<const std::uint32_t> thresholds);
+
+    const Problem& problem_;
+    const std::vector<Switch>& switches_;
+    Workspace& w_;
+    double direction_;
+    const Mode* mode_;
+    std::vector<graph::Interval> ranges_;
+    std::vector<Status> status_;
+    std::vector<std::uint32_t> torn_;    // Those that slide.
+    std::vector<std::uint32_t> widened_; // Those whose range has a margin.
+    std::vector<double> guards_;
+    std::vector<double> earlier_guards_;
+    std::vector<double> rates_;
+    std::vector<graph::Interval> bounds_;
+};
+
+/// Makes the workspace follow a mode, under its present inputs.
+void enter_mode(const Mode& mode, Workspace& workspace);
+
+} // namespace odewire::solve

@@ -1,0 +1,225 @@
+#include "solve/lower/activity.hpp"
+
+#include <algorithm>
+
+namespace odewire::solve {
+namespace {
+
+/// What a node follows, in increasing order of difficulty.
+enum class Follows : std::uint8_t { nothing, line, curve, more };
+
+/// For each node that is constant within a step, an expression that tells whether it uses the level
+/// of a torn switch.
+std::vector<Id> torn_nodes(graph::Graph& graph, const Lowered& lowered) {
+    const Id no = graph.constant(0);
+    std::vector<Id> torn(graph.size(), no);
+    for (const Switch& each : lowered.switches) {
+        const Id level = graph.input(each.first_slot);
+        torn[level] = each.may_slide() ? graph.input(each.first_slot + Switch::torn) : no;
+    }
+    for (Id id = 0; id < torn.size(); ++id) {
+        const graph::Node node = graph[id];
+        for (int k = 0; k < arity(node.op) && !graph.uses(id, graph::moving); ++k) {
+            if (const Id part = torn[node.operand(k)]; part != no && part != torn[id]) {
+                torn[id] = torn[id] == no ? part : graph.add(torn[id], part);
+            }
+        }
+    }
+    return torn;
+}
+
+/// For each node, an expression of inputs and levels that tells whether the roots depend on it.
+/// `none` if they never do. A level's symbol is younger than its guard, so one sweep down serves.
+/// Both branches of a choice count while its condition is `torn`, if that is given.
+std::vector<Id> activity(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,
+                         std::span<const Id> torn = {}) {
+    std::vector<Id> guard_of(graph.size(), graph::none);
+    std::vector<Id> active(graph.size(), graph::none);
+    for (const Switch& each : lowered.switches) {
+        guard_of[graph.input(each.first_slot)] = each.argument;
+    }
+    const Id always = graph.constant(1);
+    const auto activate = [&](Id id, Id when) {
+        Id& known = active[id];
+        known = known == graph::none || known == when || when == always
+                    ? when
+                    : graph.select(known, always, when);
+    };
+    for (const Id root : roots) {
+        activate(root, always);
+    }
+    for (auto id = static_cast<Id>(active.size()); id-- > 0;) {
+        const graph::Node node = graph[id];
+        const Id when = active[id];
+        if (when == graph::none) {
+            continue;
+        }
+        if (guard_of[id] != graph::none) {
+            activate(guard_of[id], when);
+        } else if (node.op == graph::Op::select && !graph.uses(node.a, graph::moving)) {
+            const Id no = graph.constant(0);
+            const Id untaken = torn.empty() ? no : graph.select(torn[node.a], when, no);
+            activate(node.a, when);
+            activate(node.b, graph.select(node.a, when, untaken));
+            activate(node.c, graph.select(node.a, untaken, when));
+        } else {
+            for (int k = 0; k < arity(node.op); ++k) {
+                activate(node.operand(k), when);
+            }
+        }
+    }
+    return active;
+}
+
+/// Whether each node changes within a step. A variable with the rate 0 does not.
+std::vector<bool> changing_nodes(const graph::Graph& graph, std::span<const Id> rates,
+                                 std::span<const Id> order) {
+    std::vector<bool> changes(graph.size());
+    for (const Id id : order) {
+        const graph::Node node = graph[id];
+        const bool rests = node.op == graph::Op::symbol && node.bank() == graph::Bank::state &&
+                           graph.is_constant(rates[node.index()], 0);
+        changes[id] = node.op == graph::Op::symbol && graph.uses(id, graph::moving) && !rests;
+        for (int k = 0; k < arity(node.op); ++k) {
+            changes[id] = changes[id] || changes[node.operand(k)];
+        }
+    }
+    return changes;
+}
+
+/// Each peak that a step might leap, with the node that has it.
+std::vector<std::pair<Id, Peak>> find_peaks(graph::Graph& graph, std::span<const Id> rates) {
+    using graph::Op;
+    std::vector<std::pair<Id, Peak>> found;
+    const auto add_front = [&](Id site, Id argument) {
+        found.emplace_back(site, Peak{argument, graph.make(Op::abs, argument)});
+    };
+    const std::vector<Id> order = graph.reachable(rates);
+    std::vector<Id> exp_above(graph.size(), graph::none);
+    for (auto id = order.rbegin(); id != order.rend(); ++id) {
+        const graph::Node node = graph[*id];
+        if (node.op == Op::div && graph.uses(node.b, graph::moving)) {
+            found.emplace_back(*id, Peak{node.b});
+        }
+        if (!graph.uses(*id, bit(graph::Bank::state))) {
+            continue; // Forcing sees to it.
+        }
+        const bool both_move = arity(node.op) == 2 && graph.uses(node.a, graph::moving) &&
+                               graph.uses(node.b, graph::moving);
+        const Id above = node.op == Op::exp ? *id : exp_above[*id];
+        if (node.op == Op::tanh || node.op == Op::cosh || node.op == Op::erf ||
+            node.op == Op::erfc) {
+            add_front(*id, node.a);
+        }
+        for (int k = 0; k < arity(node.op); ++k) {
+            const Id operand = node.operand(k);
+            exp_above[operand] = above != graph::none ? above : exp_above[operand];
+            if (node.op == Op::mul && both_move && above != graph::none) { // As in a Gaussian.
+                found.emplace_back(above, Peak{operand, graph.neg(graph[above].a)});
+            } else if (node.op == Op::add && !both_move && graph[operand].op == Op::exp &&
+                       graph.uses(operand, graph::moving)) { // As in a logistic function.
+                add_front(*id, graph[operand].a);
+            }
+        }
+    }
+    std::vector<Id> guards(found.size());
+    std::transform(found.begin(), found.end(), guards.begin(),
+                   [](const auto& each) { return each.second.guard; });
+    const std::vector<graph::Interval> ranges = ranges_of(graph, guards);
+    for (std::size_t k = 0; k < found.size(); ++k) {
+        found[k].first = ranges[k].low < 0 && ranges[k].high > 0 ? found[k].first : graph::none;
+    }
+    std::erase_if(found, [](const auto& each) { return each.first == graph::none; });
+    return found;
+}
+
+template <class Item> void remove_repeats(std::vector<Item>& items) {
+    std::sort(items.begin(), items.end());
+    items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+} // namespace
+
+void find_forcing(graph::Graph& graph, Lowered& lowered) {
+    using graph::Op;
+    const std::vector<Id> order = graph.reachable(lowered.rates);
+    const std::vector<bool> changes = changing_nodes(graph, lowered.rates, order);
+    for (const Id rate : lowered.rates) {
+        const bool ticks = !changes[rate] && !graph.is_constant(rate, 0);
+        lowered.clocks.push_back(ticks ? rate : graph::none);
+    }
+    std::vector<Follows> follows(graph.size());
+    const auto watch = [&](Id id) {
+        const Op op = graph[id].op;
+        if (follows[id] == Follows::curve && op != Op::add && op != Op::sub && op != Op::select) {
+            lowered.forcing.push_back(id);
+        }
+    };
+    for (const Id id : order) {
+        const graph::Node node = graph[id];
+        Follows& own = follows[id];
+        if (!changes[id]) {
+            continue;
+        }
+        if (node.op == Op::symbol) {
+            const bool timed =
+                node.bank() == graph::Bank::time || lowered.clocks[node.index()] != graph::none;
+            own = timed ? Follows::line : Follows::more;
+        } else if (!keeps_affine(graph, node)) {
+            own = node.op == Op::call ? Follows::more : Follows::curve;
+        }
+        for (int k = 0; k < arity(node.op); ++k) {
+            own = std::max(own, follows[node.operand(k)]);
+        }
+        // A product is watched whole, so that a wave stops mattering once it has died away.
+        const bool product = node.op == Op::mul || node.op == Op::div || node.op == Op::neg;
+        for (int k = 0; k < arity(node.op) && !(product && own == Follows::curve); ++k) {
+            watch(node.operand(k));
+        }
+    }
+    std::for_each(lowered.rates.begin(), lowered.rates.end(), watch);
+    remove_repeats(lowered.forcing);
+}
+
+void mask_idle_branches(graph::Graph& graph, Lowered& lowered, std::span<const Id> edge_sites) {
+    const std::vector<std::pair<Id, Peak>> peaks = find_peaks(graph, lowered.rates);
+    if (lowered.switches.empty() && lowered.edges.empty() && lowered.forcing.empty() &&
+        peaks.empty()) {
+        return;
+    }
+    const std::vector<Id> taken = activity(graph, lowered, lowered.rates);
+    const std::vector<Id> for_events = activity(graph, lowered, lowered.conditions);
+    // A slide draws on both branches. Only their domains are left out, as it runs along those
+    // edges.
+    const std::vector<Id> drawn_on =
+        activity(graph, lowered, lowered.rates, torn_nodes(graph, lowered));
+    const Id idle = graph.constant(0.5);
+    const auto masked = [&](const std::vector<Id>& for_rates, Id site, Id value) {
+        const auto when = [&](const std::vector<Id>& active) {
+            return active[site] == graph::none ? graph.constant(0) : active[site];
+        };
+        const Id in_rates = when(for_rates);
+        return graph.select(graph.logical_or(when(for_events), in_rates), value, idle);
+    };
+    for (Switch& each : lowered.switches) {
+        const Id symbol = graph.input(each.first_slot);
+        each.jumps = each.jumps && taken[symbol] != graph::none;
+        each.in_event = for_events[symbol] != graph::none;
+        each.guard = masked(drawn_on, symbol, each.argument);
+    }
+    for (Id& term : lowered.forcing) {
+        term = masked(drawn_on, term, term);
+    }
+    for (std::size_t k = 0; k < edge_sites.size(); ++k) {
+        lowered.edges[k].guard = masked(taken, edge_sites[k], lowered.edges[k].guard);
+    }
+    for (const auto& [site, peak] : peaks) {
+        const Id depth =
+            peak.depth == graph::none ? graph::none : masked(drawn_on, site, peak.depth);
+        lowered.peaks.push_back(
+            {masked(depth == graph::none ? taken : drawn_on, site, peak.guard), depth});
+    }
+    remove_repeats(lowered.peaks);
+}
+
+} // namespace odewire::solve

@@ -1,0 +1,45 @@
+// Error control sees only what a step samples. This keeps steps short enough to sample whatever
+// the rates do as functions of time, such as a late bump or a cycle that round steps would alias.
+#pragma once
+
+#include "solve/base/grid.hpp"
+#include "solve/compiled/problem.hpp"
+#include "solve/compiled/workspace.hpp"
+
+namespace odewire::solve {
+
+/// Cuts the span ahead into pieces on which each forcing term is tame: its steepest slope, by
+/// interval bounds, could not take it much further than a few samples of it show.
+class Forcing {
+public:
+    Forcing(const Problem& problem, Workspace& workspace, double to);
+
+    /// After the inputs, the levels or the state have changed.
+    void restart();
+    /// The longest safe step from now, up to `wanted`. Both are sizes.
+    double limit(double wanted);
+
+private:
+    void bound_terms(double from, double to);
+    bool is_tame(double from, double to);
+    void add_piece(double wanted);
+
+    const Problem& problem_;
+    Workspace& w_;
+    double to_;
+    double direction_;
+    double border_ = 0; // The latest piece's start, end and length.
+    double reach_ = 0;
+    double piece_ = 0;
+    double earlier_piece_ = 0;
+    double shortest_ = 0;
+    bool halved_ = false; // Whether the latest piece had to be.
+    std::vector<double> negligible_;
+    std::vector<double> rates_;
+    std::vector<double> y_;
+    std::vector<double> values_;
+    std::vector<graph::Interval> seen_;
+    std::vector<graph::Interval> bounds_;
+};
+
+} // namespace odewire::solve
