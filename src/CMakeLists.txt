@@ -54,7 +54,13 @@ odewire_layer(run Threads::Threads)
 odewire_layer(plot)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-odewire_layer(analysis Eigen3::Eigen)
+odewire_layer(analysis/eigen Eigen3::Eigen)
+odewire_layer(analysis/common)
+odewire_layer(analysis/modes)
+odewire_layer(analysis/steady)
+odewire_layer(analysis/exact)
+odewire_layer(analysis/accuracy)
+odewire_layer(analysis/present)
 
 odewire_layer(api ${CMAKE_DL_LIBS})
 

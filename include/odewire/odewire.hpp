@@ -2,6 +2,7 @@
 #pragma once
 
 #include "odewire/analysis.hpp"
+#include "odewire/answers.hpp"
 #include "odewire/component.hpp"
 #include "odewire/error.hpp"
 #include "odewire/model.hpp"

@@ -1,10 +1,13 @@
 #include "odewire/model.hpp"
 
-#include "analysis/stability.hpp"
-#include "api/collect.hpp"
+#include "analysis/accuracy/compare.hpp"
+#include "analysis/accuracy/verify.hpp"
+#include "analysis/exact/exact.hpp"
+#include "analysis/modes/analyze.hpp"
+#include "analysis/modes/warned_run.hpp"
+#include "analysis/steady/steady.hpp"
 #include "api/source_from_bytes.hpp"
 #include "io/read_file.hpp"
-#include "run/simulation.hpp"
 
 namespace odewire {
 namespace {
@@ -51,21 +54,43 @@ std::vector<std::string> Model::outputs() const {
 }
 
 Result Model::simulate(const Options& options) const {
-    std::vector<std::string> warnings;
-    if (const auto found = analysis::unstable_step(*this, options)) {
-        warnings.push_back(found->warning);
-    }
-    return api::collect(family_->instantiate(options), options, std::move(warnings));
+    return analysis::simulate(*family_, options);
 }
 
 Stats Model::stream(const Options& options, const Observer& observer) const {
-    if (const auto found =
-            observer.warning ? analysis::unstable_step(*this, options) : std::nullopt) {
-        observer.warning(found->warning);
-    }
-    run::Simulation simulation(family_->instantiate(options), options, observer);
-    simulation.run();
-    return simulation.stats();
+    return analysis::stream(*family_, options, observer);
+}
+
+Verification Model::verify(const Options& options, const Observer& observer) const {
+    return analysis::verify(*family_, options, observer);
+}
+
+Analysis Model::analyze(const Options& options) const {
+    return analysis::analyze(*family_, options);
+}
+
+Analysis Model::analyze_along(const Options& options) const {
+    return analysis::analyze_along(*family_, options);
+}
+
+ClosedForm Model::exact(const Options& options) const {
+    return analysis::exact(*family_, options);
+}
+
+ClosedForm Model::exact_linearized(const Options& options) const {
+    return analysis::exact_linearized(*family_, options);
+}
+
+SteadyState Model::steady(const Options& options) const {
+    return analysis::steady(*family_, options);
+}
+
+Convergence Model::converge(const Options& options, std::size_t halvings) const {
+    return analysis::converge(*family_, options, halvings);
+}
+
+Comparison Model::compare(const std::vector<Method>& methods, const Options& options) const {
+    return analysis::compare(*family_, methods, options);
 }
 
 } // namespace odewire

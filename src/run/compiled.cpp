@@ -166,4 +166,21 @@ std::shared_ptr<const Columns> Compiled::columns(const std::vector<std::string>&
     return last_columns_;
 }
 
+std::shared_ptr<const Columns>
+Compiled::state_columns(std::span<const std::uint32_t> inputs) const {
+    const std::lock_guard guard(problem_.workshop().lock);
+    graph::Graph& graph = problem_.workshop().graph;
+    std::vector<std::string> header{system_.time_name};
+    std::vector<graph::Id> values;
+    for (std::size_t i = 0; i < system_.variables.size(); ++i) {
+        header.push_back(system_.variables[i].name);
+        values.push_back(graph.state(i));
+    }
+    for (const std::uint32_t k : inputs) {
+        header.push_back(system_.inputs[k].name);
+        values.push_back(graph.input(k));
+    }
+    return std::make_shared<const Columns>(problem_, std::move(header), std::move(values));
+}
+
 } // namespace odewire::run

@@ -34,6 +34,8 @@ public:
 
     /// The default columns if there are no names. Throws ModelError for an unknown name.
     std::shared_ptr<const Columns> columns(const std::vector<std::string>& names) const;
+    /// Every variable, then these inputs. No name would do: an output may hide it, as in SBML.
+    std::shared_ptr<const Columns> state_columns(std::span<const std::uint32_t> inputs) const;
 
 private:
     struct Names {

@@ -39,9 +39,11 @@ std::string fill_row(const model::System& system, const Columns& columns,
                        cause);
 }
 
-Simulation::Simulation(const Instance& instance, const Options& options, const Observer& observer)
+Simulation::Simulation(const Instance& instance, const Options& options, const Observer& observer,
+                       std::shared_ptr<const Columns> columns)
     : compiled_(instance.compiled), options_(options), observer_(observer),
-      times_(options, instance), columns_(compiled_->columns(options.columns)),
+      times_(options, instance),
+      columns_(columns ? std::move(columns) : compiled_->columns(options.columns)),
       trajectory_(options.dense ? std::make_shared<Trajectory>(compiled_, columns_) : nullptr),
       integrator_(compiled_->problem(), reporting_settings(instance), instance.inputs,
                   instance.state, *this),

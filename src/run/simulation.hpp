@@ -16,7 +16,8 @@ std::string fill_row(const model::System& system, const Columns& columns,
 class Simulation : private solve::Listener {
 public:
     /// Throws ModelError for a bad option. It keeps a view of the options and the observer.
-    Simulation(const Instance& instance, const Options& options, const Observer& observer);
+    Simulation(const Instance& instance, const Options& options, const Observer& observer,
+               std::shared_ptr<const Columns> columns = nullptr);
 
     /// Throws SolveError, after a last row at the time of failure.
     void run();

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/stability.hpp"
+#include "analysis/modes/stability.hpp"
 #include "run/compiled.hpp"
 #include "run/rows.hpp"
 #include "run/settings.hpp"
@@ -179,7 +179,7 @@ void Sweep::Plan::check_stability() {
         const std::size_t number = probed_run(k, design.runs());
         Options one = run;
         one.set = settings_of(design, number);
-        const auto found = analysis::unstable_step(model, one);
+        const auto found = analysis::unstable_step(model.family(), one);
         if (found && (!worst || found->limit < worst->limit)) {
             worst = {found->limit,
                      fmt::format("in {}, {}", design.describe(number), found->warning)};

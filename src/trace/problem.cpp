@@ -4,8 +4,8 @@
 
 #include <fmt/compile.h>
 
-#include "api/collect.hpp"
 #include "model/source.hpp"
+#include "run/collect.hpp"
 #include "run/compiled.hpp"
 #include "run/family.hpp"
 
@@ -117,7 +117,7 @@ Result simulate(model::System system, std::span<const double> initial, const Opt
     std::vector<double> given(compiled->state_slot(), std::nan(""));
     given.insert(given.end(), initial.begin(), initial.end());
     given.insert(given.end(), {*options.from, *options.to});
-    return api::collect(run::instance_of(std::move(compiled), given, true), options);
+    return run::collect(run::instance_of(std::move(compiled), given, true), options);
 }
 
 } // namespace odewire::trace

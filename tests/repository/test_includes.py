@@ -19,6 +19,17 @@ def test_a_layer_includes_only_those_listed_before_it():
         assert {name.rpartition("/")[0] for name in includes(path, '"')} <= allowed, path
 
 
+def public_headers_behind(path):
+    direct = {name for name in includes(path, '"') if name.startswith("odewire/")}
+    return direct.union(*(public_headers_behind(ROOT / "include" / name) for name in direct))
+
+
+def test_analysis_and_run_never_call_back_into_the_model_that_calls_them():
+    for folder in ("analysis", "run"):
+        for path in ROOT.glob(f"src/{folder}/**/*.?pp"):
+            assert "odewire/model.hpp" not in public_headers_behind(path), path
+
+
 def test_public_headers_need_only_each_other_and_the_standard_library():
     for path in ROOT.glob("include/odewire/*.hpp"):
         assert all(name.startswith("odewire/") for name in includes(path, '"')), path

@@ -1,0 +1,27 @@
+// Linear conservation laws, found from the form of the rates and so true at every state.
+#pragma once
+
+#include <map>
+
+#include "analysis/common/vector_field.hpp"
+#include "odewire/answers.hpp"
+
+namespace odewire::analysis {
+
+struct Law {
+    std::map<Index, double> weights;
+
+    double total(const Vector& state) const;
+};
+
+/// A basis of the laws, with no negative weights where a simple change of basis avoids them.
+std::vector<Law> conservation_laws(const VectorField& field);
+
+/// A variable for each law, such that their rates follow from the other rates. Those of the
+/// largest `sizes` are preferred.
+std::vector<Index> redundant_variables(const std::vector<Law>& laws, const Vector& sizes);
+
+std::vector<ConservationLaw> named_laws(const std::vector<Law>& laws, const VectorField& field,
+                                        const Vector& state);
+
+} // namespace odewire::analysis

@@ -1,0 +1,18 @@
+// What products with a sparse matrix and solves with it can tell about its eigenvalues.
+#pragma once
+
+#include "analysis/eigen/schur.hpp"
+
+namespace odewire::analysis {
+
+/// The eigenvalue of largest size, and any others at the edge of the spectrum that stand out.
+std::vector<Complex> outer_eigenvalues(const Sparse& a);
+
+/// A few of the eigenvalues nearest to zero.
+std::vector<Complex> inner_eigenvalues(const Sparse& a);
+
+/// Each variable's share in a mode: the product of its entries in the left and right eigenvectors,
+/// which no change of units affects (Pérez-Arriaga, Verghese and Schweppe, 1982).
+Vector participation(const Sparse& a, Complex eigenvalue);
+
+} // namespace odewire::analysis
