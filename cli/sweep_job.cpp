@@ -133,7 +133,6 @@ private:
     }
 
     void receive(const SweepResult& batch) {
-        show_warnings(batch.warnings);
         sweep::add_stats(stats_, batch.stats);
         if (bands_) {
             bands_->add(batch);
@@ -146,6 +145,7 @@ private:
     }
 
     void note(const SweepResult& batch) {
+        show_warnings(batch.warnings);
         done_ += batch.runs.size();
         failures_.add(batch);
         if (plotter_ && !bands_) {

@@ -1,5 +1,6 @@
 """The rows of a run."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ._model import Model
+
+_ROUNDING = 1e-12
+# Two versions of the solver may differ by this many tolerances, since errors add up along a run.
+_TOLERANCES_APART = 1000
+_DEFAULT_RTOL = 1e-8
 
 
 class Rows:
@@ -90,23 +96,50 @@ class Result(Rows):
         """
         if self._dense is None:
             self._dense = self._repeat()
-        return at_times(time, self._dense.at)
+        dense = self._dense
+        return at_times(time, lambda times: dense.at(self._reached(times, dense.values()[-1, 0])))
+
+    def _allowed_gap(self) -> float:
+        """How far a repeat may be from these rows, for their size. A pickle has no `_core`."""
+        rtol: float = self._options.get("rtol", _DEFAULT_RTOL)
+        return _ROUNDING if self._core else _TOLERANCES_APART * rtol
+
+    def _ends_near(self, end: float) -> bool:
+        length = abs(self.t[-1] - self._options.get("from_", 0)) + np.ptp(self.t)
+        return bool(abs(end - self.t[-1]) <= self._allowed_gap() * length)
+
+    def _reached(self, times: Floats, end: float) -> Floats:
+        """Another version's repeat may stop or fail a hair short of the last row."""
+        if self._core or len(self.t) == 0 or not self._ends_near(end):
+            return times
+        low, high = sorted((end, self.t[-1]))
+        return np.where((low <= times) & (times <= high), end, times)
 
     def _repeat(self) -> _core.Result:
         try:
             again = self._model._simulate(self._options | {"dense": True})
         except SolveError as error:
-            if error.partial is None or not np.array_equal(error.partial.t[-1:], self.t[-1:]):
+            if error.partial is None or not self._ends_near(error.partial.t[-1]):
                 raise
             again = error.partial
-        # A Python function may have changed since, through its globals.
-        if self._model._callbacks and again.values.shape == self.values.shape:
-            size = np.abs(self.values).max(axis=0)
-            if (np.abs(again.values - self.values) > 1e-12 * size).any():
+        if self._differs_from(again):
+            if self._model._callbacks:  # Their globals may have changed since.
                 raise ModelError(
                     "a Python function now gives another run; simulate with dense=True"
                 )
+            message = "this run differs from the stored rows, which another version may have made"
+            warnings.warn(message, stacklevel=3)
         return again._core
+
+    def _differs_from(self, again: "Result") -> bool:
+        if self._core and (not self._model._callbacks or again.t.shape != self.t.shape):
+            return False
+        _, here, there = np.intersect1d(self.t, again.t, return_indices=True)
+        size = np.abs(self.values[here]).max(axis=0, initial=0)
+        least = 0 if self._core else _TOLERANCES_APART * self._options.get("atol", 0)
+        with np.errstate(invalid="ignore"):
+            gaps = np.abs(again.values[there] - self.values[here])
+        return bool((gaps > self._allowed_gap() * size + least).any())
 
     def plot(
         self,

@@ -1,5 +1,8 @@
 #include "sweep/fingerprint.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/core.h>
 
 #include "graph/tape.hpp"
@@ -8,6 +11,18 @@
 
 namespace odewire::sweep {
 namespace {
+
+// clang-format off
+/// Stored fingerprints know these operations by their places here, and any other by its spelling.
+constexpr std::array numbered_ops = [] {
+    using enum graph::Op;
+    return std::array{
+        constant, symbol, neg, abs, sign, floor, ceil, sqrt, sin, cos, tan, asin, acos, atan, sinh,
+        cosh, tanh, asinh, acosh, atanh, exp, expm1, log, log1p, log10, log2, cbrt, erf, erfc,
+        gamma, lgamma, digamma, rough_log2, rough_exp2, search, lookup, call, result, add, sub, mul,
+        div, min, max, less, less_equal, equal, not_equal, mod, pow, atan2, pair, fma, select};
+}();
+// clang-format on
 
 class Digest {
 public:
@@ -37,6 +52,15 @@ private:
     void add_one(const Settings::value_type& setting) {
         std::visit([&](const auto& value) { this->add(setting.first, value); },
                    setting.second.content);
+    }
+
+    void add_one(graph::Op op) {
+        const auto* const found = std::find(numbered_ops.begin(), numbered_ops.end(), op);
+        if (found == numbered_ops.end()) {
+            add(std::uint8_t{numbered_ops.size()}, graph::spelling(op));
+        } else {
+            add(static_cast<std::uint8_t>(found - numbered_ops.begin()));
+        }
     }
 
     void add_one(const Table& table) { add(table.names, table.columns); }

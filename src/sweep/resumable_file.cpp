@@ -1,7 +1,9 @@
 #include "sweep/resumable_file.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 
@@ -20,6 +22,11 @@ namespace odewire::sweep {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Two versions of the solver may differ by this many tolerances, since errors add up along a run.
+constexpr double tolerances_apart = 1000;
+/// Without a fingerprint, only the rows can tell this sweep from one with other options.
+constexpr double widest_unmarked_gap = 1e-5;
 
 struct CsvText {
     void cell(double value) {
@@ -84,8 +91,11 @@ class EarlierRows {
 public:
     using Receiver = std::function<void(const SweepResult&)>;
 
-    EarlierRows(const std::string& path, const Sweep& sweep, RunRange range, const Receiver& kept)
-        : path_(path), sweep_(sweep), range_(range), kept_(kept) {
+    /// `marked` says that a fingerprint has vouched for the model and the options.
+    EarlierRows(const std::string& path, const Sweep& sweep, RunRange range, bool marked,
+                const Receiver& kept)
+        : path_(path), sweep_(sweep), range_(range), marked_(marked), kept_(kept),
+          sizes_(sweep.names().size()) {
         run_.names = sweep.names();
         run_.runs = {range.first, range.first};
         std::ifstream file(path, std::ios::binary);
@@ -99,7 +109,7 @@ public:
         while (std::getline(file, line).good()) {
             read_row(line);
         }
-        if (run_.runs.size() > 0) {
+        if (run_.runs.size() > 0 && !marked_) {
             check_by_running(true);
         }
     }
@@ -130,33 +140,57 @@ private:
                 refuse_line(fmt::format("has another value of '{}'", run_.names[j]));
             }
             run_.values.push_back(*value);
+            sizes_[j] = std::isfinite(*value) ? std::max(sizes_[j], std::abs(*value)) : sizes_[j];
         }
-        text_ += line;
-        text_ += '\n';
+        run_size_ += line.size() + 1;
         ++lines_;
     }
 
     void begin_run() {
         if (run_.runs.size() > 0) {
-            if (std::has_single_bit(run_.runs.last - range_.first)) {
+            if (std::has_single_bit(run_.runs.last - range_.first) && !warned_) {
                 check_by_running(false);
             }
             kept_(run_);
-            size_ += text_.size();
+            size_ += run_size_;
         }
         run_.runs = {run_.runs.last, run_.runs.last + 1};
         run_.values.clear();
         run_.failures.clear();
-        text_.clear();
+        run_.warnings.clear();
+        run_size_ = 0;
         varied_ = sweep_.values(run_.runs.first);
     }
 
-    /// Catches what a fingerprint cannot: a finished file, or one from another version.
-    void check_by_running(bool may_be_cut) const {
-        const std::string again = csv_rows(sweep_, sweep_.run(run_.runs));
-        if (may_be_cut ? !again.starts_with(text_) : again != text_) {
-            refuse_resuming(path_, fmt::format("run {} now has other results", run_.runs.first));
+    bool agrees_with(const std::vector<double>& again, bool may_be_cut) const {
+        const Options& options = sweep_.options().run;
+        const double gap =
+            std::min(tolerances_apart * options.rtol, marked_ ? 1 : widest_unmarked_gap);
+        const double least = marked_ ? tolerances_apart * options.atol.value_or(0) : 0;
+        const std::vector<double>& stored = run_.values;
+        bool agrees = may_be_cut ? stored.size() <= again.size() : stored.size() == again.size();
+        for (std::size_t i = 0; agrees && i < stored.size(); ++i) {
+            agrees = stored[i] == again[i] || (std::isnan(stored[i]) && std::isnan(again[i])) ||
+                     std::abs(stored[i] - again[i]) <= gap * sizes_[i % sizes_.size()] + least;
         }
+        return agrees;
+    }
+
+    /// Catches what a fingerprint cannot: a finished file, or one from another version. A chaotic
+    /// run differs between any two versions, so that alone must not cost a long sweep its rows.
+    void check_by_running(bool may_be_cut) {
+        if (agrees_with(sweep_.run(run_.runs).values, may_be_cut)) {
+            return;
+        }
+        const std::string cause = fmt::format("run {} now has other results", run_.runs.first);
+        if (!marked_) {
+            refuse_resuming(path_, cause);
+        }
+        warned_ = true;
+        run_.warnings.push_back(fmt::format(
+            "{} than in '{}', which another version of odewire may have begun; its rows are kept, "
+            "but unless the model is chaotic, start again",
+            cause, path_));
     }
 
     [[noreturn]] void refuse_line(const std::string& cause) const {
@@ -166,12 +200,15 @@ private:
     const std::string& path_;
     const Sweep& sweep_;
     RunRange range_;
+    bool marked_;
     const Receiver& kept_;
+    std::vector<double> sizes_; // The largest in each column so far.
+    bool warned_ = false;
     std::size_t size_ = 0;
     std::size_t lines_ = 1;
 
-    SweepResult run_; // The one being read, with its text and its varied values.
-    std::string text_;
+    SweepResult run_; // The one being read, with its bytes and its varied values.
+    std::size_t run_size_ = 0;
     std::vector<double> varied_;
 };
 
@@ -213,11 +250,12 @@ void ResumableFile::restart() {
 
 RunRange ResumableFile::resume(const std::function<void(const SweepResult&)>& kept) {
     std::error_code error;
-    if (fs::file_size(growing_, error) > 0 && fs::exists(marker_, error) &&
+    const bool marked = fs::exists(marker_, error);
+    if (marked && fs::file_size(growing_, error) > 0 &&
         io::read_file(marker_) != fingerprint(sweep_, range_) + '\n') {
         refuse_resuming(path_, "the model, the options or the shard have changed");
     }
-    const EarlierRows earlier(growing_, sweep_, range_, kept);
+    const EarlierRows earlier(growing_, sweep_, range_, marked, kept);
     cut_to(earlier.size());
     return {earlier.next_run(), range_.last};
 }
