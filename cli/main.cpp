@@ -17,6 +17,18 @@ int report_failure(const char* message, int status) {
     return status;
 }
 
+std::string as_flag(const odewire::Remedy& remedy) {
+    std::string value = remedy.name.empty() ? remedy.value : remedy.name + "=" + remedy.value;
+    if (remedy.option == "set") {
+        value = '"' + value + '"'; // The shell would take the brackets of x(0).
+    }
+    return "--" + remedy.option + (value.empty() ? "" : " ") + value;
+}
+
+int report_failure(const odewire::Error& error, int status) {
+    return report_failure(error.spelt(as_flag, " ").c_str(), status);
+}
+
 /// Building a large model frees and takes blocks of many megabytes. By default each goes back to
 /// the system, and every page of the next must be faulted in afresh.
 void keep_freed_memory() {
@@ -46,9 +58,9 @@ int main(int argc, char** argv) {
         std::fprintf(stderr, "%s\n", error.what());
         return cli::interrupted_status();
     } catch (const SolveError& error) {
-        return report_failure(error.what(), cannot_go_on);
+        return report_failure(error, cannot_go_on);
     } catch (const ModelError& error) {
-        return report_failure(error.what(), bad_input);
+        return report_failure(error, bad_input);
     } catch (const std::bad_alloc&) {
         return report_failure("out of memory", system_failed);
     } catch (const std::exception& error) {

@@ -1,19 +1,20 @@
-#include <cstring>
+#include <nanobind/stl/string.h>
 
-#include "bindings.hpp"
+#include "convert.hpp"
 #include "odewire/error.hpp"
 
 namespace odewire::python {
 namespace {
 
-/// A message may quote a line of a file that is not UTF-8.
 template <class... Details>
 void set_error(const char* type_name, const Error& error, const Details&... details) {
-    const auto length = static_cast<Py_ssize_t>(std::strlen(error.what()));
-    const nb::object message = nb::steal(PyUnicode_DecodeUTF8(error.what(), length, "replace"));
     const nb::module_ errors = nb::module_::import_("odewire._errors");
+    const auto as_keyword = [&](const Remedy& remedy) {
+        return nb::cast<std::string>(
+            errors.attr("as_keyword")(remedy.option, remedy.value, plain(remedy.name)));
+    };
     const nb::object type = errors.attr(type_name);
-    PyErr_SetObject(type.ptr(), type(errors.attr("with_keywords")(message), details...).ptr());
+    PyErr_SetObject(type.ptr(), type(plain(error.spelt(as_keyword, ", ")), details...).ptr());
 }
 
 } // namespace

@@ -1,15 +1,9 @@
 """The library's exceptions. Each one's text is a whole message, fit to show to the user."""
 
 import math
-import re
 from typing import Any
 
-# A flag, with the example of a value that may follow it.
-_FLAG = re.compile(
-    r'(?<![^ (])--([a-z]+)\b(?: ("\S+=1"|\w+=\S+\d|\d[-+\w.]*|[NT]\b|(?<=method )\w+))?'
-)
-_KEYWORDS = ("at", "columns", "method", "points", "samples", "set", "step", "to", "vary")
-_SPELLINGS = {name: f"{name}=" for name in _KEYWORDS} | {
+_SPELLINGS = {
     "from": "from_=",
     "along": "along=True",
     "linearize": "linearized=True",
@@ -18,23 +12,13 @@ _SPELLINGS = {name: f"{name}=" for name in _KEYWORDS} | {
 }
 
 
-def _as_keyword(flag: re.Match[str]) -> str:
-    value = flag[2] or ""
-    if flag[1] not in _SPELLINGS:
-        return flag[0]
-    if "=" in value:
-        name, _, value = value.strip('"').rpartition("=")
-        value = f'{{"{name}": {value}}}' if value.isdigit() else f'{{"{name}": "{value}"}}'
-    elif value.isalpha() and value.islower():
+def as_keyword(option: str, value: str, name: str) -> str:
+    """Spells a remedy that the library advises."""
+    if value and option in ("method", "vary"):
         value = f'"{value}"'
-    comma = "," if flag.string.startswith(" --", flag.end()) else ""
-    return _SPELLINGS[flag[1]] + value + comma
-
-
-def with_keywords(message: str) -> str:
-    """Respells the command's flags in the library's advice. Indented lines quote the user."""
-    lines = message.split("\n")
-    return "\n".join(s if s.startswith(" ") else _FLAG.sub(_as_keyword, s) for s in lines)
+    if name:
+        value = f'{{"{name}": {value}}}'
+    return _SPELLINGS.get(option, f"{option}=") + value
 
 
 class Error(Exception):

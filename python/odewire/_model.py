@@ -16,10 +16,10 @@ from ._options import Options, Settings, did_you_mean, to_count, to_options, to_
 from ._pickling import FORMAT, check_format
 from ._records import Analysis, ClosedForm, Comparison, Convergence, SteadyState, Verification
 from ._result import Result
+from ._source import Source, build_core
 from ._sweep import Executor, SweepResult, run_sweep, to_design
 
 View = Literal["equations", "ports", "jacobian", "latex", "json"]  # In the order of odewire::View.
-Source = Component | tuple[bytes, str]
 Answer = TypeVar("Answer")
 
 _MOST_EQUATIONS_TYPESET = 100
@@ -55,10 +55,7 @@ class Model:
         self._settings = settings
         self._files = _core.Files(files)
         self._callbacks = source._callbacks if isinstance(source, Component) else set()
-        if isinstance(source, Component):
-            self._core = _core.Model.of(source._core, settings, self._files)
-        else:
-            self._core = _core.Model.parse(*source, settings, self._files)
+        self._core = build_core(source, settings, self._files)
 
     def with_(self, set: Settings) -> Self:
         """The same model with more settings. A table's file that they name is read anew."""

@@ -14,15 +14,15 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._errors import Interrupted, ModelError
 from ._options import to_columns, to_count, to_floats, to_text
+from ._pickling import check_format
 from ._plot import draw
 from ._records import Batch
 from ._result import Rows
+from ._source import build_core
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
-
-    from ._model import Model
 
 # Many batches keep workers evenly busy, and a lost one is cheap. A batch must outweigh its trip.
 _BATCHES = 128
@@ -36,24 +36,31 @@ class Executor(Protocol):
     def submit(self, function: Callable[..., Any], /, *args: Any) -> Any: ...
 
 
+class Swept(Protocol):
+    """A model, as far as a sweep needs it."""
+
+    _core: _core.Model
+
+    def __getstate__(self) -> tuple[Any, ...]: ...
+
+
 class _Job:
     """A sweep as it travels. A process builds it once, however many batches it takes."""
 
-    def __init__(self, model: "Model", design: dict[str, Any], options: dict[str, Any]) -> None:
+    def __init__(self, model: Swept, design: dict[str, Any], options: dict[str, Any]) -> None:
         self.key = os.urandom(16)
         self.design = design
         self.options = options
-        self.model: Model | None = model
+        self.model: Swept | None = model
 
     @cached_property
     def sweep(self) -> _core.Sweep:
-        if self.model is None:
-            from ._model import Model
-
-            restored = object.__new__(Model)
-            restored.__setstate__(self.model_state)
-            self.model = restored
-        return _core.Sweep(self.model._core, self.design, self.options)
+        if self.model is not None:
+            return _core.Sweep(self.model._core, self.design, self.options)
+        check_format(self.model_state[0])
+        _, source, settings, files = self.model_state
+        core = build_core(source, settings, _core.Files(files))
+        return _core.Sweep(core, self.design, self.options)
 
     @cached_property
     def model_state(self) -> tuple[Any, ...]:
@@ -196,7 +203,7 @@ def _collect_from(
 
 
 def run_sweep(
-    model: "Model",
+    model: Swept,
     design: dict[str, Any],
     options: dict[str, Any],
     executor: Executor | None,

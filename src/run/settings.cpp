@@ -13,8 +13,10 @@ void check_step(const Options& options, double span) {
     const bool fixed = options.method == Method::euler || options.method == Method::backward_euler;
     if (!options.step) {
         if (fixed) {
-            throw ModelError(fmt::format("{} takes steps of one size: give it, as in --step {:g}",
-                                         to_string(options.method), span > 0 ? span / 100 : 0.1));
+            throw ModelError(
+                Advice{fmt::format("{} takes steps of one size: give it, as in ",
+                                   to_string(options.method)),
+                       Remedy{"step", fmt::format("{:g}", span > 0 ? span / 100 : 0.1)}});
         }
         return;
     }
@@ -54,8 +56,8 @@ std::vector<double> absolute_tolerances(const Options& options, std::size_t vari
 
 solve::Settings solver_settings(const Options& options, const Instance& instance) {
     if (!instance.to) {
-        throw ModelError("the run has no end: give one, as in --to 10, or in a .odw model add a "
-                         "line such as 'time 0 to 10'");
+        throw ModelError(Advice{"the run has no end: give one, as in ", Remedy{"to", "10"},
+                                ", or in a .odw model add a line such as 'time 0 to 10'"});
     }
     if (!std::isfinite(*instance.to - instance.from)) {
         throw ModelError(fmt::format("the span from {} to {} has no finite length", instance.from,

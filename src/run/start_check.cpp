@@ -52,9 +52,9 @@ graph::Id slot_default(const Compiled& compiled, std::size_t slot) {
         message += fmt::format("\n  and {} more", missing.size() - most_listed);
     }
     const std::string first = slot_name(compiled, missing[0]);
-    throw ModelError(fmt::format("{}\nAdd a line such as \"{} = 1\" to the model, or set it for "
-                                 "this run, as in --set \"{}=1\"",
-                                 message, first, first));
+    message +=
+        "\nAdd a line such as \"" + first + " = 1\" to the model, or set it for this run, as in ";
+    throw ModelError(Advice{message, Remedy{"set", "1", first}});
 }
 
 } // namespace

@@ -211,8 +211,8 @@ std::vector<std::string> fit_to_language(model::System& system) {
         for (const std::string& obstacle : obstacles) {
             message += "\n  " + obstacle;
         }
-        throw ModelError(message +
-                         "\nThe model runs as it is; --latex and --json show its equations.");
+        throw ModelError(Advice{message + "\nThe model runs as it is; ", Remedy{"latex"}, " and ",
+                                Remedy{"json"}, " show its equations."});
     }
     restate_events(system);
     respell_names(system, remarks);

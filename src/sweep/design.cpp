@@ -115,9 +115,10 @@ void check_runs_table(const Table& table) {
 void check_sampling(const SweepOptions& options) {
     const auto random = std::find_if(options.vary.begin(), options.vary.end(), is_random);
     if (random != options.vary.end() && options.samples == 0) {
-        throw ModelError(fmt::format("'{0}' is drawn at random, so give a number of samples "
-                                     "(--samples N); or make it a grid, as in {0}=LOW:HIGH:COUNT",
-                                     random->name));
+        throw ModelError(
+            Advice{"'" + random->name + "' is drawn at random, so give a number of samples (",
+                   Remedy{"samples", "N"},
+                   "); or make it a grid, as in " + random->name + "=LOW:HIGH:COUNT"});
     }
     if (random == options.vary.end() && (options.samples > 0 || options.latin)) {
         throw ModelError("samples need something to draw: vary a name by a range with no count, "
@@ -155,8 +156,8 @@ Design::Design(const SweepOptions& options) : options_(&options), names_(options
         keys_.push_back(random_bits(random_bits(options.seed, 0), hash_of(vary.name)));
     }
     if (names_.empty()) {
-        throw ModelError("a sweep needs something to vary, such as --vary k=0:1:100, or a table "
-                         "of runs");
+        throw ModelError(Advice{"a sweep needs something to vary, such as ",
+                                Remedy{"vary", "0:1:100", "k"}, ", or a table of runs"});
     }
     check_sampling(options);
     multiply_runs(std::max<std::size_t>(options.samples, 1));

@@ -63,7 +63,7 @@ void Member::set_up() {
         auto columns = instance.compiled->columns(options_.columns);
         if (columns->names() != plan_.run_names) {
             throw ModelError("these values give the model other columns; choose some that all "
-                             "runs have, with --columns");
+                             "runs have");
         }
         columns_ = std::move(columns);
         compiled_ = instance.compiled;

@@ -144,9 +144,9 @@ void Sweep::Plan::name_columns() {
 
 void Sweep::Plan::fix_band_times() {
     if (times.size() * (names.size() - time_column - 1) > most_band_cells) {
-        throw ModelError(fmt::format("bands hold {} times and columns at most; ask for fewer with "
-                                     "--points or --columns",
-                                     most_band_cells));
+        throw ModelError(
+            Advice{fmt::format("bands hold {} times and columns at most", most_band_cells),
+                   "; ask for fewer with ", Remedy{"points"}, " or ", Remedy{"columns"}});
     }
     if (!run.at.empty()) {
         return;
@@ -162,8 +162,9 @@ void Sweep::Plan::fix_band_times() {
             continue; // That run will fail, and have no part in the bands.
         }
         if (instance.from != usual.from || instance.to != usual.to) {
-            throw ModelError("bands need the same times in every run, but the span varies; fix it "
-                             "with --from and --to, or list the times with --at");
+            throw ModelError(Advice{
+                "bands need the same times in every run, but the span varies; fix it with ",
+                Remedy{"from"}, " and ", Remedy{"to"}, ", or list the times with ", Remedy{"at"}});
         }
     }
     run.at = times;

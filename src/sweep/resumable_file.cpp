@@ -81,9 +81,9 @@ std::string resolved(const std::string& path) {
 }
 
 [[noreturn]] void refuse_resuming(const std::string& path, const std::string& cause) {
-    throw ModelError(fmt::format("cannot resume '{}', which is from a different sweep: {}\nrepeat "
-                                 "the command that began it, or leave out --resume to start again",
-                                 path, cause));
+    throw ModelError(Advice{
+        fmt::format("cannot resume '{}', which is from a different sweep: {}\n", path, cause),
+        "repeat the command that began it, or leave out ", Remedy{"resume"}, " to start again"});
 }
 
 /// Reads back what a sweep wrote. The last run may have been cut short, so it never counts.

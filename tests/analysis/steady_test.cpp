@@ -172,7 +172,7 @@ TEST(Steady, SaysWhenThereIsNone) {
 
 TEST(Steady, NeedsNoSpanOrStartButAFixedTime) {
     EXPECT_EQ(rest_of("x' = 8 - x^3").values, State{2});
-    EXPECT_TRUE(mentions(refusal([] { rest_of("x' = t - x"); }), "--at"));
+    EXPECT_TRUE(mentions(refusal([] { rest_of("x' = t - x"); }), ".at = {T}"));
     EXPECT_EQ(rest_of("x' = t - x", {.at = {3}}).values, State{3});
     EXPECT_EQ(rest_of("x' = t - x^2; x(0) = 0", {.at = {4}}).values, State{2});
 }

@@ -107,3 +107,17 @@ def test_show_as_json(command):
     shown = json.loads(command("show", EXAMPLES / "spring-mass.odw", "--json").out)
     assert shown["variables"] == ["x", "x'"]
     assert (sorted(shown["inputs"]), shown["outputs"]) == (["a", "k", "m"], [])
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["run", "-e", "x' = 1; x(0) = 0"], "as in --to 10,"),
+        (["run", "-e", "x' = 1", "--to", "1"], 'as in --set "x(0)=1"'),
+        (["converge", *DECAY[1:]], "as in --method euler --step 0.1"),
+        (["sweep", *DECAY[1:]], "such as --vary k=0:1:100,"),
+        (["exact", "-e", "x' = x^2; x(0) = 1"], ". --linearize gives"),
+    ],
+)
+def test_advice_is_in_flags(command, words, advice):
+    assert advice in command(*words, status=2).err

@@ -40,3 +40,8 @@ def test_the_umbrella_header_has_all_the_others():
     headers = {f"odewire/{path.name}" for path in ROOT.glob("include/odewire/*.hpp")}
     umbrella = includes(ROOT / "include/odewire/odewire.hpp", '"')
     assert {"odewire/odewire.hpp", *umbrella} == headers
+
+
+def test_the_library_leaves_the_spelling_of_options_to_its_front_ends():
+    for path in ROOT.glob("src/**/*.?pp"):
+        assert not re.search(r'"[^"\n]*(?<![\w-])--[a-z]+[^"\n]*"', path.read_text()), path

@@ -62,7 +62,8 @@ TEST(Options, AreRefusedWithTheirValue) {
     expect_mention(refusal(decay(), {.at = {1}, .points = 5}), "one way");
     expect_mention(refusal(decay(), {.every = 0}), "every");
     expect_mention(refusal(decay(), {.columns = {"halff"}}), "did you mean 'half'");
-    expect_mention(refusal(decay(), {.method = Method::euler}), "--step");
+    expect_mention(refusal(decay(), {.method = Method::euler}), "as in .step = 0.01");
+    expect_mention(refusal(Model::parse("x' = 1"), {.to = 1}), R"~(as in .set = {{"x(0)", 1}})~");
     expect_mention(refusal(decay(), {.method = Method::euler, .step = 1e-12}), "limit");
     expect_mention(refusal(decay(), {.rtol = 0}), "rtol");
     expect_mention(refusal(decay(), {.atol = -1}), "-1");

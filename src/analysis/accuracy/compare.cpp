@@ -278,8 +278,8 @@ Figure comparison_figure(const Yardstick& yardstick, const std::vector<Method>& 
 
 Convergence converge(const run::Family& family, const Options& options, std::size_t halvings) {
     if (!options.step || options.method == Method::automatic) {
-        throw ModelError(
-            "converge needs a method and the step to start from, as in --method euler --step 0.1");
+        throw ModelError(Advice{"converge needs a method and the step to start from, as in ",
+                                Remedy{"method", "euler"}, Remedy{"step", "0.1"}});
     }
     if (halvings > most_halvings) {
         throw ModelError(

@@ -125,14 +125,17 @@ private:
             degree += graph[factor.base].op == Op::symbol && factor.power == 1 ? 1 : 2;
         }
     }
-    const char* reason =
-        degree > 1    ? "is not linear. --linearize gives the closed form near a steady state"
-        : degree == 1 ? "has a coefficient that changes with time. Use 'run' to solve it"
-                      : "is not made of polynomials, exponentials and sinusoids of time. Use 'run' "
-                        "to solve it";
-    throw ModelError(fmt::format("no closed form: the term {} in {}' {}",
-                                 show::expression(field.system(), term.origin),
-                                 field.names()[variable], reason));
+    const std::string start =
+        fmt::format("no closed form: the term {} in {}' ",
+                    show::expression(field.system(), term.origin), field.names()[variable]);
+    if (degree > 1) {
+        throw ModelError(Advice{start, "is not linear. ", Remedy{"linearize"},
+                                " gives the closed form near a steady state"});
+    }
+    const char* reason = degree == 1
+                             ? "has a coefficient that changes with time"
+                             : "is not made of polynomials, exponentials and sinusoids of time";
+    throw ModelError(start + reason + ". Use 'run' to solve it");
 }
 
 } // namespace

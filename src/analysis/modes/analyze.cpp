@@ -98,11 +98,13 @@ void add_notes(Analysis& result, const VectorField& field) {
 void require_finite(const Sparse& jacobian, const VectorField& field, double time) {
     jacobian.for_each([&](Index i, Index j, double value) {
         if (!std::isfinite(value)) {
-            throw ModelError(fmt::format(
-                "the derivative of {}' by {} is {} at {} = {}, so there are no eigenvalues; "
-                "choose another time with --at",
-                field.names()[i], field.names()[j], std::isnan(value) ? "undefined" : "infinite",
-                field.system().time_name, decimal(time)));
+            throw ModelError(Advice{
+                fmt::format(
+                    "the derivative of {}' by {} is {} at {} = {}, so there are no eigenvalues",
+                    field.names()[i], field.names()[j],
+                    std::isnan(value) ? "undefined" : "infinite", field.system().time_name,
+                    decimal(time)),
+                "; choose another time with ", Remedy{"at"}});
         }
     });
 }
@@ -176,7 +178,8 @@ Point point_at(const VectorField& field, const Options& options) {
 
 Analysis analyze(const run::Family& family, const Options& options) {
     if (options.at.size() > 1) {
-        throw ModelError("analyze looks at one time; add --along to follow several");
+        throw ModelError(
+            Advice{"analyze looks at one time; use ", Remedy{"along"}, " to follow several"});
     }
     Options whole = options;
     whole.at.clear();
@@ -197,7 +200,7 @@ Analysis analyze(const run::Family& family, const Options& options) {
     Analysis result = analysis_at(field, point, conservation_laws(field), end);
     if (!field.has_constant_jacobian()) {
         result.notes.emplace_back("The Jacobian changes during a run, so these figures hold only "
-                                  "here. --along follows them.");
+                                  "here. An analysis along the run follows them.");
     }
     return result;
 }

@@ -127,7 +127,7 @@ std::string value_lines(const std::vector<std::string>& names, const Vector& val
 std::string jacobian_lines(const Analysis& analysis) {
     const std::vector<std::string>& names = analysis.variables;
     if (names.size() > most_matrix_columns) {
-        return fmt::format("\nThe Jacobian has {} variables and {} entries; --json lists them.\n",
+        return fmt::format("\nThe Jacobian has {} variables and {} entries; the JSON lists them.\n",
                            names.size(), analysis.jacobian.size());
     }
     Cells numbers{{""}};

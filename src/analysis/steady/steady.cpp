@@ -237,9 +237,9 @@ Point first_guess(const run::Family& family, const VectorField& field, const std
     for (std::size_t i = 0; i < start.state.size() && options.at.empty(); ++i) {
         if (field.graph().uses(field.rate_ids()[i], bit(graph::Bank::time))) {
             throw ModelError(
-                fmt::format("{}' depends on {}, so the model has no fixed equilibrium; "
-                            "add --at T to freeze the rates at a time",
-                            field.names()[i], field.system().time_name));
+                Advice{fmt::format("{}' depends on {}, so the model has no fixed equilibrium; add ",
+                                   field.names()[i], field.system().time_name),
+                       Remedy{"at", "T"}, " to freeze the rates at a time"});
         }
     }
     const auto unknown = [&](const Law& law) { return std::isnan(law.total(start.state)); };
@@ -258,7 +258,8 @@ Point first_guess(const run::Family& family, const VectorField& field, const std
 
 SteadyState steady(const run::Family& family, const Options& options) {
     if (options.at.size() > 1) {
-        throw ModelError("steady freezes the rates at one time, but --at gives several");
+        throw ModelError(
+            Advice{"steady freezes the rates at one time, but ", Remedy{"at"}, " gives several"});
     }
     const VectorField field(family, {.from = options.from, .set = options.set}, false);
     const std::vector<Law> laws = conservation_laws(field);
