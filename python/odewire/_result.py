@@ -105,7 +105,7 @@ class Result(Rows):
         return _ROUNDING if self._core else _TOLERANCES_APART * rtol
 
     def _ends_near(self, end: float) -> bool:
-        length = abs(self.t[-1] - self._options.get("from_", 0)) + np.ptp(self.t)
+        length = max(abs(self.t[-1]), np.ptp(self.t))
         return bool(abs(end - self.t[-1]) <= self._allowed_gap() * length)
 
     def _reached(self, times: Floats, end: float) -> Floats:
@@ -115,13 +115,17 @@ class Result(Rows):
         low, high = sorted((end, self.t[-1]))
         return np.where((low <= times) & (times <= high), end, times)
 
-    def _repeat(self) -> _core.Result:
+    def _run_again(self, **more: bool) -> "Result":
         try:
-            again = self._model._simulate(self._options | {"dense": True})
+            return self._model._simulate(self._options | more)
         except SolveError as error:
-            if error.partial is None or not self._ends_near(error.partial.t[-1]):
+            partial: Result | None = error.partial
+            if partial is None or not self._ends_near(partial.t[-1]):
                 raise
-            again = error.partial
+            return partial
+
+    def _repeat(self) -> _core.Result:
+        again = self._run_again(dense=True)
         if self._differs_from(again):
             if self._model._callbacks:  # Their globals may have changed since.
                 raise ModelError(
@@ -135,11 +139,17 @@ class Result(Rows):
         if self._core and (not self._model._callbacks or again.t.shape != self.t.shape):
             return False
         _, here, there = np.intersect1d(self.t, again.t, return_indices=True)
-        size = np.abs(self.values[here]).max(axis=0, initial=0)
-        least = 0 if self._core else _TOLERANCES_APART * self._options.get("atol", 0)
         with np.errstate(invalid="ignore"):
             gaps = np.abs(again.values[there] - self.values[here])
-        return bool((gaps > self._allowed_gap() * size + least).any())
+        gaps -= 0 if self._core else _TOLERANCES_APART * self._options.get("atol", 0)
+
+        def exceed_their_share_of(rows: Floats) -> bool:
+            return bool((gaps > self._allowed_gap() * np.abs(rows).max(axis=0, initial=0)).any())
+
+        # The rows may all catch a column near zero, and then only the steps show its size.
+        return exceed_their_share_of(self.values[here]) and exceed_their_share_of(
+            self._run_again(each_step=True).values
+        )
 
     def plot(
         self,

@@ -16,6 +16,7 @@
 #include "io/output.hpp"
 #include "io/read_file.hpp"
 #include "sweep/fingerprint.hpp"
+#include "sweep/plan.hpp"
 #include "sweep/rows.hpp"
 
 namespace odewire::sweep {
@@ -86,6 +87,26 @@ std::string resolved(const std::string& path) {
         "repeat the command that began it, or leave out ", Remedy{"resume"}, " to start again"});
 }
 
+/// What the errors in each column of a run's rows are relative to: the largest size that it has
+/// along the run, since a row may catch it at zero. It is 0 for time and the varied values.
+std::vector<double> column_scales(const Sweep& sweep, RunRange run) {
+    const Sweep::Plan& plan = sweep.plan();
+    SweepOptions options = plan.options;
+    options.extremes = true;
+    const std::vector<double> row = Sweep(plan.model, std::move(options)).run(run).values;
+    const std::size_t extremes = plan.time_column + plan.run_names.size();
+    std::vector<double> scales(plan.names.size());
+    for (std::size_t j = 0; j + 1 < plan.run_names.size(); ++j) {
+        const std::size_t least = extremes + 2 * j;
+        const double scale = std::max(std::abs(row[least]), std::abs(row[least + 1]));
+        scales[plan.time_column + 1 + j] = scale;
+        if (plan.options.extremes) {
+            scales[least] = scales[least + 1] = scale;
+        }
+    }
+    return scales;
+}
+
 /// Reads back what a sweep wrote. The last run may have been cut short, so it never counts.
 class EarlierRows {
 public:
@@ -94,8 +115,7 @@ public:
     /// `marked` says that a fingerprint has vouched for the model and the options.
     EarlierRows(const std::string& path, const Sweep& sweep, RunRange range, bool marked,
                 const Receiver& kept)
-        : path_(path), sweep_(sweep), range_(range), marked_(marked), kept_(kept),
-          sizes_(sweep.names().size()) {
+        : path_(path), sweep_(sweep), range_(range), marked_(marked), kept_(kept) {
         run_.names = sweep.names();
         run_.runs = {range.first, range.first};
         std::ifstream file(path, std::ios::binary);
@@ -140,7 +160,6 @@ private:
                 refuse_line(fmt::format("has another value of '{}'", run_.names[j]));
             }
             run_.values.push_back(*value);
-            sizes_[j] = std::isfinite(*value) ? std::max(sizes_[j], std::abs(*value)) : sizes_[j];
         }
         run_size_ += line.size() + 1;
         ++lines_;
@@ -169,9 +188,16 @@ private:
         const double least = marked_ ? tolerances_apart * options.atol.value_or(0) : 0;
         const std::vector<double>& stored = run_.values;
         bool agrees = may_be_cut ? stored.size() <= again.size() : stored.size() == again.size();
+        std::vector<double> scales;
         for (std::size_t i = 0; agrees && i < stored.size(); ++i) {
-            agrees = stored[i] == again[i] || (std::isnan(stored[i]) && std::isnan(again[i])) ||
-                     std::abs(stored[i] - again[i]) <= gap * sizes_[i % sizes_.size()] + least;
+            if (stored[i] == again[i] || (std::isnan(stored[i]) && std::isnan(again[i]))) {
+                continue;
+            }
+            if (scales.empty()) {
+                scales = column_scales(sweep_, run_.runs);
+            }
+            const double scale = std::fmax(scales[i % scales.size()], std::abs(again[i]));
+            agrees = std::abs(stored[i] - again[i]) <= gap * scale + least;
         }
         return agrees;
     }
@@ -202,7 +228,6 @@ private:
     RunRange range_;
     bool marked_;
     const Receiver& kept_;
-    std::vector<double> sizes_; // The largest in each column so far.
     bool warned_ = false;
     std::size_t size_ = 0;
     std::size_t lines_ = 1;

@@ -64,6 +64,13 @@ def test_a_repeat_may_differ_from_the_stored_rows_only_within_the_tolerance():
         far["called"](1)
 
 
+def test_a_row_near_zero_is_judged_by_the_size_of_the_whole_run():
+    spring = ow.Model("x'' = -x; x(0) = 1; x'(0) = 0")
+    result = pickle.loads(pickle.dumps(spring.simulate(at=np.pi / 2)))
+    result["x"][0] += 1e-7
+    assert result(1)[0] == approx(np.cos(1))
+
+
 def test_sweeps_and_other_results(pyplot):
     results = stored("results")
     sweep, bands = results["sweep"], results["bands"]

@@ -17,10 +17,12 @@ def lay_out(name, folder):
     return folder / ("out.csv.unfinished.csv" if name == "replacing" else "out.csv")
 
 
-def scale_first_result(path, factor):
+def change_first_result(path, column, change):
     header, first, *rest = path.read_text().split("\n")
-    start, _, last = first.rpartition(",")
-    path.write_text("\n".join([header, f"{start},{float(last) * factor!r}", *rest]))
+    cells = first.split(",")
+    place = header.split(",").index(column)
+    cells[place] = repr(float(cells[place]) + change)
+    path.write_text("\n".join([header, ",".join(cells), *rest]))
 
 
 @pytest.mark.parametrize("name", SWEEPS)
@@ -57,11 +59,11 @@ def test_a_released_sweep_still_tells_another_from_itself(command, tmp_path, cha
 
 
 @pytest.mark.parametrize("marked", [True, False])
-@pytest.mark.parametrize("factor", [1 + 1e-7, 1.01])
-def test_only_a_difference_beyond_the_tolerance_counts(command, tmp_path, marked, factor):
-    scale_first_result(lay_out("random", tmp_path), factor)
+@pytest.mark.parametrize("change", [1e-7, 1e-2])
+def test_only_a_difference_beyond_the_tolerance_counts(command, tmp_path, marked, change):
+    change_first_result(lay_out("events", tmp_path), "h", change)  # It falls from 1 to 0.
     if not marked:
         (tmp_path / "out.csv.unfinished").unlink()
-    differs = factor == 1.01
-    done = command(*SWEEPS["random"].words, "--resume", status=2 if differs and not marked else 0)
+    differs = change == 1e-2
+    done = command(*SWEEPS["events"].words, "--resume", status=2 if differs and not marked else 0)
     assert ("run 0 now has other results" in done.err) == differs
