@@ -77,6 +77,7 @@ public:
             end_interrupted();
         }
         progress_.clear();
+        show_run_warnings();
         if (bands_) {
             write_bands();
         }
@@ -134,6 +135,8 @@ private:
 
     void receive(const SweepResult& batch) {
         sweep::add_stats(stats_, batch.stats);
+        sweep::add_run_warnings(run_warnings_, batch.run_warnings);
+        solved_ += batch.runs.size();
         if (bands_) {
             bands_->add(batch);
         } else if (file_) {
@@ -162,6 +165,12 @@ private:
         }
     }
 
+    void show_run_warnings() {
+        for (const RunWarning& warning : run_warnings_) {
+            show_warnings({sweep::summary_of(warning, solved_)});
+        }
+    }
+
     void write_bands() {
         const SweepResult bands = bands_->result();
         show_warnings(bands.warnings);
@@ -179,6 +188,7 @@ private:
 
     [[noreturn]] void end_interrupted() {
         progress_.clear();
+        show_run_warnings();
         if (file_) {
             file_->flush();
         } else if (rows_) {
@@ -201,7 +211,9 @@ private:
     std::optional<io::RowWriter> rows_;
 
     std::size_t done_ = 0;
+    std::size_t solved_ = 0; // Unlike `done_`, without the runs that a file already had.
     FailureSummary failures_;
+    std::vector<RunWarning> run_warnings_;
     std::set<std::string> warned_;
     Stats stats_;
 };

@@ -72,6 +72,13 @@ struct RunFailure {
     std::string reason{};
 };
 
+/// The runs that gave one kind of warning.
+struct RunWarning {
+    std::string topic{}; ///< The same in all of them.
+    std::size_t count = 0;
+    std::string first{}; ///< The first of them, with its values and its warning.
+};
+
 /// Plain data, so that it can pass between processes.
 struct SweepResult {
     /// "run", the varied names, time, then the columns. Bands have time, "runs" (how many got
@@ -83,6 +90,8 @@ struct SweepResult {
     std::vector<RunFailure> failures{};  ///< In run order. Bands leave these runs out.
     std::vector<std::string> warnings{}; ///< The first few, without repeats.
     Stats stats{};                       ///< Summed over the runs.
+    /// Each has a line in `warnings` too, except in the batches of `Sweep::stream`.
+    std::vector<RunWarning> run_warnings{};
 
     std::size_t rows() const { return names.empty() ? 0 : values.size() / names.size(); }
     /// One column. Throws ModelError, with the nearest name.

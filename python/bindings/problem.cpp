@@ -5,8 +5,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "convert.hpp"
 #include "function.hpp"
-#include "signals.hpp"
 #include "trace/solve.hpp"
 
 namespace odewire::python {
@@ -106,6 +106,7 @@ void bind_solved(nb::module_& module) {
         .def("states_at", states_at)
         .def_prop_ro("terminated", [](const Solved& s) { return s.solution.terminated; })
         .def_prop_ro("why_called", [](const Solved& s) { return s.solution.why_called; })
+        .def_prop_ro("warnings", [](const Solved& s) { return plain(s.run().warnings()); })
         .def_prop_ro("failure", failure_of)
         .def_prop_ro("work",
                      [](const Solved& s) {

@@ -12,6 +12,10 @@ template <> nb::object Plain<RunFailure>::of(const RunFailure& item) {
     return nb::make_tuple(item.run, plain(item.reason));
 }
 
+template <> nb::object Plain<RunWarning>::of(const RunWarning& item) {
+    return nb::make_tuple(plain(item.topic), item.count, plain(item.first));
+}
+
 namespace {
 
 Vary to_vary(const std::string& name, nb::handle values) {
@@ -50,6 +54,7 @@ nb::object to_batch(SweepResult result) {
         .add("failures", result.failures)
         .add("warnings", result.warnings)
         .add("stats", result.stats)
+        .add("run_warnings", result.run_warnings)
         .as("Batch");
 }
 
@@ -80,6 +85,11 @@ SweepResult from_batch(nb::handle batch) {
     for (const nb::handle failure : batch.attr("failures")) {
         made.failures.push_back(
             {nb::cast<std::size_t>(failure[0]), nb::cast<std::string>(failure[1])});
+    }
+    for (const nb::handle warning : batch.attr("run_warnings")) {
+        made.run_warnings.push_back({nb::cast<std::string>(warning[0]),
+                                     nb::cast<std::size_t>(warning[1]),
+                                     nb::cast<std::string>(warning[2])});
     }
     return made;
 }

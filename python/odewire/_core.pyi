@@ -33,6 +33,7 @@ class Solved:
     def states_at(self, times: NDArray[np.float64], /) -> NDArray[np.float64]: ...
     terminated: bool
     why_called: str
+    warnings: list[str]
     failure: tuple[str, float] | None
     work: tuple[int, int, int]
     methods: list[str]

@@ -1,6 +1,7 @@
 """The library's exceptions. Each one's text is a whole message, fit to show to the user."""
 
 import math
+import warnings
 from typing import Any
 
 _SPELLINGS = {
@@ -19,6 +20,12 @@ def as_keyword(option: str, value: str, name: str) -> str:
     if name:
         value = f'{{"{name}": {value}}}'
     return _SPELLINGS.get(option, f"{option}=") + value
+
+
+def warn_of(messages: list[str], stacklevel: int = 2) -> None:
+    """Passes a run's warnings on. `stacklevel` counts from the caller, as in `warnings.warn`."""
+    for message in messages:
+        warnings.warn(message, stacklevel=stacklevel + 1)
 
 
 class Error(Exception):

@@ -1,7 +1,6 @@
 """A system of equations, ready to run."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Literal, Self, TypeVar, Unpack, get_args
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._callback import raising_from
 from ._component import Component
-from ._errors import Interrupted, ModelError, SolveError
+from ._errors import Interrupted, ModelError, SolveError, warn_of
 from ._options import Options, Settings, did_you_mean, to_count, to_options, to_settings, to_texts
 from ._pickling import FORMAT, check_format
 from ._records import Analysis, ClosedForm, Comparison, Convergence, SteadyState, Verification
@@ -95,8 +94,7 @@ class Model:
         """Raises ModelError before the run starts, or SolveError with the rows so far."""
         model, checked = self._for_run(options)
         result = model._simulate(checked)
-        for warning in result.warnings:
-            warnings.warn(warning, stacklevel=2)
+        warn_of(result.warnings)
         return result
 
     def verify(self, **options: Unpack[Options]) -> Verification:

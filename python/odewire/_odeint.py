@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._errors import ModelError, SolveError
+from ._errors import ModelError, SolveError, warn_of
 from ._function import Function, initial_state, tolerances
 from ._jacobian import Structure, jacobian_function
 from ._options import Floats
@@ -113,6 +113,7 @@ def odeint(  # type: ignore[misc]
         called_steps=steps or _CALLED_STEPS + _CALLED_STEPS_PER_ROW * len(times),
         stops=[] if tcrit is None else np.ravel(tcrit).tolist(),
     )
+    warn_of(solved.warnings)
     failure = solved.failure
     message = _SUCCESS if failure is None else failure[0]
     if (failure and full_output) or (printmessg and not failure):

@@ -3,6 +3,7 @@
 A figure that does not exist is NaN. Printing an answer gives the command line's report.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -54,6 +55,7 @@ class Batch(NamedTuple):
     failures: list[tuple[int, str]]
     warnings: list[str]
     stats: Stats
+    run_warnings: Sequence[tuple[str, int, str]] = ()
 
 
 class Mode(NamedTuple):

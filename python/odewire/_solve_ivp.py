@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._errors import ModelError
+from ._errors import ModelError, warn_of
 from ._function import Function, initial_state, tolerances
 from ._jacobian import Structure, is_sparse, jacobian_function
 from ._options import Floats
@@ -164,6 +164,7 @@ def solve_ivp(
         called_steps=0,
         stops=[],
     )
+    warn_of(solved.warnings)
     result = _result(solved, None if events is None else len(crossings), is_complex)
     if dense_output:
         result.sol = sol = OdeSolution(solved, result.t.copy(), is_complex)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._errors import Interrupted, ModelError
+from ._errors import Interrupted, ModelError, warn_of
 from ._options import to_columns, to_count, to_floats, to_text
 from ._pickling import check_format
 from ._plot import draw
@@ -225,8 +225,7 @@ def run_sweep(
         interruption.partial = SweepResult(collector.result(), job)
         raise
     result = SweepResult(collector.result(), job)
-    for warning in result.warnings:
-        warnings.warn(warning, stacklevel=3)
+    warn_of(result.warnings, stacklevel=3)
     if result.failures:
         run, reason = next(iter(result.failures.items()))
         count = f"{len(result.failures)} of {result.runs} runs failed"

@@ -90,14 +90,16 @@ Kernel::Kernel(const graph::Graph& graph, std::span<const Store> stores, Target 
     program->lanes = target.lanes;
     program_ = program;
 
-    if (!target.interpret && program->tape.externals.empty() &&
-        target.lanes <= host_processor(target.baseline).lanes) {
-        if (const std::byte* code = program->compile(target)) {
+    if (!target.interpret && program->tape.externals.empty()) {
+        const bool fits = target.lanes <= host_processor(target.baseline).lanes;
+        if (const std::byte* code = fits ? program->compile(target) : nullptr) {
             entry_ = reinterpret_cast<decltype(entry_)>(const_cast<std::byte*>(code));
             scratch_size_ =
                 program->scratch_slots * target.lanes + scratch_alignment / sizeof(double);
             return;
         }
+        obstacle_ = fits ? "the system refuses executable memory"
+                         : "machine code needs x86-64 with AVX2 and FMA, or AArch64";
     }
     // With its symbols spread out, the tape reads one lane from banks that start at that lane.
     for (graph::Node& node : program->tape.nodes) {

@@ -57,6 +57,8 @@ public:
 
     /// "x86-64", "aarch64" or "interpreter".
     std::string_view backend() const;
+    /// Why this machine gave no code, where expressions and target allowed it. Otherwise empty.
+    std::string_view obstacle() const { return obstacle_; }
     /// Bytes of machine code and constants.
     std::size_t code_size() const;
 
@@ -67,6 +69,7 @@ private:
     std::shared_ptr<const Program> program_;
     void (*entry_)(const graph::Memory*, double*) = nullptr;
     std::size_t scratch_size_ = 0;
+    std::string_view obstacle_;
 };
 
 } // namespace odewire::codegen

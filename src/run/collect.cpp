@@ -4,10 +4,102 @@
 
 #include "odewire/error.hpp"
 #include "run/result_data.hpp"
-#include "run/simulation.hpp"
+#include "run/run.hpp"
+#include "run/trajectory.hpp"
 
 namespace odewire::run {
 namespace {
+
+/// A lone run, which reports to an observer. It keeps a view of the options and the observer.
+class Observed final : private Sink {
+public:
+    Observed(const Instance& instance, const Options& options, const Observer& observer,
+             std::shared_ptr<const Columns> columns = nullptr)
+        : options_(options), observer_(observer),
+          columns_(columns ? std::move(columns) : instance.compiled->columns(options.columns)),
+          trajectory_(options.dense ? std::make_shared<Trajectory>(instance.compiled, columns_)
+                                    : nullptr),
+          run_(options, *this) {
+        run_.reset(instance, columns_);
+    }
+
+    void run() {
+        if (observer_.warning) {
+            for (const std::string& text : run_.compiled()->warnings()) {
+                observer_.warning(text);
+            }
+        }
+        if (observer_.header) {
+            observer_.header(columns_->names());
+        }
+        run_.integrate();
+        run_.finish();
+    }
+
+    const std::shared_ptr<const Columns>& columns() const { return columns_; }
+
+    // These two are for after the run, however it ended.
+    Stats take_stats() {
+        Stats stats = std::move(run_.integrator().workspace().stats);
+        stats.solve_seconds = stopwatch_.seconds();
+        stats.build_seconds = run_.compiled()->build_seconds();
+        stats.backend = run_.compiled()->backend();
+        return stats;
+    }
+
+    /// Null without `Options::dense`.
+    std::shared_ptr<const Trajectory> take_trajectory() {
+        if (trajectory_) {
+            trajectory_->close(run_.integrator());
+        }
+        return std::move(trajectory_);
+    }
+
+private:
+    void row(std::span<const double> values) override {
+        if (observer_.row) {
+            observer_.row(values);
+        }
+    }
+
+    bool wants_segments() const override { return options_.dense; }
+
+    void segment(const solve::Segment& segment) override {
+        trajectory_->add(segment, run_.integrator());
+        if (trajectory_->numbers() > most_numbers_kept) {
+            throw SolveError("the dense solution has outgrown 2 GB; ask for rows instead",
+                             segment.from);
+        }
+    }
+
+    void event(std::size_t index, double t, const double* y) override {
+        const model::System& system = run_.compiled()->system();
+        if (observer_.event) {
+            observer_.event(
+                {t, index, system.events[index].name, {y, y + system.variables.size()}});
+        }
+    }
+
+    void warning(std::string_view /*topic*/, const std::string& text) override {
+        if (observer_.warning) {
+            observer_.warning(text);
+        }
+    }
+
+    bool should_go_on(double t) override {
+        const solve::Settings& settings = run_.integrator().settings();
+        const double length = settings.to - settings.from;
+        return !options_.progress ||
+               options_.progress(length == 0 ? 1 : (t - settings.from) / length);
+    }
+
+    Stopwatch stopwatch_;
+    const Options& options_;
+    const Observer& observer_;
+    std::shared_ptr<const Columns> columns_;
+    std::shared_ptr<Trajectory> trajectory_;
+    Run run_;
+};
 
 /// Keeps a run for a Result, up to a limit on its size.
 class Collector {
@@ -32,10 +124,10 @@ public:
         data_->values.reserve(std::min(numbers, most_numbers_kept));
     }
 
-    Result result(Simulation& simulation) {
-        data_->names = {simulation.columns(), &simulation.columns()->names()};
-        data_->stats = simulation.stats();
-        if (const auto& trajectory = simulation.trajectory()) {
+    Result result(Observed& observed) {
+        data_->names = {observed.columns(), &observed.columns()->names()};
+        data_->stats = observed.take_stats();
+        if (const auto trajectory = observed.take_trajectory()) {
             data_->dense = [trajectory](double time) { return (*trajectory)(time); };
         }
         return Result(data_);
@@ -62,24 +154,24 @@ Result collect(const Instance& instance, const Options& options,
                std::vector<std::string> warnings) {
     Collector collector(std::move(warnings));
     const Observer observer = collector.observer();
-    Simulation simulation(instance, options, observer);
-    collector.reserve(options.at.size() * simulation.columns()->names().size());
-    const auto partial = [&] { return std::make_shared<Result>(collector.result(simulation)); };
+    Observed observed(instance, options, observer);
+    collector.reserve(options.at.size() * observed.columns()->names().size());
+    const auto partial = [&] { return std::make_shared<Result>(collector.result(observed)); };
     try {
-        simulation.run();
+        observed.run();
     } catch (const Interrupted& error) {
         throw Interrupted(error.what(), error.time(), partial());
     } catch (const SolveError& error) {
         throw SolveError(error.what(), error.time(), partial());
     }
-    return collector.result(simulation);
+    return collector.result(observed);
 }
 
 Stats stream(const Instance& instance, const Options& options, const Observer& observer,
              std::shared_ptr<const Columns> columns) {
-    Simulation simulation(instance, options, observer, std::move(columns));
-    simulation.run();
-    return simulation.stats();
+    Observed observed(instance, options, observer, std::move(columns));
+    observed.run();
+    return observed.take_stats();
 }
 
 } // namespace odewire::run

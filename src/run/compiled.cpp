@@ -26,6 +26,18 @@ Compiled::Compiled(model::System system, const Stopwatch& stopwatch)
     : system_(std::move(system)), problem_(equations_of(system_)),
       build_seconds_(stopwatch.seconds()) {}
 
+std::vector<std::string> Compiled::warnings() const {
+    std::vector<std::string> all = system_.warnings;
+    const solve::Routine& rates = problem_.plain().dynamics().rates();
+    // Rates that are one call of the user's function have no expressions, and so no kernel.
+    const std::string_view obstacle = rates.size() > 0 ? rates.kernel().obstacle() : "";
+    if (!obstacle.empty()) {
+        all.push_back("the model runs on the interpreter, about twenty times slower, because " +
+                      std::string(obstacle));
+    }
+    return all;
+}
+
 const Compiled::Names& Compiled::names() const {
     return names_.get(problem_.workshop(), [&] {
         graph::Graph& graph = problem_.workshop().graph;

@@ -20,6 +20,9 @@ public:
     const model::System& system() const { return system_; }
     const solve::Problem& problem() const { return problem_; }
     double build_seconds() const { return build_seconds_; }
+    std::string_view backend() const { return problem_.plain().dynamics().rates().backend(); }
+    /// Those that hold for every run.
+    std::vector<std::string> warnings() const;
 
     // A run starts from a list of numbers: the inputs, the initial values, `from` and `to`.
     std::size_t state_slot() const { return system_.inputs.size(); }

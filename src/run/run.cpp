@@ -1,4 +1,6 @@
-#include "run/simulation.hpp"
+#include "run/run.hpp"
+
+#include <algorithm>
 
 #include <fmt/core.h>
 
@@ -8,18 +10,65 @@
 #include "run/settings.hpp"
 
 namespace odewire::run {
+namespace {
 
-std::string fill_row(const model::System& system, const Columns& columns,
-                     solve::Integrator& integrator, double t, const double* y,
-                     std::span<double> row) {
-    solve::Workspace& w = integrator.workspace();
+/// One step may hold any number of rows, so they too must heed an interruption.
+constexpr std::size_t numbers_between_polls = 50'000;
+
+void throw_if_any(const std::string& fault, double t) {
+    if (!fault.empty()) {
+        throw SolveError(fault, t);
+    }
+}
+
+} // namespace
+
+void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns) {
+    integrator_.reset();
+    times_.emplace(options_, instance);
+    solve::Settings settings = solver_settings(options_, instance);
+    times_->request(settings);
+    settings.reports_segments = sink_.wants_segments();
+
+    columns_ = columns;
+    compiled_ = std::move(instance.compiled);
+    row_.resize(columns_->names().size());
+    last_row_time_ = solve::never;
+    numbers_since_poll_ = 0;
+    topics_warned_of_.clear();
+    integrator_.emplace(compiled_->problem(), std::move(settings), std::move(instance.inputs),
+                        instance.state, static_cast<solve::Listener&>(*this));
+}
+
+std::string Run::finish() {
+    return integrator_->workspace().time() == integrator_->settings().to ? "" : write_last_row();
+}
+
+void Run::fail(const solve::Failure& failure) {
+    write_last_row();
+    const std::string message = explain(compiled_->system(), *integrator_, failure);
+    const double t = integrator_->workspace().time();
+    if (failure.cause == solve::Failure::interrupted) {
+        throw Interrupted(message, t);
+    }
+    throw SolveError(message, t);
+}
+
+std::span<const double> Run::columns_at(double t, const double* y) {
+    throw_if_any(fill_row(t, y), t);
+    return std::span(row_).subspan(1);
+}
+
+std::string Run::fill_row(double t, const double* y) {
+    const model::System& system = compiled_->system();
+    solve::Workspace& w = integrator_->workspace();
     const auto first_undefined = [&](const double* state) {
-        columns.fill(integrator.mode(), t, state, w.inputs.data(), row.data(), w.scratch);
+        columns_->fill(integrator_->mode(), t, state, w.inputs.data(), row_.data(), w.scratch);
         const auto found =
-            std::find_if(row.begin(), row.end(), [](double x) { return std::isnan(x); });
-        return static_cast<std::size_t>(found - row.begin());
+            std::find_if(row_.begin(), row_.end(), [](double x) { return std::isnan(x); });
+        return static_cast<std::size_t>(found - row_.begin());
     };
-    if (first_undefined(y) == row.size()) {
+    if (first_undefined(y) == row_.size()) {
         return {};
     }
     // An amount that is zero to within its tolerance may have dipped below it, under a root.
@@ -28,137 +77,62 @@ std::string fill_row(const model::System& system, const Columns& columns,
         lifted[i] = y[i] < 0 && y[i] > -100 * w.now.atol[i] ? 0 : y[i];
     }
     const std::size_t column = first_undefined(lifted.data());
-    if (column == row.size() || system.allows_nan) {
+    if (column == row_.size() || system.allows_nan) {
         return {};
     }
-    const std::string cause = undefined_operation(system, columns.values()[column - 1],
+    const std::string cause = undefined_operation(system, columns_->values()[column - 1],
                                                   {&t, lifted.data(), w.inputs.data()});
     return fmt::format("cannot go on at {} = {:.12g}: the column {} is undefined{}{}; guard it "
                        "with 'if', or leave it out of the columns",
-                       system.time_name, t, columns.names()[column], cause.empty() ? "" : ": ",
+                       system.time_name, t, columns_->names()[column], cause.empty() ? "" : ": ",
                        cause);
 }
 
-Simulation::Simulation(const Instance& instance, const Options& options, const Observer& observer,
-                       std::shared_ptr<const Columns> columns)
-    : compiled_(instance.compiled), options_(options), observer_(observer),
-      times_(options, instance),
-      columns_(columns ? std::move(columns) : compiled_->columns(options.columns)),
-      trajectory_(options.dense ? std::make_shared<Trajectory>(compiled_, columns_) : nullptr),
-      integrator_(compiled_->problem(), reporting_settings(instance), instance.inputs,
-                  instance.state, *this),
-      row_(columns_->names().size(), solve::never) {}
-
-solve::Settings Simulation::reporting_settings(const Instance& instance) {
-    solve::Settings settings = solver_settings(options_, instance);
-    times_.request(settings);
-    settings.reports_segments = options_.dense;
-    return settings;
+std::string Run::write_row(double t, const double* y) {
+    std::string fault = fill_row(t, y);
+    last_row_time_ = t;
+    sink_.row(row_);
+    return fault;
 }
 
-void Simulation::run() {
-    if (observer_.warning) {
-        for (const std::string& warning : compiled_->system().warnings) {
-            observer_.warning(warning);
-        }
-    }
-    if (observer_.header) {
-        observer_.header(columns_->names());
-    }
-    const solve::Workspace& w = integrator_.workspace();
-    try {
-        integrator_.run();
-    } catch (const solve::Failure& failure) {
-        finish(true);
-        const std::string message = explain(compiled_->system(), integrator_, failure);
-        if (failure.cause == solve::Failure::interrupted) {
-            throw Interrupted(message, w.time());
-        }
-        throw SolveError(message, w.time());
-    } catch (const SolveError&) {
-        finish(false);
-        throw;
-    }
-    finish(w.time() != integrator_.settings().to);
+std::string Run::write_last_row() {
+    const solve::Workspace& w = integrator_->workspace();
+    return solve::same_instant(last_row_time_, w.time()) ? "" : write_row(w.time(), w.now.y);
 }
 
-void Simulation::finish(bool early) {
-    const solve::Workspace& w = integrator_.workspace();
-    if (early && !solve::same_instant(row_[0], w.time())) {
-        write_row(w.time(), w.now.y, false);
-    }
-    if (trajectory_) {
-        trajectory_->close(integrator_);
+void Run::warn(std::string_view topic, const std::string& text) {
+    if (std::count(topics_warned_of_.begin(), topics_warned_of_.end(), topic) == 0) {
+        topics_warned_of_.emplace_back(topic);
+        sink_.warning(topic, text);
     }
 }
 
-Stats Simulation::stats() {
-    Stats stats = std::move(integrator_.workspace().stats);
-    stats.solve_seconds = stopwatch_.seconds();
-    stats.build_seconds = compiled_->build_seconds();
-    stats.backend = compiled_->problem().plain().dynamics().rates().backend();
-    return stats;
-}
-
-void Simulation::write_row(double t, const double* y, bool checked) {
-    const std::string fault = fill_row(compiled_->system(), *columns_, integrator_, t, y, row_);
-    if (observer_.row) {
-        observer_.row(row_);
-    }
-    if (checked && !fault.empty()) {
-        throw SolveError(fault, t);
-    }
-}
-
-double Simulation::sample(double t, const double* y) {
-    write_row(t, y, true);
-    // One step may hold any number of rows, so they too must heed an interruption.
-    constexpr std::size_t numbers_between_polls = 50'000;
+double Run::sample(double t, const double* y) {
+    throw_if_any(write_row(t, y), t);
     numbers_since_poll_ += row_.size();
     if (numbers_since_poll_ > numbers_between_polls && !should_go_on(t)) {
         throw Interrupted(
             fmt::format("interrupted at {} = {:.12g}", compiled_->system().time_name, t), t);
     }
-    return times_.next();
+    return times_->next();
 }
 
-void Simulation::step(double t, const double* y) {
-    if (t != row_[0]) {
-        write_row(t, y, true);
+void Run::step(double t, const double* y) {
+    if (t != last_row_time_) {
+        throw_if_any(write_row(t, y), t);
     }
 }
 
-void Simulation::segment(const solve::Segment& segment) {
-    trajectory_->add(segment, integrator_);
-    if (trajectory_->numbers() > most_numbers_kept) {
-        throw SolveError("the dense solution has outgrown 2 GB; ask for rows instead",
-                         segment.from);
-    }
+void Run::pile_up(std::size_t index, double t) {
+    const model::System& system = compiled_->system();
+    warn("pile-up", fmt::format("the event '{}' piles up at {} = {:.12g}; SBML lets the run go on, "
+                                "but later rows may lack its effect",
+                                system.events[index].name, system.time_name, t));
 }
 
-void Simulation::event(std::size_t index, double t, const double* y) {
-    if (observer_.event) {
-        observer_.event({t,
-                         index,
-                         compiled_->system().events[index].name,
-                         {y, y + integrator_.workspace().size}});
-    }
-}
-
-void Simulation::pile_up(std::size_t index, double t) {
-    if (!std::exchange(piled_up_, true) && observer_.warning) {
-        const model::System& system = compiled_->system();
-        observer_.warning(fmt::format("the event '{}' piles up at {} = {:.12g}; SBML lets the run "
-                                      "go on, but later rows may lack its effect",
-                                      system.events[index].name, system.time_name, t));
-    }
-}
-
-bool Simulation::should_go_on(double t) {
-    const solve::Settings& settings = integrator_.settings();
+bool Run::should_go_on(double t) {
     numbers_since_poll_ = 0;
-    const double length = settings.to - settings.from;
-    return !options_.progress || options_.progress(length == 0 ? 1 : (t - settings.from) / length);
+    return sink_.should_go_on(t);
 }
 
 } // namespace odewire::run

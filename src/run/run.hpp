@@ -1,59 +1,109 @@
-// One run: from options to rows.
+// One run, alone or in a sweep: from an instance to rows, events and warnings.
 #pragma once
 
-#include "odewire/result.hpp"
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "run/compiled.hpp"
 #include "run/rows.hpp"
-#include "run/trajectory.hpp"
 
 namespace odewire::run {
 
-/// Fills a row at a point of a run. Returns the message for a column that is undefined, or nothing.
-std::string fill_row(const model::System& system, const Columns& columns,
-                     solve::Integrator& integrator, double t, const double* y,
-                     std::span<double> row);
+/// A run that keeps what it finds may hold this many numbers.
+constexpr std::size_t most_numbers_kept = 250'000'000;
 
-/// Turns what the driver reports into what an observer expects.
-class Simulation : private solve::Listener {
+/// Receives what a run finds. Throwing SolveError ends the run.
+class Sink {
 public:
-    /// Throws ModelError for a bad option. It keeps a view of the options and the observer.
-    Simulation(const Instance& instance, const Options& options, const Observer& observer,
-               std::shared_ptr<const Columns> columns = nullptr);
+    virtual ~Sink() = default;
 
-    /// Throws SolveError, after a last row at the time of failure.
-    void run();
+    /// Time, then the columns.
+    virtual void row(std::span<const double> values) = 0;
+    virtual bool wants_segments() const = 0;
+    virtual void segment(const solve::Segment& segment) = 0;
+    virtual void event(std::size_t index, double t, const double* y) = 0;
+    /// Once a run for each topic. A topic is the same in all runs, so a sweep can count by it.
+    virtual void warning(std::string_view topic, const std::string& text) = 0;
+    /// Asked every millisecond or so.
+    virtual bool should_go_on(double t) = 0;
+};
 
-    const std::shared_ptr<const Columns>& columns() const { return columns_; }
-    Stats stats();
-    /// Null without `Options::dense`.
-    const std::shared_ptr<Trajectory>& trajectory() const { return trajectory_; }
+/// A run is `reset`, `start`, attempts until its integrator is finished, and `finish`. One that
+/// cannot go on throws SolveError, after a last row at the time of failure.
+class Run final : private solve::Listener {
+public:
+    /// It keeps a view of both.
+    Run(const Options& options, Sink& sink) : options_(options), sink_(sink) {}
+
+    /// Prepares another run, under the options as they now are. Throws ModelError for a bad one.
+    void reset(Instance instance, const std::shared_ptr<const Columns>& columns);
+
+    /// All of `start` and the attempts.
+    void integrate() {
+        explaining([&] { integrator_->run(); });
+    }
+    void start() {
+        explaining([&] { integrator_->start(); });
+    }
+    void begin_attempt() {
+        explaining([&] { integrator_->begin_attempt(); });
+    }
+    /// Makes the attempt and finishes it.
+    void attempt() {
+        explaining([&] {
+            integrator_->attempt();
+            integrator_->finish_attempt();
+        });
+    }
+    /// For an attempt that was made in lanes.
+    void finish_attempt(solve::Verdict verdict) {
+        explaining([&] { integrator_->finish_attempt(verdict); });
+    }
+    /// Adds a last row if an event has stopped the run. Says so if a column is undefined there.
+    std::string finish();
+
+    /// The columns after time, at a point of the present step. They last until the next row.
+    std::span<const double> columns_at(double t, const double* y);
+
+    solve::Integrator& integrator() { return *integrator_; }
+    const std::shared_ptr<const Compiled>& compiled() const { return compiled_; }
 
 private:
-    solve::Settings reporting_settings(const Instance& instance);
-    void write_row(double t, const double* y, bool checked);
+    template <class Action> void explaining(Action action) {
+        try {
+            action();
+        } catch (const solve::Failure& failure) {
+            fail(failure);
+        }
+    }
+    [[noreturn]] void fail(const solve::Failure& failure);
 
-    void finish(bool early);
+    // These return the message for a column that is undefined, or nothing.
+    std::string fill_row(double t, const double* y);
+    std::string write_row(double t, const double* y);
+    std::string write_last_row();
+
+    /// Every warning that arises during a run passes here.
+    void warn(std::string_view topic, const std::string& text);
 
     double sample(double t, const double* y) override;
     void step(double t, const double* y) override;
-    void segment(const solve::Segment& segment) override;
-    void event(std::size_t index, double t, const double* y) override;
+    void segment(const solve::Segment& segment) override { sink_.segment(segment); }
+    void event(std::size_t index, double t, const double* y) override { sink_.event(index, t, y); }
     void pile_up(std::size_t index, double t) override;
     bool should_go_on(double t) override;
 
-    Stopwatch stopwatch_;
-    std::shared_ptr<const Compiled> compiled_;
     const Options& options_;
-    const Observer& observer_;
-    RowTimes times_;
+    Sink& sink_;
+    std::shared_ptr<const Compiled> compiled_;
     std::shared_ptr<const Columns> columns_;
-    std::shared_ptr<Trajectory> trajectory_;
-    solve::Integrator integrator_;
+    std::optional<RowTimes> times_;
+    std::optional<solve::Integrator> integrator_;
     std::vector<double> row_;
+    double last_row_time_ = solve::never;
     std::size_t numbers_since_poll_ = 0;
-    bool piled_up_ = false;
+    std::vector<std::string> topics_warned_of_;
 };
-
-/// A run that keeps what it finds may hold this many numbers.
-constexpr std::size_t most_numbers_kept = 250'000'000;
 
 } // namespace odewire::run

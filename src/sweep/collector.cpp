@@ -140,6 +140,7 @@ SweepResult SweepCollector::result() const {
         }
         sweep::append(whole, stretch);
     }
+    sweep::summarise(whole);
     if (state_->bands) {
         state_->bands->write(whole);
     }

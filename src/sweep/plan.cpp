@@ -90,7 +90,6 @@ Sweep::Plan::Plan(const Model& given_model, SweepOptions given_options)
     if (!options.quantiles.empty()) {
         fix_band_times();
     }
-    warnings = model.family().system().warnings;
     if (run.step) {
         check_stability();
     }

@@ -22,7 +22,7 @@ struct Sweep::Plan {
     std::vector<std::string> run_names; ///< Time and the columns, as a single run names them.
     std::size_t rows_per_run = 0;       ///< A guess, if the rows are the steps.
     std::vector<double> times;          ///< Of the bands, if there are any.
-    std::vector<std::string> warnings;
+    std::vector<std::string> warnings;  ///< Beyond the model's own.
 
 private:
     void probe(const Model& given_model, std::size_t number);

@@ -114,9 +114,11 @@ private:
         batch.stats.solve_seconds = std::exchange(since_batch_, {}).seconds();
         if (done_ == 0) {
             const auto compiled = plan_.model.family().instantiate(plan_.run).compiled;
-            batch.warnings = plan_.warnings;
+            batch.warnings = compiled->warnings();
+            batch.warnings.insert(batch.warnings.end(), plan_.warnings.begin(),
+                                  plan_.warnings.end());
             batch.stats.build_seconds = compiled->build_seconds();
-            batch.stats.backend = compiled->problem().plain().dynamics().rates().backend();
+            batch.stats.backend = compiled->backend();
         }
     }
 
@@ -212,6 +214,7 @@ void Sweep::stream(RunRange range, const std::function<void(const SweepResult&)>
 SweepResult Sweep::run(RunRange range) const {
     SweepResult whole{.names = names(), .runs = range};
     stream(range, [&](const SweepResult& batch) { sweep::append(whole, batch); });
+    sweep::summarise(whole);
     return whole;
 }
 

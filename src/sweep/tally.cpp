@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "run/simulation.hpp"
+#include <fmt/core.h>
+
+#include "run/run.hpp"
 
 namespace odewire::sweep {
 namespace {
@@ -34,9 +36,27 @@ void add_stats(Stats& total, const Stats& part) {
     total.solve_seconds += part.solve_seconds;
 }
 
-void add_warning(std::vector<std::string>& warnings, const std::string& warning) {
-    if (warnings.size() < most_warnings) {
-        add_if_new(warnings, warning);
+void add_run_warnings(std::vector<RunWarning>& total, const std::vector<RunWarning>& next) {
+    for (const RunWarning& warning : next) {
+        const auto known = std::find_if(total.begin(), total.end(), [&](const RunWarning& kind) {
+            return kind.topic == warning.topic;
+        });
+        if (known == total.end()) {
+            total.push_back(warning);
+        } else {
+            known->count += warning.count;
+        }
+    }
+}
+
+std::string summary_of(const RunWarning& warning, std::size_t runs) {
+    return fmt::format("{} of {} runs gave a warning of this kind. The first is {}", warning.count,
+                       runs, warning.first);
+}
+
+void summarise(SweepResult& result) {
+    for (const RunWarning& warning : result.run_warnings) {
+        result.warnings.push_back(summary_of(warning, result.runs.size()));
     }
 }
 
@@ -44,8 +64,15 @@ void append_notes(SweepResult& whole, const SweepResult& next) {
     whole.runs.last = next.runs.last;
     whole.failures.insert(whole.failures.end(), next.failures.begin(), next.failures.end());
     for (const std::string& warning : next.warnings) {
-        add_warning(whole.warnings, warning);
+        const auto is_its_summary = [&](const RunWarning& kind) {
+            return warning == summary_of(kind, next.runs.size());
+        };
+        if (whole.warnings.size() < most_warnings &&
+            std::none_of(next.run_warnings.begin(), next.run_warnings.end(), is_its_summary)) {
+            add_if_new(whole.warnings, warning);
+        }
     }
+    add_run_warnings(whole.run_warnings, next.run_warnings);
     add_stats(whole.stats, next.stats);
 }
 

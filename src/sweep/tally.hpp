@@ -6,10 +6,13 @@
 namespace odewire::sweep {
 
 void add_stats(Stats& total, const Stats& part);
-/// Keeps the first few, without repeats.
-void add_warning(std::vector<std::string>& warnings, const std::string& warning);
+void add_run_warnings(std::vector<RunWarning>& total, const std::vector<RunWarning>& next);
+/// One line on a kind of warning, out of so many runs.
+std::string summary_of(const RunWarning& warning, std::size_t runs);
+/// Adds those lines to the warnings of a result that is complete.
+void summarise(SweepResult& result);
 
-/// All but the rows.
+/// All but the rows, and any lines from `summarise`.
 void append_notes(SweepResult& whole, const SweepResult& next);
 void append(SweepResult& whole, const SweepResult& next);
 

@@ -9,6 +9,7 @@
 #include "run/stopwatch.hpp"
 #include "sweep/lanes.hpp"
 #include "sweep/member.hpp"
+#include "sweep/tally.hpp"
 
 namespace odewire::sweep {
 namespace {
@@ -235,6 +236,7 @@ private:
             if (!record.failure.empty()) {
                 result.failures.push_back({result.runs.first + i, std::move(record.failure)});
             }
+            add_run_warnings(result.run_warnings, record.warnings);
         }
         dispatcher_.deliver(std::move(result));
         batches_.erase(batch);

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._errors import warn_of
 from .._options import Floats, at_times, did_you_mean
 from .._plot import literal, needing
 from .._result import Result
@@ -111,6 +112,7 @@ class Simulation(Values):
             rows, result = self._run(
                 start, self._present_state(), lambda t: integrate(t, start, times, options)
             )
+            warn_of(result.warnings, stacklevel=3)
             self._runs.append(result)
         for variable, series in zip(self._all(), [grid, *rows[:-1, 1:].T], strict=True):
             variable.time_series = np.concatenate([variable.time_series[:first], series])
