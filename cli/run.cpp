@@ -98,7 +98,10 @@ io::Json verification_json(const Verification& verification) {
                 .add("final_digits", column.final_digits)
                 .add("lost_from", column.lost_from ? io::Json(*column.lost_from) : io::Json()));
     }
-    return io::Json::object().add("columns", columns).add("chaotic", verification.chaotic);
+    return io::Json::object()
+        .add("columns", columns)
+        .add("chaotic", verification.chaotic)
+        .add("independent", verification.independent);
 }
 
 /// The least time of some further solves. Their rows are computed, but not written.
@@ -187,7 +190,7 @@ Command run_command() {
             {"-o,--output", "FILE", "Write the rows to a .csv or .json file"},
             {"--json", "", "Write the rows as JSON"},
             {"--events", "FILE", "Write the events that fired to a .csv or .json file"},
-            {"--verify", "", "Solve again more tightly, and report each column's error"},
+            {"--verify", "", "Solve again in other ways, and report each column's error"},
             {"--stats", "", "End standard error with a line of JSON on the work done"},
             {"--repeat", "N", "As --stats, with the least time of N solves"},
         }};

@@ -53,7 +53,7 @@ public:
     Stats stream(const Options& options, const Observer& observer) const;
     /// Many runs, as odewire/sweep.hpp describes them. One that fails does not end the others.
     SweepResult sweep(const SweepOptions& options) const;
-    /// As `stream`, then solves again more tightly to estimate the error. See verify.hpp.
+    /// As `stream`, then solves again in other ways to estimate the error. See verify.hpp.
     Verification verify(const Options& options = {}, const Observer& observer = {}) const;
 
     // These need "odewire/analysis.hpp".

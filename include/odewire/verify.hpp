@@ -8,7 +8,8 @@
 
 namespace odewire {
 
-/// How far a run's rows are from those of a much tighter solve: an estimate, not a bound.
+/// How far a run's rows are from those of two much tighter solves in short steps, one by another
+/// method and one with atol 0: an estimate, not a bound.
 struct Verification {
     struct Column {
         std::string name{};
@@ -20,10 +21,12 @@ struct Verification {
     };
 
     std::vector<Column> columns{};
-    double reference_rtol = 0;        ///< Of the solve that the run was compared with.
+    double reference_rtol = 0;        ///< Of the solves that the run was compared with.
     bool chaotic = false;             ///< Errors grew exponentially until no digit was left.
     std::vector<std::string> notes{}; ///< What else the user must know, as sentences.
     Stats stats{};                    ///< Of the run itself.
+    Method reference_method = Method::automatic; ///< The other method.
+    bool independent = false; ///< Both solves finished. If not, a note says what may go unseen.
 
     /// All of this, for a person.
     std::string report() const;

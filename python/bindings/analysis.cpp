@@ -178,6 +178,8 @@ template <> nb::object Plain<Verification>::of(const Verification& item) {
         .add("chaotic", item.chaotic)
         .add("notes", item.notes)
         .add("stats", item.stats)
+        .add("reference_method", item.reference_method)
+        .add("independent", item.independent)
         .as("Verification");
 }
 

@@ -164,13 +164,16 @@ class _Illustrated(_Answer):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Verification(_Report):
-    """How far a run's rows are from those of a much tighter solve: an estimate, not a bound."""
+    """How far a run's rows are from those of two much tighter solves: an estimate, not a bound."""
 
     columns: list[ColumnError]
     reference_rtol: float
     chaotic: bool
     notes: list[str]
     stats: Stats
+    # The defaults describe a pickle that lacks these.
+    reference_method: str = "auto"
+    independent: bool = False
 
 
 @dataclass(frozen=True, repr=False, eq=False)

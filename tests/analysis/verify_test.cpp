@@ -5,7 +5,8 @@
 
 #include <gtest/gtest.h>
 
-#include "odewire/model.hpp"
+#include "analysis/models.hpp"
+#include "odewire/odeint.hpp"
 
 namespace odewire {
 namespace {
@@ -93,6 +94,93 @@ TEST(Verify, AFixedStepPastABlowUpHasNoDigits) {
                                    .verify({.to = 1.5, .method = Method::euler, .step = 0.25});
     EXPECT_EQ(check.columns[0].digits, 0);
     EXPECT_NE(check.report().find("reference solve failed"), std::string::npos);
+}
+
+/// Verifies a run with one row, and expects the estimate for its first column to be the true error.
+Verification expect_true_error(const Model& model, const Options& options, double truth) {
+    double error = 0;
+    const Verification check = model.verify(
+        options, {.row = [&](std::span<const double> row) { error = std::abs(row[1] - truth); }});
+    EXPECT_GT(error, 0.1 * std::abs(truth)) << "the run is too good to test anything";
+    EXPECT_GE(check.columns[0].error, error);
+    EXPECT_EQ(check.columns[0].final_digits, 0);
+    EXPECT_FALSE(check.chaotic);
+    return check;
+}
+
+TEST(Verify, SeesGrowthFromFarBeneathAnyTighterAtol) {
+    // x = exp(-depth*t*(2 - t)) is back at 1 from exp(-depth). A stiff method damps what it cannot
+    // see.
+    const Model model = Model::parse("x' = 2*depth*(t - 1)*x; x(0) = 1; depth = 1");
+    for (const double depth : {60.0, 500.0}) {
+        const Verification check = expect_true_error(
+            model, {.set = {{"depth", depth}}, .at = {2}, .method = Method::bdf, .atol = 1e-6}, 1);
+        EXPECT_TRUE(check.independent);
+        EXPECT_TRUE(mentions(check.report(), "with atol 0 the digits are back"));
+    }
+}
+
+TEST(Verify, SeesASeedThatAtolHid) {
+    // The logistic curve is halfway at t = log(1/x(0)).
+    expect_true_error(Model::parse("x' = x*(1 - x); x(0) = exp(-100)"),
+                      {.at = {100}, .method = Method::rodas5p, .atol = 1e-9}, 0.5);
+}
+
+TEST(Verify, SeesABumpThatEveryLongStepLeaps) {
+    // No analysis of the rates can find a bump inside a function that cannot be traced.
+    const auto rates = [](double, const std::vector<double>& y, std::vector<double>& dy) {
+        dy = {1e3 * std::exp(-std::pow(y[1] - 617, 2)), 1};
+    };
+    expect_true_error(to_model(rates, {0, 0}), {.at = {1000}}, 1e3 * std::sqrt(M_PI));
+}
+
+TEST(Verify, SeesAWallThatAFixedStepPassesThrough) {
+    // With half the barrier's energy, the particle is on its way back at the speed that it came.
+    expect_true_error(Model::parse("v' = 2*x/exp(x^2); x' = v; x(0) = -310; v(0) = 1"),
+                      {.at = {600}, .method = Method::tsit5, .step = 300}, -1);
+}
+
+TEST(Verify, SeesAStopThatTheRunMissed) {
+    const Verification check =
+        Model::parse("x' = x*(1 - x); x(0) = exp(-100); when x > 0.5: stop")
+            .verify({.at = {50, 110, 120}, .method = Method::rodas5p, .atol = 1e-9});
+    EXPECT_EQ(check.columns[0].digits, 0);
+    EXPECT_TRUE(mentions(check.report(), "and the reference at"));
+}
+
+TEST(Verify, ChecksByAMethodThatTookNoStepOfTheRun) {
+    const Model kinetics = example("kinetics");
+    for (const Verification& check :
+         {kinetics.verify(), kinetics.verify({.method = Method::bdf}),
+          Model::parse(cosine).verify({.to = 10, .method = Method::vern7}),
+          Model::parse(cosine).verify({.to = 10, .method = Method::vern9})}) {
+        EXPECT_NE(check.reference_method, Method::automatic);
+        EXPECT_EQ(std::ranges::count(check.stats.methods, check.reference_method), 0);
+        EXPECT_TRUE(check.independent);
+        EXPECT_GE(check.columns[0].digits, 6);
+    }
+}
+
+TEST(Verify, VouchesForSoundRunsOfTheClassicProblems) {
+    for (const std::string name :
+         {"robertson", "hires", "orego", "vdpol", "pollu", "lotka-volterra"}) {
+        const Verification check = Model::load("tests/cases/classic/" + name + ".odw").verify();
+        EXPECT_TRUE(check.independent) << name;
+        EXPECT_TRUE(check.notes.empty()) << check.report();
+        for (const Verification::Column& column : check.columns) {
+            EXPECT_GE(column.digits, 5) << name;
+        }
+    }
+}
+
+TEST(Verify, SaysWhatIsUncheckedWhereAtolZeroCannotFinish) {
+    // From t = 1 the rate of z is nothing but rounding, of which no digit can be had.
+    const Verification check = Model::parse("x' = -x; z' = if t < 1 then 0 else sin(t*x)^2 + "
+                                            "cos(t*x)^2 - 1 - 1e3*z; x(0) = 1; z(0) = 0")
+                                   .verify({.to = 5, .columns = {"x"}, .atol = 1e-10});
+    EXPECT_FALSE(check.independent);
+    EXPECT_TRUE(mentions(check.report(), "with atol 0 did not get past t = 1"));
+    EXPECT_GE(check.columns[0].digits, 7);
 }
 
 } // namespace

@@ -138,4 +138,6 @@ def test_verify_reports_beside_the_same_rows(command):
     verified = command(*OSCILLATOR, "--to", "10", "--verify", "--stats")
     assert verified.out == plain.out
     assert "digits" in verified.err
-    assert json.loads(verified.err.splitlines()[-1])["verify"]["columns"][0]["digits"] >= 6
+    figures = json.loads(verified.err.splitlines()[-1])["verify"]
+    assert figures["independent"]
+    assert figures["columns"][0]["digits"] >= 6

@@ -302,6 +302,8 @@ def test_converge_compare_and_verify():
     assert [row.method for row in rows] == ["tsit5", "bdf"]
     assert all(row.error < 1e-6 for row in rows)
     error = max(abs(2 * 0.75**k - 2 * math.exp(-k / 4)) for k in range(9))
+    check = model.verify(method="vern7")
+    assert (check.reference_method, check.independent) == ("vern9", True)
     assert error <= model.verify(method="euler", step=0.5).columns[0].error < 1.5 * error
 
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/accuracy/row_sample.hpp"
 #include "analysis/common/formula.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/eigen/sparse.hpp"
@@ -22,8 +23,6 @@ constexpr std::size_t most_measured_steps = 1000;
 constexpr std::size_t most_variables_for_formulas = 120;
 constexpr std::size_t most_halvings = 30;
 constexpr std::size_t most_compared_panels = 3;
-
-using Rows = std::vector<Vector>;
 
 Rows rows_of(const Result& result) {
     Rows rows;

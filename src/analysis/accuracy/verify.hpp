@@ -1,4 +1,4 @@
-// A run beside a much tighter one.
+// A run's errors and trustworthy digits, and why any were lost.
 #pragma once
 
 #include "odewire/verify.hpp"

@@ -308,9 +308,10 @@ std::string Verification::report() const {
         width = std::max(width, column.name.size());
     }
     std::string text =
-        fmt::format("Estimated error and trustworthy digits, against a solve at rtol {:.3g}:\n"
+        fmt::format("Estimated error and trustworthy digits, against solves at rtol {:.3g} by {} "
+                    "and with atol 0:\n"
                     "  {:<{}}  {:>8}  digits  in last row\n",
-                    reference_rtol, "column", width, "error");
+                    reference_rtol, to_string(reference_method), "column", width, "error");
     for (const Column& column : columns) {
         text += fmt::format("  {:<{}}  {:>8.1e}  {:>6}  {:>11}\n", column.name, width, column.error,
                             column.digits, column.final_digits);
