@@ -14,7 +14,14 @@ from pathlib import Path
 from auditwheel.wheeltools import InWheel
 
 # These leave no file of their own in the wheel.
-COMPILED_IN = ["libsbml5-dev", "libeigen3-dev", "libxbyak-dev", "libcli11-dev"]
+COMPILED_IN = [
+    "libsbml5-dev",
+    "libeigen3-dev",
+    "libspectra-dev",
+    "libutfcpp-dev",
+    "libxbyak-dev",
+    "libcli11-dev",
+]
 COMMON = Path("/usr/share/common-licenses")
 NOTICE = """\
 odewire is under the MIT licence. This wheel also holds code of nanobind (with robin-map) and of

@@ -11,9 +11,10 @@ target_link_options(odewire PRIVATE -Wl,-Bsymbolic-functions)
 set_target_properties(odewire PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Lowest first: a layer includes only those above it in this list.
-odewire_layer(text)
+find_package(utf8cpp REQUIRED)
+odewire_layer(text utf8cpp)
 
-odewire_layer(io)
+odewire_layer(io utf8cpp)
 
 odewire_layer(graph)
 
@@ -54,11 +55,16 @@ odewire_layer(run Threads::Threads)
 odewire_layer(plot)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-odewire_layer(analysis/eigen Eigen3::Eigen)
+find_package(spectra REQUIRED)
+find_library(BTF_LIBRARY btf REQUIRED)
+odewire_layer(analysis/eigen Eigen3::Eigen Spectra::Spectra ${BTF_LIBRARY})
+target_include_directories(odewire_analysis_eigen SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
+# GCC 12 sees a use after free in Eigen's resizing, once that is inlined into Spectra.
+target_compile_options(odewire_analysis_eigen PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
 odewire_layer(analysis/common)
 odewire_layer(analysis/modes)
 odewire_layer(analysis/steady)
-odewire_layer(analysis/exact)
+odewire_layer(analysis/exact Eigen3::Eigen)
 odewire_layer(analysis/accuracy)
 odewire_layer(analysis/present)
 

@@ -1,6 +1,7 @@
 #include <algorithm>
-#include <cstdint>
-#include <cstring>
+#include <iterator>
+
+#include <utf8.h>
 
 #include "io/read_file.hpp"
 #include "text/utf8.hpp"
@@ -8,76 +9,44 @@
 namespace odewire::io {
 namespace {
 
-constexpr char32_t replacement_character = 0xFFFD;
-
-char32_t byte_at(std::string_view bytes, std::size_t i) {
-    return i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0;
-}
-
-void append_utf8(std::string& text, char32_t code) {
-    if (code < 0x80) {
-        text += static_cast<char>(code);
-        return;
-    }
-    const unsigned followers = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-    text += static_cast<char>(0xFF80U >> followers | code >> (6 * followers));
-    for (unsigned k = followers; k-- > 0;) {
-        text += static_cast<char>(0x80U | (code >> (6 * k) & 0x3FU));
-    }
-}
-
 /// Windows-1252 is Latin-1 but for 0x80 to 0x9F.
-char32_t from_windows_1252(char32_t byte) {
+char32_t from_windows_1252(unsigned char byte) {
     constexpr std::u16string_view block = u"€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD"
                                           u"\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ";
     static_assert(block.size() == 32);
     return byte < 0xA0 ? block[byte - 0x80] : byte;
 }
 
-bool is_ascii_word(std::string_view bytes, std::size_t i) {
-    std::uint64_t word = ~std::uint64_t{0};
-    if (i + sizeof word <= bytes.size()) {
-        std::memcpy(&word, &bytes[i], sizeof word);
-    }
-    return (word & 0x8080808080808080U) == 0;
-}
-
 /// Decides byte by byte, since a file edited on two systems holds both encodings.
 std::string from_eight_bit(std::string_view bytes) {
     std::string text;
-    std::size_t copied = 0;
-    for (std::size_t i = 0; i < bytes.size();) {
-        if (is_ascii_word(bytes, i)) {
-            i += sizeof(std::uint64_t);
-            continue;
-        }
-        if (const std::size_t length = text::decode_utf8(bytes.substr(i)).length) {
-            i += length;
-            continue;
-        }
-        text += bytes.substr(copied, i - copied);
-        append_utf8(text, from_windows_1252(byte_at(bytes, i)));
-        copied = ++i;
+    for (std::size_t stray = utf8::find_invalid(bytes); stray != std::string_view::npos;
+         stray = utf8::find_invalid(bytes)) {
+        text += bytes.substr(0, stray);
+        utf8::append(from_windows_1252(bytes[stray]), text);
+        bytes.remove_prefix(stray + 1);
     }
-    text += bytes.substr(copied);
+    text += bytes;
     return text;
 }
 
 std::string from_utf16(std::string_view bytes, bool big_endian) {
-    const auto unit = [&](std::size_t i) -> char32_t {
-        return byte_at(bytes, big_endian ? i : i + 1) << 8U |
-               byte_at(bytes, big_endian ? i + 1 : i);
-    };
+    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(bytes[i]); };
+    std::u16string units((bytes.size() + 1) / 2, text::replacement_character);
+    for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+        units[i / 2] = big_endian ? byte(i) << 8U | byte(i + 1) : byte(i + 1) << 8U | byte(i);
+    }
     std::string text;
-    for (std::size_t i = 0; i < bytes.size(); i += 2) {
-        char32_t code = i + 1 < bytes.size() ? unit(i) : replacement_character;
-        if ((code & 0xFC00U) == 0xD800 && (unit(i + 2) & 0xFC00U) == 0xDC00) {
-            i += 2;
-            code = 0x10000 + ((code & 0x3FFU) << 10U | (unit(i) & 0x3FFU));
-        } else if ((code & 0xF800U) == 0xD800) {
-            code = replacement_character;
+    for (std::u16string_view rest = units; !rest.empty();) {
+        std::string part;
+        try {
+            utf8::utf16to8(rest.begin(), rest.end(), std::back_inserter(part));
+        } catch (const utf8::invalid_utf16&) {
+            // Half of a pair, as in a comment that was cut short, is no reason to refuse the file.
+            utf8::append(text::replacement_character, part);
         }
-        append_utf8(text, code);
+        rest.remove_prefix(utf8::utf8to16(part).size());
+        text += part;
     }
     return text;
 }

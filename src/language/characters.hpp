@@ -6,35 +6,6 @@
 
 namespace odewire::language {
 
-struct Character {
-    char32_t code = 0;
-    std::size_t size = 0; ///< In bytes.
-};
-
-/// The character at an offset of UTF-8 text: 0 beyond the end, and U+FFFD for a stray byte.
-constexpr Character decode(std::string_view text, std::size_t offset) {
-    if (offset >= text.size()) {
-        return {};
-    }
-    const char32_t lead = static_cast<unsigned char>(text[offset]);
-    if (lead < 0x80) {
-        return {lead, 1};
-    }
-    constexpr Character stray{0xFFFD, 1};
-    const std::size_t size = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
-    if (lead < 0xC2 || lead > 0xF4 || offset + size > text.size()) {
-        return stray;
-    }
-    char32_t code = lead & (0x7FU >> size);
-    for (const char byte : text.substr(offset + 1, size - 1)) {
-        if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U) {
-            return stray;
-        }
-        code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-    }
-    return code < 0x80 ? stray : Character{code, size};
-}
-
 constexpr bool is_digit(char32_t c) {
     return c >= '0' && c <= '9';
 }

@@ -8,6 +8,7 @@
 
 #include "language/characters.hpp"
 #include "language/limits.hpp"
+#include "text/utf8.hpp"
 
 namespace odewire::language {
 namespace {
@@ -380,8 +381,9 @@ std::optional<Expr> ExpressionParser::leibniz_derivative() {
     const Span first = peek().at;
     const bool higher = accept_word("d");
     const double order = higher ? leibniz_order() : 1;
-    const bool marked = higher ? order >= 1 && order <= limits::order && order == std::floor(order)
-                               : first.text()[0] == 'd' && is_letter(decode(first.text(), 1).code);
+    const bool marked =
+        higher ? order >= 1 && order <= limits::order && order == std::floor(order)
+               : first.text()[0] == 'd' && is_letter(text::character_at(first.text(), 1).code);
     if (marked && sees(Token::name)) {
         on_left_side_ = false; // Or indices within indices would be tried twice at each level.
         Expr variable = name();

@@ -10,6 +10,7 @@
 
 #include "language/characters.hpp"
 #include "language/limits.hpp"
+#include "text/utf8.hpp"
 
 namespace odewire::language {
 namespace {
@@ -121,7 +122,9 @@ public:
     }
 
 private:
-    Character peek(std::size_t ahead = 0) const { return decode(text_, next_ + ahead); }
+    text::Character peek(std::size_t ahead = 0) const {
+        return text::character_at(text_, next_ + ahead);
+    }
     Span scanned() const {
         return {&file_, static_cast<std::uint32_t>(start_), static_cast<std::uint32_t>(next_)};
     }
@@ -139,7 +142,7 @@ private:
     }
 
     void scan() {
-        const Character first = peek();
+        const text::Character first = peek();
         const char32_t c = first.code;
         if (is_space(c)) {
             next_ += first.size;
@@ -175,7 +178,7 @@ private:
     }
 
     void scan_name(Token token) {
-        for (Character c = peek();
+        for (text::Character c = peek();
              is_letter(c.code) || is_digit(c.code) || (c.code == '.' && is_letter(peek(1).code));
              c = peek()) {
             next_ += c.size;
@@ -205,7 +208,7 @@ private:
             take_digits(number);
         }
         if (peek().code == 'e' || peek().code == 'E') {
-            const Character sign = peek(1);
+            const text::Character sign = peek(1);
             const bool negative = sign.code == '-' || sign.code == U'−' || sign.code == U'–';
             const std::size_t marker = 1 + (negative || sign.code == '+' ? sign.size : 0);
             if (is_digit(peek(marker).code)) {
@@ -219,7 +222,7 @@ private:
 
     void scan_exponent() {
         std::string number;
-        for (Character c = peek(); lowered(c.code) != 0; c = peek()) {
+        for (text::Character c = peek(); lowered(c.code) != 0; c = peek()) {
             number += lowered(c.code);
             next_ += c.size;
         }
@@ -238,7 +241,7 @@ private:
 
     void scan_primes() {
         std::size_t count = 0;
-        for (Character c = peek(); count_primes(c.code) > 0; c = peek()) {
+        for (text::Character c = peek(); count_primes(c.code) > 0; c = peek()) {
             count += count_primes(c.code);
             next_ += c.size;
         }
@@ -274,7 +277,7 @@ private:
                 return;
             }
         }
-        const Character c = peek();
+        const text::Character c = peek();
         next_ += c.size;
         const bool visible = c.code > ' ' && c.code < 0x7F;
         fail(scanned(),

@@ -7,13 +7,15 @@
 
 namespace odewire::text {
 
-struct Decoded {
+constexpr char32_t replacement_character = 0xFFFD;
+
+struct Character {
     char32_t code = 0;
-    std::size_t length = 0; ///< 0 if the bytes are not well formed (RFC 3629).
+    std::size_t size = 0; ///< In bytes.
 };
 
-/// The character that starts the text, which must not be empty.
-Decoded decode_utf8(std::string_view text);
+/// The character at an offset of UTF-8 text: 0 beyond the end, and U+FFFD for a stray byte.
+Character character_at(std::string_view text, std::size_t offset);
 
 /// One element for each character, with "?" for a control character or a stray byte.
 std::vector<std::string> characters(std::string_view text);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/models.hpp"
@@ -145,6 +146,26 @@ TEST(Analyze, EstimatesTheExtremesOfALargeModel) {
         "N = 2100\nfor i in 1..N\n u[i]' = u[mod(i, N) + 1] - 2*u[i] + u[mod(i - 2, N) + 1]\nend");
     EXPECT_EQ(ring.conserved.size(), 1U);
     EXPECT_NEAR(ring.stiffness_ratio * std::pow(std::sin(M_PI / 2100), 2), 1, 1e-4);
+}
+
+TEST(Analyze, FindsAGrowingModeOfALargeModelInAnyUnits) {
+    // One node that heats itself has a mode of its own, which falls off geometrically around it.
+    const Model rod =
+        Model::parse("k = 1; u[0] = 0; u[2101] = 0\nfor i in 1..2100\n"
+                     " u[i]' = k*(u[i-1] - (if i == 900 then 1 else 2)*u[i] + u[i+1])\nend");
+    for (const double k : {1e-25, 1.0, 1e25}) {
+        const std::vector<Mode> modes = rod.analyze({.set = {{"k", k}}}).modes;
+        const auto growing = std::ranges::find(modes, Mode::Kind::growing, &Mode::kind);
+        ASSERT_NE(growing, modes.end());
+        EXPECT_NEAR(growing->eigenvalue.real() / k, std::sqrt(5) - 2, 1e-9);
+    }
+}
+
+TEST(Analyze, EstimatesALargeModelWithOnlyThreeDistinctEigenvalues) {
+    const Analysis star = analysis_of("for i in 1..2100\n u[i]' = hub - u[i]\nend\n"
+                                      "hub' = sum(u[i] - hub for i in 1..2100)");
+    EXPECT_TRUE(star.estimated);
+    EXPECT_NEAR(star.stiffness_ratio / 2101, 1, 1e-6);
 }
 
 TEST(Analyze, KeepsDriftFromSpoilingTheEigenvalues) {

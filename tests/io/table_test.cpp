@@ -154,6 +154,9 @@ TEST(Encoding, GivesUtf8) {
     EXPECT_EQ(to_utf8("β \x80 \xE9"), "β € é");
     EXPECT_EQ(to_utf8(std::string_view("\xFF\xFE\xB2\x03\x35\xD8\x65\xDC", 8)), "β𝑥");
     EXPECT_EQ(to_utf8(std::string_view("\xFF\xFE\x35\xD8x\0", 6)), "\uFFFDx");
+    EXPECT_EQ(to_utf8("\xFF\xFE\x35\xD8\x35\xD8\x65\xDC"), "\uFFFD𝑥");
+    EXPECT_EQ(to_utf8(std::string_view("\xFE\xFF\0x\0", 5)), "x\uFFFD");
+    EXPECT_EQ(to_utf8("\xC0\xA9 \xED\xA0\x80 \xCE"), "À© í\u00A0€ Î"); // None is UTF-8.
 }
 
 } // namespace

@@ -2,15 +2,25 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
+
+#include <Spectra/GenEigsSolver.h>
 
 #include "analysis/eigen/rounding.hpp"
+#include "analysis/eigen/schur.hpp"
 #include "linear/solver.hpp"
+#include "odewire/error.hpp"
 
 namespace odewire::analysis {
 namespace {
 
-constexpr std::size_t krylov_size = 60;
-constexpr std::size_t inner_count = 8;
+using Spectra::SortRule;
+
+constexpr Eigen::Index krylov_size = 40;
+constexpr Eigen::Index wanted_count = 8;
+/// The edge of a mesh's spectrum is so crowded that no sensible number of restarts resolves it.
+constexpr Eigen::Index most_restarts = 4;
+constexpr double ritz_tolerance = 1e-8;
 
 /// The same every time, and with no symmetry that could hide a mode.
 Vector irregular_vector(std::size_t size) {
@@ -42,59 +52,70 @@ private:
     bool regular_;
 };
 
-Matrix leading(const Matrix& a, std::size_t size) {
-    Matrix result(size);
-    for (std::size_t j = 0; j < size; ++j) {
-        std::copy_n(&a(0, j), size, &result(0, j));
-    }
-    return result;
-}
+/// A linear map as Spectra takes it. Its thresholds are absolute, so `unit` should be the size of
+/// the map's least eigenvalue of interest, or of its norm.
+struct Operator {
+    using Scalar = double;
 
-/// Arnoldi's method: the largest Ritz value, then those that its last steps no longer moved.
-std::vector<Complex> ritz_values(std::size_t size,
-                                 const std::function<Vector(const Vector&)>& apply) {
-    std::vector<Vector> basis{irregular_vector(size)};
-    Matrix h(krylov_size + 1);
-    std::size_t steps = 0;
-    bool exhausted = false;
-    for (; steps < krylov_size && !exhausted; ++steps) {
-        Vector next = apply(basis.back());
-        const double length = std::sqrt(dot(next, next));
-        if (!std::isfinite(length)) {
-            return {};
+    Eigen::Index rows() const { return static_cast<Eigen::Index>(size); }
+    void perform_op(const double* x, double* y) const {
+        std::ranges::transform(apply({x, x + size}), y, [&](double value) { return value / unit; });
+        if (!std::isfinite(std::reduce(y, y + size))) {
+            throw std::overflow_error("Spectra must never see NaN");
         }
-        for (std::size_t pass = 0; pass < 2 * basis.size(); ++pass) { // Twice is enough.
-            const std::size_t k = pass % basis.size();
-            const double overlap = dot(basis[k], next);
-            h(k, steps) += overlap;
-            for (std::size_t i = 0; i < size; ++i) {
-                next[i] -= overlap * basis[k][i];
+    }
+
+    std::size_t size;
+    double unit;
+    std::function<Vector(const Vector&)> apply;
+};
+
+/// The implicitly restarted Arnoldi method. Spectra itself withholds a Ritz value that has not
+/// converged, though at a crowded edge that is the best estimate to be had.
+class Arnoldi : Spectra::GenEigsSolver<Operator> {
+public:
+    using Complex = analysis::Complex; // The base hides it.
+
+    /// Throws Error if the map has no finite values.
+    Arnoldi(Operator& map, SortRule rule) : GenEigsSolver(map, wanted_count, krylov_size) {
+        try {
+            init(irregular_vector(map.size).data());
+            compute(rule, most_restarts, ritz_tolerance, rule);
+        } catch (const std::runtime_error&) {
+            require_converged(Eigen::NumericalIssue);
+        }
+    }
+
+    Complex foremost() const { return m_op.unit * m_ritz_val[0]; }
+
+    /// The foremost first.
+    std::vector<Complex> converged() const {
+        std::vector<Complex> values;
+        for (Eigen::Index k = 0; k < wanted_count; ++k) {
+            const double residual = std::abs(m_ritz_est[k]) * m_fac.f_norm();
+            if (residual < ritz_tolerance * std::abs(m_ritz_val[k])) {
+                values.push_back(m_op.unit * m_ritz_val[k]);
             }
         }
-        h(steps + 1, steps) = normalize(next);
-        exhausted = h(steps + 1, steps) <= 64 * epsilon * length;
-        basis.push_back(std::move(next));
+        return values;
     }
-    std::vector<Complex> values = plain_eigenvalues(leading(h, steps));
-    std::sort(values.begin(), values.end(),
-              [](Complex a, Complex b) { return std::abs(a) > std::abs(b); });
-    if (!exhausted) {
-        const std::vector<Complex> earlier = plain_eigenvalues(leading(h, steps - 10));
-        std::erase_if(values, [&, largest = std::abs(values[0])](Complex value) {
-            const auto same = [&](Complex old) {
-                return std::abs(old - value) <= 1e-6 * std::abs(value);
-            };
-            return std::abs(value) < (1 - 1e-12) * largest &&
-                   std::none_of(earlier.begin(), earlier.end(), same);
-        });
-    }
-    return values;
-}
+};
 
+/// The estimate of the nearest, then others that have converged. None if the shifted matrix is
+/// singular.
 std::vector<Complex> eigenvalues_near(const Sparse& a, double shift) {
     Resolvent resolvent(a, shift);
-    std::vector<Complex> values = ritz_values(a.size(), std::ref(resolvent));
-    std::erase(values, 0.0);
+    Operator map{a.size(), 1 / a.norm(), std::ref(resolvent)};
+    std::vector<Complex> values;
+    try {
+        const Arnoldi arnoldi(map, SortRule::LargestMagn);
+        values = arnoldi.converged();
+        if (values.empty() || values[0] != arnoldi.foremost()) {
+            values.insert(values.begin(), arnoldi.foremost());
+        }
+    } catch (const Error&) {
+        return {};
+    }
     for (Complex& value : values) {
         value = shift - 1.0 / value;
     }
@@ -132,16 +153,22 @@ Vector eigenvector_sizes(const Sparse& a, Complex eigenvalue, bool left) {
 
 } // namespace
 
-std::vector<Complex> outer_eigenvalues(const Sparse& a) {
-    std::vector<Complex> values = ritz_values(a.size(), [&](const Vector& x) { return a * x; });
+std::vector<Complex> outer_eigenvalues(const Sparse& a, bool symmetric) {
+    Operator map{a.size(), a.norm(), [&](const Vector& x) { return a * x; }};
+    std::vector<Complex> values{Arnoldi(map, SortRule::LargestMagn).foremost()};
     // Where eigenvalues crowd at the edge the estimate falls short, which would overstate the
     // stable step. A look back from just outside corrects it.
-    if (!values.empty() && values[0].imag() == 0) {
+    if (values[0].imag() == 0) {
         const std::vector<Complex> sharper = eigenvalues_near(a, 1.002 * values[0].real());
         if (!sharper.empty() && sharper[0].imag() == 0 &&
             std::abs(sharper[0]) > std::abs(values[0])) {
             values[0] = sharper[0];
         }
+    }
+    std::ranges::copy(Arnoldi(map, SortRule::LargestReal).converged(), std::back_inserter(values));
+    if (!symmetric) {
+        std::ranges::copy(Arnoldi(map, SortRule::LargestImag).converged(),
+                          std::back_inserter(values));
     }
     return values;
 }
@@ -152,7 +179,6 @@ std::vector<Complex> inner_eigenvalues(const Sparse& a) {
     std::vector<Complex> values = eigenvalues_near(a, 1e-13 * norm);
     const auto zeros = std::erase_if(
         values, [&](Complex value) { return std::abs(value) <= 16 * epsilon * norm; });
-    values.resize(std::min(values.size(), inner_count));
     if (zeros > 0) {
         values.emplace_back(0);
     }

@@ -1,12 +1,12 @@
 // What products with a sparse matrix and solves with it can tell about its eigenvalues.
 #pragma once
 
-#include "analysis/eigen/schur.hpp"
+#include "analysis/eigen/sparse.hpp"
 
 namespace odewire::analysis {
 
-/// The eigenvalue of largest size, and any others at the edge of the spectrum that stand out.
-std::vector<Complex> outer_eigenvalues(const Sparse& a);
+/// The eigenvalue of largest size, then any that stand out as the fastest to grow or to swing.
+std::vector<Complex> outer_eigenvalues(const Sparse& a, bool symmetric);
 
 /// A few of the eigenvalues nearest to zero.
 std::vector<Complex> inner_eigenvalues(const Sparse& a);

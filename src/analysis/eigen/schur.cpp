@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include <Eigen/Eigenvalues>
+
 #include "analysis/eigen/rounding.hpp"
+#include "odewire/error.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -12,7 +15,7 @@ namespace {
 constexpr double splitting = 32;
 
 /// The upper eigenvalue of the 2x2 block at (k, k).
-Complex pair_at(const Matrix& t, std::size_t k) {
+Complex pair_at(const Matrix& t, Index k) {
     const double half_gap = (t(k, k) - t(k + 1, k + 1)) / 2;
     const double size =
         std::max({std::abs(half_gap), std::abs(t(k, k + 1)), std::abs(t(k + 1, k))});
@@ -21,34 +24,32 @@ Complex pair_at(const Matrix& t, std::size_t k) {
     return t(k + 1, k + 1) + half_gap + size * std::sqrt(Complex(square));
 }
 
-ComplexMatrix to_complex(const Matrix& a) {
-    ComplexMatrix result(a.size);
-    std::copy(a.values.begin(), a.values.end(), result.values.begin());
-    return result;
-}
-
-/// Rotates each 2x2 block of the real form to a triangle.
-void make_triangular(const RealSchur& real, ComplexMatrix& t, ComplexMatrix& q) {
-    t = to_complex(real.t);
-    q = to_complex(real.q);
-    for (std::size_t k = 0; k + 1 < t.size; ++k) {
-        if (real.t(k + 1, k) == 0) {
+/// The real Schur form, with each 2x2 block rotated to a triangle. So real eigenvalues stay real.
+void make_triangular(const Sparse& a, ComplexMatrix& t, ComplexMatrix& q) {
+    Eigen::RealSchur<Matrix> schur;
+    schur.setMaxIterations(most_qr_sweeps(a));
+    require_converged(schur.compute(to_dense(a)).info());
+    const Matrix& real = schur.matrixT();
+    t = real.cast<Complex>();
+    q = schur.matrixU().cast<Complex>();
+    for (Index k = 0; k + 1 < t.rows(); ++k) {
+        if (real(k + 1, k) == 0) {
             continue;
         }
-        const Complex top = pair_at(real.t, k) - real.t(k + 1, k + 1);
-        const double length = std::hypot(std::abs(top), real.t(k + 1, k));
+        const Complex top = pair_at(real, k) - real(k + 1, k + 1);
+        const double length = std::hypot(std::abs(top), real(k + 1, k));
         const Complex c = top / length;
-        const double s = real.t(k + 1, k) / length;
+        const double s = real(k + 1, k) / length;
         const auto rotate = [s](Complex& first, Complex& second, Complex cosine) {
             const Complex old = first;
             first = cosine * old + s * second;
             second = std::conj(cosine) * second - s * old;
         };
-        for (std::size_t i = 0; i < t.size; ++i) {
+        for (Index i = 0; i < t.rows(); ++i) {
             rotate(t(i, k), t(i, k + 1), c);
             rotate(q(i, k), q(i, k + 1), c);
         }
-        for (std::size_t j = 0; j < t.size; ++j) {
+        for (Index j = 0; j < t.rows(); ++j) {
             rotate(t(k, j), t(k + 1, j), std::conj(c));
         }
         t(k + 1, k) = 0;
@@ -58,10 +59,10 @@ void make_triangular(const RealSchur& real, ComplexMatrix& t, ComplexMatrix& q) 
 /// Joins each eigenvalue to its nearest neighbour, if that is within its radius of uncertainty.
 bool join_neighbours(const ComplexMatrix& t, const Vector& radius, std::vector<Index>& label) {
     const std::vector<Index> before = label;
-    for (Index i = 0; i < t.size; ++i) {
+    for (Index i = 0; i < t.rows(); ++i) {
         Index nearest = i;
         double distance = radius[i];
-        for (Index j = 0; j < t.size; ++j) {
+        for (Index j = 0; j < t.rows(); ++j) {
             if (const double gap = std::abs(t(i, i) - t(j, j));
                 before[j] != before[i] && gap <= distance) {
                 nearest = j;
@@ -76,19 +77,14 @@ bool join_neighbours(const ComplexMatrix& t, const Vector& radius, std::vector<I
 /// Rounding splits a defective eigenvalue by as much as a root of epsilon, but it also makes the
 /// parts ill-conditioned. So neighbours are joined until every cluster stands clear of the rest.
 Separation find_clusters(const ComplexMatrix& t, double norm, std::vector<Index>& label) {
-    Vector radius(t.size, splitting * epsilon * norm);
+    Vector radius(t.rows(), splitting * epsilon * norm);
     while (join_neighbours(t, radius, label)) {
     }
     while (true) {
         Separation parts = separate(t, label);
-        for (Index k = 0; k < t.size; ++k) {
-            double right = 0;
-            double left = 0;
-            for (Index i = 0; i < t.size; ++i) {
-                right += std::norm(parts.x(i, k));
-                left += std::norm(parts.x_inverse(k, i));
-            }
-            radius[k] = norm * std::fmin(splitting * epsilon * std::sqrt(right * left), 1.0);
+        for (Index k = 0; k < t.rows(); ++k) {
+            const double condition = parts.x.col(k).norm() * parts.x_inverse.row(k).norm();
+            radius[k] = norm * std::fmin(splitting * epsilon * condition, 1.0);
         }
         if (!join_neighbours(t, radius, label)) {
             return parts;
@@ -128,18 +124,18 @@ Eigenvalue refined(const Sparse& a, const ComplexMatrix& right, const ComplexMat
 } // namespace
 
 ComplexMatrix product(const ComplexMatrix& a, const ComplexMatrix& b, double tolerance) {
-    ComplexMatrix result(a.size);
+    ComplexMatrix result = ComplexMatrix::Zero(a.rows(), a.rows());
     const auto size_of = [](Complex z) { return std::abs(z.real()) + std::abs(z.imag()); };
-    for (std::size_t j = 0; j < a.size; ++j) {
-        Vector sizes(a.size);
-        for (std::size_t k = 0; k < a.size; ++k) {
-            for (std::size_t i = 0; i < a.size && b(k, j) != 0.0; ++i) {
+    for (Index j = 0; j < a.rows(); ++j) {
+        Vector sizes(a.rows());
+        for (Index k = 0; k < a.rows(); ++k) {
+            for (Index i = 0; i < a.rows() && b(k, j) != 0.0; ++i) {
                 const Complex term = a(i, k) * b(k, j);
                 result(i, j) += term;
                 sizes[i] += size_of(term);
             }
         }
-        for (std::size_t i = 0; i < a.size; ++i) {
+        for (Index i = 0; i < a.rows(); ++i) {
             result(i, j) = size_of(result(i, j)) < tolerance * sizes[i] ? 0 : result(i, j);
         }
     }
@@ -148,30 +144,31 @@ ComplexMatrix product(const ComplexMatrix& a, const ComplexMatrix& b, double tol
 
 // Solves T X = X D column by column, as in Bavely and Stewart (1979) but without reordering.
 Separation separate(const ComplexMatrix& t, const std::vector<Index>& label, double tolerance) {
-    const std::size_t n = t.size;
-    Separation parts{ComplexMatrix(n), ComplexMatrix(n), ComplexMatrix(n)};
+    const Eigen::Index n = t.rows();
+    const auto zero = ComplexMatrix::Zero(n, n);
+    Separation parts{zero, zero, zero};
     auto& [x, inverse, d] = parts;
-    for (std::size_t j = 0; j < n; ++j) {
+    for (Index j = 0; j < n; ++j) {
         x(j, j) = inverse(j, j) = 1;
         d(j, j) = t(j, j);
         std::vector<Sum<Complex>> coupling(j + 1);
         std::vector<Sum<Complex>> undoing(j + 1);
-        for (std::size_t k = j + 1; k-- > 0;) {
+        for (Index k = j + 1; k-- > 0;) {
             if (k < j) {
                 const Complex sum = coupling[k].net(tolerance);
                 (label[k] == label[j] ? d(k, j) : x(k, j)) =
                     label[k] == label[j] ? sum : sum / (t(j, j) - t(k, k));
             }
-            for (std::size_t i = 0; i < k && x(k, j) != 0.0; ++i) {
+            for (Index i = 0; i < k && x(k, j) != 0.0; ++i) {
                 coupling[i].add(t(i, k) * x(k, j));
             }
-            for (std::size_t i = 0; i < k && k < j && d(k, j) != 0.0; ++i) {
+            for (Index i = 0; i < k && k < j && d(k, j) != 0.0; ++i) {
                 coupling[i].add(-x(i, k) * d(k, j));
             }
         }
-        for (std::size_t k = j + 1; k-- > 0;) {
+        for (Index k = j + 1; k-- > 0;) {
             inverse(k, j) = k < j ? undoing[k].net(tolerance) : 1;
-            for (std::size_t i = 0; i < k && inverse(k, j) != 0.0; ++i) {
+            for (Index i = 0; i < k && inverse(k, j) != 0.0; ++i) {
                 undoing[i].add(-x(i, k) * inverse(k, j));
             }
         }
@@ -186,20 +183,15 @@ void relabel(std::vector<Index>& label, Index from, Index to) {
 Schur schur_form(Sparse block, double negligible) {
     const Index n = block.size();
     const Vector scale = balance(block);
-    Schur schur{ComplexMatrix(), ComplexMatrix(), ComplexMatrix(n), block.norm(),
-                std::vector<Eigenvalue>(n)};
-    make_triangular(real_schur(block.dense(), true), schur.t, schur.right);
-    for (Index i = 0; i < n; ++i) {
-        for (Index j = 0; j < n; ++j) {
-            schur.left(j, i) = std::conj(schur.right(i, j));
-        }
-    }
+    Schur schur{.norm = block.norm(), .eigenvalues = std::vector<Eigenvalue>(n)};
+    make_triangular(block, schur.t, schur.right);
+    schur.left = schur.right.adjoint();
 
     std::vector<Index> label(n);
     std::iota(label.begin(), label.end(), 0);
     const Separation parts = find_clusters(schur.t, schur.norm, label);
-    const ComplexMatrix right = product(schur.right, parts.x);
-    const ComplexMatrix left = product(parts.x_inverse, schur.left);
+    const ComplexMatrix right = schur.right * parts.x;
+    const ComplexMatrix left = parts.x_inverse * schur.left;
     std::vector<std::vector<Index>> clusters(n);
     for (Index k = 0; k < n; ++k) {
         clusters[label[k]].push_back(k);
@@ -228,18 +220,14 @@ Schur schur_form(Sparse block, double negligible) {
     return schur;
 }
 
-std::vector<Complex> plain_eigenvalues(const Matrix& a) {
-    const Matrix t = real_schur(a, false).t;
-    std::vector<Complex> values;
-    for (std::size_t k = 0; k < t.size; k = values.size()) {
-        if (k + 1 < t.size && t(k + 1, k) != 0) {
-            values.push_back(pair_at(t, k));
-            values.push_back(t(k, k) + t(k + 1, k + 1) - values.back());
-        } else {
-            values.emplace_back(t(k, k));
-        }
+Eigen::Index most_qr_sweeps(const Sparse& a) {
+    return static_cast<Eigen::Index>(1000 + 100 * a.size());
+}
+
+void require_converged(Eigen::ComputationInfo info) {
+    if (info != Eigen::Success) {
+        throw Error("the iteration for the Jacobian's eigenvalues did not converge");
     }
-    return values;
 }
 
 } // namespace odewire::analysis

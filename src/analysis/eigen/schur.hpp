@@ -1,18 +1,14 @@
 // Eigenvalues of a small block, to the accuracy that its entries allow, and invariant subspaces.
 #pragma once
 
-#include <complex>
 #include <vector>
 
-#include "analysis/eigen/sparse.hpp"
+#include "analysis/eigen/dense.hpp"
 
 namespace odewire::analysis {
 
-using Complex = std::complex<double>;
-using ComplexMatrix = Square<Complex>;
-
 /// An entry whose terms cancel to within `tolerance` becomes zero.
-ComplexMatrix product(const ComplexMatrix& a, const ComplexMatrix& b, double tolerance = 0);
+ComplexMatrix product(const ComplexMatrix& a, const ComplexMatrix& b, double tolerance);
 
 /// T = X D inverse(X), where all three are upper triangular and D links only equal labels.
 struct Separation {
@@ -34,9 +30,9 @@ struct Eigenvalue {
 
 /// A = right T left, with T upper triangular, and right and left each other's inverse.
 struct Schur {
-    ComplexMatrix t;
-    ComplexMatrix right;
-    ComplexMatrix left;
+    ComplexMatrix t{};
+    ComplexMatrix right{};
+    ComplexMatrix left{};
     double norm = 0; ///< Of T, whose rounding is relative to it.
     /// For each diagonal entry. Those that rounding has split are one value again.
     std::vector<Eigenvalue> eigenvalues;
@@ -45,7 +41,9 @@ struct Schur {
 /// Entries of the balanced Schur vectors that are smaller than `negligible` become zero.
 Schur schur_form(Sparse block, double negligible = 0);
 
-/// Eigenvalues alone, with an error that is relative to the matrix's norm.
-std::vector<Complex> plain_eigenvalues(const Matrix& a);
+/// Defective eigenvalues converge slowly, and Eigen's default allows only 40 sweeps for each.
+Eigen::Index most_qr_sweeps(const Sparse& a);
+/// Throws Error for anything but success.
+void require_converged(Eigen::ComputationInfo info);
 
 } // namespace odewire::analysis

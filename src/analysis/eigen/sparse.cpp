@@ -4,53 +4,29 @@
 #include <cmath>
 #include <numeric>
 
+#include <btf.h>
+
 namespace odewire::analysis {
 namespace {
 
-constexpr Index unvisited = ~Index{0};
-
-/// Tarjan's algorithm with its own stack. A component comes after those that it depends on.
+/// A component comes after those that it depends on.
 std::vector<std::vector<Index>> strong_components(const Sparse& a) {
-    const Index n = a.size();
-    std::vector<Index> number(n, unvisited);
-    std::vector<Index> low(n);
-    std::vector<Index> next_entry = a.pattern.row_start;
-    std::vector<Index> path;
-    std::vector<Index> open;
-    std::vector<std::vector<Index>> components;
-    Index count = 0;
-    const auto enter = [&](Index i) {
-        number[i] = low[i] = count++;
-        path.push_back(i);
-        open.push_back(i);
-    };
-    for (Index root = 0; root < n; ++root) {
-        if (number[root] == unvisited) {
-            enter(root);
-        }
-        while (!path.empty()) {
-            const Index i = path.back();
-            if (const Index k = next_entry[i]; k < a.pattern.row_start[i + 1]) {
-                const Index j = a.pattern.columns[k];
-                if (a.values[k] != 0 && number[j] == unvisited) {
-                    enter(j);
-                } else {
-                    low[i] = a.values[k] != 0 ? std::min(low[i], low[j]) : low[i];
-                    ++next_entry[i];
-                }
-                continue;
-            }
-            path.pop_back();
-            if (low[i] == number[i]) {
-                std::vector<Index>& component = components.emplace_back();
-                do {
-                    component.push_back(open.back());
-                    low[open.back()] = unvisited;
-                    open.pop_back();
-                } while (component.back() != i);
-                std::sort(component.begin(), component.end());
-            }
-        }
+    // BTF reads our rows as columns, and knows nothing of entries that happen to be zero.
+    std::vector<int> starts(a.size() + 1);
+    std::vector<int> links;
+    a.for_each([&](Index i, Index j, double) {
+        ++starts[i + 1];
+        links.push_back(static_cast<int>(j));
+    });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<int> order(a.size());
+    std::vector<int> bounds(a.size() + 1);
+    std::vector<int> work(4 * a.size());
+    std::vector<std::vector<Index>> components(
+        btf_strongcomp(static_cast<int>(a.size()), starts.data(), links.data(), nullptr,
+                       order.data(), bounds.data(), work.data()));
+    for (std::size_t k = 0; k < components.size(); ++k) {
+        components[k].assign(order.begin() + bounds[k], order.begin() + bounds[k + 1]);
     }
     return components;
 }
@@ -100,12 +76,6 @@ Vector Sparse::operator*(std::span<const double> x) const {
     Vector y(size());
     for_each([&](Index i, Index j, double value) { y[i] += value * x[j]; });
     return y;
-}
-
-Matrix Sparse::dense() const {
-    Matrix result(size());
-    for_each([&](Index i, Index j, double value) { result(i, j) = value; });
-    return result;
 }
 
 double Sparse::norm() const {

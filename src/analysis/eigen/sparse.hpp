@@ -1,17 +1,18 @@
 // Sparse matrices, and the similarity transforms that make their eigenvalues easier to find.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "analysis/eigen/dense.hpp"
 #include "graph/pattern.hpp"
 
 namespace odewire::analysis {
 
 using Index = std::uint32_t;
+using Complex = std::complex<double>;
 using Vector = std::vector<double>;
 
 double dot(const Vector& a, const Vector& b);
@@ -46,7 +47,6 @@ struct Sparse {
 
     double operator()(Index row, Index column) const;
     Vector operator*(std::span<const double> x) const;
-    Matrix dense() const;
     /// The largest sum of sizes in a row or a column.
     double norm() const;
 };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/common/vector_field.hpp"
-#include "analysis/eigen/schur.hpp"
 
 namespace odewire::analysis {
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "analysis/eigen/rounding.hpp"
+#include "analysis/eigen/schur.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -27,34 +28,35 @@ bool is_zero(const Amplitudes& z) {
 /// The Schur form of the whole matrix, from those of its blocks. Working block by block keeps a
 /// chain of decays exact, however its rates and units differ. `noise` gets each block's rounding.
 Schur joined_schur(const Sparse& a, double tolerance, Matrix& noise) {
-    const std::size_t n = a.size();
-    Schur whole{ComplexMatrix(n), ComplexMatrix(n), ComplexMatrix(n), 0, {}};
+    const Index n = a.size();
+    noise = Matrix::Zero(n, n);
+    Schur whole{
+        .right = ComplexMatrix::Zero(n, n), .left = ComplexMatrix::Zero(n, n), .eigenvalues = {}};
     std::vector<Schur> parts;
     for (const Block& block : irreducible_blocks(a)) {
         const Schur& part = parts.emplace_back(schur_form(block.matrix, tolerance / 100));
-        const std::size_t first = whole.eigenvalues.size();
-        for (std::size_t k = 0; k < part.t.size; ++k) {
-            for (std::size_t i = 0; i < part.t.size; ++i) {
+        const Index first = whole.eigenvalues.size();
+        for (Index k = 0; k < part.t.rows(); ++k) {
+            for (Index i = 0; i < part.t.rows(); ++i) {
                 whole.right(block.variables[i], first + k) = part.right(i, k);
                 whole.left(first + k, block.variables[i]) = part.left(k, i);
             }
             whole.eigenvalues.push_back(part.eigenvalues[k]);
         }
     }
-    ComplexMatrix dense(n);
-    a.for_each([&](Index i, Index j, double value) { dense(i, j) = value; });
+    const ComplexMatrix dense = to_dense(a).cast<Complex>();
     whole.t = product(whole.left, product(dense, whole.right, tolerance), tolerance);
-    std::size_t first = 0;
+    Index first = 0;
     for (const Schur& part : parts) {
         const double rounding = tolerance > 0 ? 16 * epsilon * part.norm : 0;
-        for (std::size_t j = 0; j < part.t.size; ++j) {
-            for (std::size_t i = 0; i < part.t.size; ++i) {
+        for (Index j = 0; j < part.t.rows(); ++j) {
+            for (Index i = 0; i < part.t.rows(); ++i) {
                 const bool is_noise = i != j && std::abs(part.t(i, j)) <= rounding;
                 whole.t(first + i, first + j) = is_noise ? 0 : part.t(i, j);
                 noise(first + i, first + j) = 4 * rounding;
             }
         }
-        first += part.t.size;
+        first += part.t.rows();
     }
     return whole;
 }
@@ -84,7 +86,7 @@ std::vector<Cluster> clusters_of(const std::vector<Eigenvalue>& eigenvalues,
 class ModalSolver {
 public:
     ModalSolver(const LinearSystem& system, double tolerance)
-        : system_(system), tolerance_(tolerance), noise_(system.a.size()) {
+        : system_(system), tolerance_(tolerance) {
         const Schur schur = joined_schur(system.a, tolerance, noise_);
         std::vector<Index> label;
         clusters_ = clusters_of(schur.eigenvalues, label);
@@ -127,18 +129,16 @@ private:
     /// The small entries of an eigenvector are only as precise as its largest, which shows when
     /// rates span many decades. One Newton step on A V = V D, and one on the inverse, mends them.
     void refine_vectors(const std::vector<Index>& label) {
-        const std::size_t n = right_.size;
+        const Index n = right_.rows();
         const auto simple = [&](Index k) { return clusters_[label[k]].members.size() == 1; };
         const auto eigenvalue = [&](Index k) { return clusters_[label[k]].eigenvalue.value; };
-        ComplexMatrix residual(n);
+        ComplexMatrix residual = ComplexMatrix::Zero(n, n);
         for (Index k = 0; k < n; ++k) {
             system_.a.for_each(
                 [&](Index i, Index j, double value) { residual(i, k) += value * right_(j, k); });
-            for (Index i = 0; i < n; ++i) {
-                residual(i, k) -= eigenvalue(k) * right_(i, k);
-            }
+            residual.col(k) -= eigenvalue(k) * right_.col(k);
         }
-        ComplexMatrix mixing = product(left_, residual);
+        ComplexMatrix mixing = left_ * residual;
         for (Index k = 0; k < n; ++k) {
             for (Index i = 0; i < n; ++i) {
                 const bool apart = i != k && simple(i) && simple(k);
@@ -147,12 +147,8 @@ private:
             }
         }
         right_ = product(right_, mixing, tolerance_);
-        ComplexMatrix undoing = product(left_, right_);
-        for (Index k = 0; k < n; ++k) {
-            for (Index i = 0; i < n; ++i) {
-                undoing(i, k) = (i == k ? 2.0 : 0.0) - undoing(i, k);
-            }
-        }
+        ComplexMatrix undoing = -(left_ * right_);
+        undoing.diagonal().array() += 2;
         left_ = product(undoing, left_, tolerance_);
     }
 
@@ -181,7 +177,7 @@ private:
             }
         }
         Amplitudes y;
-        for (Index i = 0; i < right_.size; ++i) {
+        for (Index i = 0; i < right_.rows(); ++i) {
             Sum<Complex> sum;
             for (std::size_t m = 0; m < z.size(); ++m) {
                 if (const Complex weight = right_(i, cluster.members[m]);
@@ -304,8 +300,8 @@ private:
     /// precise, where the Schur vectors of a defective eigenvalue are off by a root of epsilon.
     std::vector<Amplitudes> jordan_chain(const Cluster& cluster) const {
         const std::size_t size = cluster.members.size();
-        for (std::size_t i = right_.size; size > 1 && size <= longest_chain && i-- > 0;) {
-            Amplitudes unit(right_.size);
+        for (std::size_t i = system_.a.size(); size > 1 && size <= longest_chain && i-- > 0;) {
+            Amplitudes unit(system_.a.size());
             unit[i] = 1;
             if (auto links = chain(cluster, project(cluster, unit)); links.size() == size) {
                 return links;

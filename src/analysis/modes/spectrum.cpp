@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/eigen/eigenvalues.hpp"
 #include "analysis/eigen/krylov.hpp"
 #include "analysis/eigen/rounding.hpp"
 
@@ -14,10 +15,10 @@ constexpr std::size_t largest_refined_block = 80;
 constexpr double least_damping = 1e-12;
 
 /// Those of a real matrix come in conjugate pairs. This keeps the upper one of each, once.
-std::vector<Complex> estimated_eigenvalues(const Sparse& a) {
+std::vector<Complex> estimated_eigenvalues(const Sparse& a, bool symmetric) {
     std::vector<Complex> found = inner_eigenvalues(a);
     const double noise = 1e-12 * a.norm();
-    const std::vector<Complex> outer = outer_eigenvalues(a);
+    const std::vector<Complex> outer = outer_eigenvalues(a, symmetric);
     std::copy_if(outer.begin(), outer.end(), std::back_inserter(found), [&](Complex value) {
         return value == outer[0] || value.real() > noise || std::abs(value.imag()) > noise;
     });
@@ -41,21 +42,12 @@ std::vector<Complex> block_eigenvalues(const Sparse& a, bool symmetric, bool est
     if (a.size() == 1) {
         return {a.values[0]};
     }
-    std::vector<Complex> values;
     if (a.size() <= largest_refined_block) {
-        for (const Eigenvalue& eigenvalue : schur_form(a).eigenvalues) {
-            values.push_back(eigenvalue.value);
-        }
-        return values;
+        return refined_eigenvalues(a);
     }
-    if (estimate) {
-        values = estimated_eigenvalues(a);
-    } else if (symmetric) {
-        const Vector real = symmetric_eigenvalues(a.dense());
-        values.assign(real.begin(), real.end());
-    } else {
-        values = plain_eigenvalues(a.dense());
-    }
+    std::vector<Complex> values = estimate    ? estimated_eigenvalues(a, symmetric)
+                                  : symmetric ? symmetric_eigenvalues(a)
+                                              : plain_eigenvalues(a);
     const double error = 16 * epsilon * a.norm();
     for (Complex& value : values) {
         value = {std::abs(value.real()) <= error ? 0 : value.real(),

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/eigen/schur.hpp"
+#include "analysis/eigen/sparse.hpp"
 #include "odewire/answers.hpp"
 
 namespace odewire::analysis {
