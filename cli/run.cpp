@@ -6,7 +6,6 @@
 #include "io/row_writer.hpp"
 #include "odewire/verify.hpp"
 #include "progress.hpp"
-#include "run/family.hpp"
 #include "run_plot.hpp"
 #include "shared_options.hpp"
 
@@ -121,25 +120,6 @@ double least_solve_seconds(const Model& model, Options options, std::size_t solv
     return least;
 }
 
-/// The model, starting at its equilibrium for the inputs of --from-steady. An initial value from
-/// --set has no part in the search, and then disturbs the rest.
-Model started_at_rest(const Model& model, const Arguments& arguments, const Options& options) {
-    Settings inputs;
-    Settings disturbances;
-    for (const auto& setting : model.family().settings()) {
-        (setting.first.ends_with(')') ? disturbances : inputs).insert(setting);
-    }
-    const Model undisturbed(std::make_shared<const run::Family>(model.family().source(), inputs));
-    Options before{.from = options.from, .set = read_settings(arguments, "--from-steady")};
-    before.at = {undisturbed.family().instantiate(before, false).from};
-    const SteadyState rest = undisturbed.steady(before);
-    if (!rest.stable && rest.settles_at.empty()) {
-        warn("the run starts at a steady state that is " + rest.verdict);
-    }
-    disturbances.merge(rest.initial_values());
-    return undisturbed.with(disturbances);
-}
-
 void run_model(const Arguments& arguments) {
     Options options = read_options(arguments);
     if (read_methods(arguments).size() > 1) {
@@ -148,7 +128,9 @@ void run_model(const Arguments& arguments) {
     const std::size_t solves = arguments.count("--repeat").value_or(1);
     Model model = load_model(arguments);
     if (arguments.has("--from-steady")) {
-        model = started_at_rest(model, arguments, options);
+        model = model.from_steady(
+            {.from = options.from, .set = read_settings(arguments, "--from-steady")},
+            {.warning = warn});
     }
 
     RunRecorder recorder(arguments, model, options);

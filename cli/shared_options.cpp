@@ -7,7 +7,6 @@
 #include "io/cell.hpp"
 #include "io/output.hpp"
 #include "io/read_file.hpp"
-#include "run/family.hpp"
 
 namespace odewire::cli {
 
@@ -122,8 +121,8 @@ Options read_options(const Arguments& arguments) {
 std::string destination(const Arguments& arguments, std::string_view option, const Model& model) {
     std::string path = arguments.text(option);
     bool is_source = path != "-" && io::same_file(path, arguments.text("MODEL"));
-    for (const auto& table : model.family().system().tables) {
-        is_source = is_source || io::same_file(path, table.path);
+    for (const auto& [name, table_path] : model.tables()) {
+        is_source = is_source || io::same_file(path, table_path);
     }
     if (is_source) {
         arguments.refuse(

@@ -9,7 +9,6 @@
 #include "present.hpp"
 #include "progress.hpp"
 #include "sweep/plotter.hpp"
-#include "sweep/resumable_file.hpp"
 #include "sweep/rows.hpp"
 #include "sweep/tally.hpp"
 
@@ -70,9 +69,8 @@ public:
     }
 
     void run() {
-        const RunRange left = open_output();
         try {
-            sweep_.stream(left, [this](const SweepResult& batch) { receive(batch); });
+            solve();
         } catch (const Interrupted&) {
             end_interrupted();
         }
@@ -81,9 +79,7 @@ public:
         if (bands_) {
             write_bands();
         }
-        if (file_) {
-            file_->finish();
-        } else if (rows_) {
+        if (rows_) {
             rows_->finish();
         }
         if (plotter_) {
@@ -92,7 +88,7 @@ public:
         failures_.report(sweep_, range_);
         if (arguments_.has("--stats")) {
             io::Json json =
-                stats_json(stats_).add("runs", left.size()).add("failed", failures_.count());
+                stats_json(stats_).add("runs", solved_).add("failed", failures_.count());
             std::fprintf(stderr, "%s\n", json.text().c_str());
         }
     }
@@ -100,9 +96,7 @@ public:
 private:
     SweepOptions with_progress(SweepOptions options) {
         options.run.progress = [this](double fraction) {
-            if (file_) {
-                file_->flush();
-            } else if (rows_) {
+            if (rows_) {
                 if (rows_->output().has_text_for_terminal()) {
                     progress_.clear();
                 }
@@ -113,24 +107,32 @@ private:
         return options;
     }
 
-    /// Returns the runs that are still to do.
-    RunRange open_output() {
-        const bool json = arguments_.has("--json");
-        if (!bands_ && !json && sweep::ResumableFile::suits(path_)) {
-            file_.emplace(path_, sweep_, range_, arguments_.has("--resume"));
-            if (arguments_.has("--resume")) {
-                return file_->resume([this](const SweepResult& run) { note(run); });
+    bool is_resumable() const {
+        return !bands_ && !arguments_.has("--json") && io::is_csv_file(path_);
+    }
+
+    void solve() {
+        const auto receiver = [this](const SweepResult& batch) { receive(batch); };
+        if (arguments_.has("--resume")) {
+            if (!is_resumable()) {
+                arguments_.refuse("--resume", "--resume completes a CSV file; name it with -o");
             }
-            file_->restart();
-        } else if (arguments_.has("--resume")) {
-            arguments_.refuse("--resume", "--resume completes a CSV file; name it with -o");
-        } else if (!plot_.is_terminal() || arguments_.has("-o")) {
-            rows_.emplace(path_, json);
+            sweep_.resume(range_, path_, receiver, [this](const SweepResult& run) { note(run); });
+        } else if (is_resumable()) {
+            sweep_.write(range_, path_, receiver);
+        } else {
+            open_rows();
+            sweep_.stream(range_, receiver);
+        }
+    }
+
+    void open_rows() {
+        if (!plot_.is_terminal() || arguments_.has("-o")) {
+            rows_.emplace(path_, arguments_.has("--json"));
             if (!bands_) {
                 rows_->header(sweep::header_of(sweep_));
             }
         }
-        return range_;
     }
 
     void receive(const SweepResult& batch) {
@@ -139,8 +141,6 @@ private:
         solved_ += batch.runs.size();
         if (bands_) {
             bands_->add(batch);
-        } else if (file_) {
-            file_->add(batch);
         } else if (rows_) {
             sweep::write_rows(sweep_, batch, *rows_);
         }
@@ -189,14 +189,13 @@ private:
     [[noreturn]] void end_interrupted() {
         progress_.clear();
         show_run_warnings();
-        if (file_) {
-            file_->flush();
-        } else if (rows_) {
+        if (rows_) {
             rows_->finish();
         }
-        throw Interrupted(fmt::format("interrupted after {} of {} runs{}", done_, range_.size(),
-                                      file_ ? "; the same command with --resume goes on" : ""),
-                          0);
+        throw Interrupted(
+            fmt::format("interrupted after {} of {} runs{}", done_, range_.size(),
+                        is_resumable() ? "; the same command with --resume goes on" : ""),
+            0);
     }
 
     const Arguments& arguments_;
@@ -207,7 +206,6 @@ private:
     PlotTarget plot_;
     std::optional<sweep::Plotter> plotter_;
     std::optional<SweepCollector> bands_;
-    std::optional<sweep::ResumableFile> file_;
     std::optional<io::RowWriter> rows_;
 
     std::size_t done_ = 0;

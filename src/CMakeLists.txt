@@ -68,10 +68,10 @@ odewire_layer(analysis/exact Eigen3::Eigen)
 odewire_layer(analysis/accuracy)
 odewire_layer(analysis/present)
 
-odewire_layer(api ${CMAKE_DL_LIBS})
-
 odewire_layer(trace)
 
 odewire_layer(sweep Threads::Threads)
+
+odewire_layer(api ${CMAKE_DL_LIBS})
 
 add_subdirectory(sbml)

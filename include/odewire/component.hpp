@@ -83,11 +83,11 @@ public:
     Component& event(std::string_view text);
     /// Any lines of the language, such as "m*x'' = -k*x" or a loop.
     Component& statements(std::string_view text);
+    /// The same for a file's text, which `origin` names. `read` gives the files that it imports.
+    Component& statements(std::string_view text, const std::string& origin, const FileReader& read);
 
     // For the library's own use. The external has one result, and gives the function its name.
     Component& function(graph::External external);
-    /// As `statements`, for those that are parsed already.
-    Component& merge(language::Body statements);
     std::shared_ptr<const language::Body> syntax() const { return body_; }
 
 private:

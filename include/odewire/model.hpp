@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,6 +14,7 @@
 namespace odewire {
 
 class Component;
+class Sweep;
 struct SweepOptions;
 struct SweepResult;
 struct Verification;
@@ -27,23 +30,34 @@ class Family;
 
 enum class View { equations, ports, jacobian, latex, json };
 
+/// Gives the bytes of a file that a model names: an import, a table or an SBML submodel.
+using FileReader = std::function<std::string(const std::string& path)>;
+
 /// A system of equations, ready to run. It is immutable: copy it, and share it between threads.
-/// The `set` of a constructor holds for every run, under that run's own.
+/// The `set` of a constructor holds for every run, under that run's own. Without a `read`, files
+/// come from the disk.
 class Model {
 public:
-    explicit Model(const Component& component, const Settings& set = {});
+    explicit Model(const Component& component, const Settings& set = {},
+                   const FileReader& read = {});
     /// Reads a `.odw` or SBML file.
     static Model load(const std::string& path, const Settings& set = {});
     /// Reads the text of such a file. `origin` names it in messages and anchors relative paths.
     static Model parse(std::string_view text, const Settings& set = {},
-                       const std::string& origin = "<text>");
+                       const std::string& origin = "<text>", const FileReader& read = {});
 
     /// The same model with more settings.
     Model with(const Settings& set) const;
+    /// The same model, starting at its equilibrium under `before.set` at `before.from`. Initial
+    /// values among its own settings have no part in the search, and then disturb the rest. The
+    /// observer is warned if that rest is not stable. Throws as `steady` does.
+    Model from_steady(const Options& before = {}, const Observer& observer = {}) const;
 
     std::vector<std::string> variables() const;
     std::vector<std::string> inputs() const;
     std::vector<std::string> outputs() const;
+    /// Each table's path by its name. The path is empty for data in memory.
+    std::map<std::string, std::string> tables() const;
     /// The flat first-order system. `View::equations` is a model that runs to the same result.
     std::string show(View view = View::equations) const;
 
@@ -78,6 +92,8 @@ public:
     const run::Family& family() const { return *family_; }
 
 private:
+    friend class Sweep;
+
     std::shared_ptr<const run::Family> family_;
 };
 

@@ -10,6 +10,7 @@
 #include "odewire/options.hpp"
 #include "odewire/plot.hpp"
 #include "odewire/result.hpp"
+#include "odewire/runs.hpp"
 #include "odewire/sweep.hpp"
 #include "odewire/traced.hpp"
 #include "odewire/verify.hpp"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bindings.hpp"
-#include "graph/graph.hpp"
 #include "trace/tracer.hpp"
 
 namespace odewire::python {

@@ -3,14 +3,11 @@
 
 #include <nanobind/stl/string.h>
 
-#include "api/source_from_bytes.hpp"
 #include "arrays.hpp"
 #include "convert.hpp"
 #include "io/read_file.hpp"
-#include "model/flatten.hpp"
 #include "odewire/component.hpp"
 #include "plot/plotter.hpp"
-#include "run/family.hpp"
 
 namespace odewire::python {
 
@@ -114,21 +111,14 @@ void bind_component(nb::module_& module) {
         .def("callback", [](Component& self, Text name, std::size_t count,
                             nb::handle function) { self.function(name, count, calling(function)); })
         .def("statements", [](Component& self, nb::handle text, Text origin, const Files& files) {
-            self.merge(language::load(to_bytes(text), origin, files));
+            self.statements(to_bytes(text), origin, files);
         });
-}
-
-template <class MakeSource> Model build_model(nb::handle set, MakeSource make_source) {
-    Settings settings = to_settings(set);
-    const nb::gil_scoped_release released;
-    const run::Stopwatch stopwatch;
-    return Model(std::make_shared<run::Family>(make_source(), std::move(settings), stopwatch));
 }
 
 nb::list table_names(const Model& model) {
     nb::list names;
-    for (const model::TableColumn& column : model.family().system().tables) {
-        names.append(plain(column.table));
+    for (const auto& [name, path] : model.tables()) {
+        names.append(plain(name));
     }
     return names;
 }
@@ -200,14 +190,15 @@ void bind_model(nb::module_& module) {
             "parse",
             [](nb::handle text, const std::string& origin, nb::handle set, const Files& files) {
                 const std::string bytes = to_bytes(text);
-                return build_model(set,
-                                   [&] { return api::source_from_bytes(bytes, origin, files); });
+                const Settings settings = to_settings(set);
+                const nb::gil_scoped_release released;
+                return Model::parse(bytes, settings, origin, files);
             })
         .def_static("of",
                     [](const Component& component, nb::handle set, const Files& files) {
-                        return build_model(set, [&] {
-                            return model::source_from_syntax(component.syntax(), files);
-                        });
+                        const Settings settings = to_settings(set);
+                        const nb::gil_scoped_release released;
+                        return Model(component, settings, files);
                     })
         .def("variables", [](const Model& self) { return plain(self.variables()); })
         .def("inputs", [](const Model& self) { return plain(self.inputs()); })

@@ -9,8 +9,6 @@
 #include "io/read_file.hpp"
 #include "language/limits.hpp"
 #include "language/parser.hpp"
-#include "model/flatten.hpp"
-#include "run/family.hpp"
 #include "text/number.hpp"
 #include "text/suggest.hpp"
 
@@ -315,11 +313,9 @@ Component& Component::statements(std::string_view text) {
     return edit.merge(edit.lines(text));
 }
 
-Component& Component::merge(Body statements) {
-    return Edit(*this, "statements").merge(std::move(statements));
+Component& Component::statements(std::string_view text, const std::string& origin,
+                                 const FileReader& read) {
+    return Edit(*this, "statements").merge(language::load(text, origin, read));
 }
-
-Model::Model(const Component& component, const Settings& set)
-    : Model(std::make_shared<run::Family>(model::source_from_syntax(component.syntax()), set)) {}
 
 } // namespace odewire

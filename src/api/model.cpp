@@ -8,6 +8,7 @@
 #include "analysis/steady/steady.hpp"
 #include "api/source_from_bytes.hpp"
 #include "io/read_file.hpp"
+#include "odewire/component.hpp"
 
 namespace odewire {
 namespace {
@@ -21,24 +22,48 @@ template <class Item> std::vector<std::string> names_of(const std::vector<Item>&
     return names;
 }
 
+FileReader or_disk(const FileReader& read) {
+    return read ? read : io::read_file;
+}
+
 } // namespace
 
 Model::Model(std::shared_ptr<const run::Family> family) : family_(std::move(family)) {}
+
+Model::Model(const Component& component, const Settings& set, const FileReader& read)
+    : Model(std::make_shared<run::Family>(
+          model::source_from_syntax(component.syntax(), or_disk(read)), set)) {}
 
 Model Model::load(const std::string& path, const Settings& set) {
     return parse(io::read_file(path), set, path);
 }
 
-Model Model::parse(std::string_view text, const Settings& set, const std::string& origin) {
+Model Model::parse(std::string_view text, const Settings& set, const std::string& origin,
+                   const FileReader& read) {
     const run::Stopwatch stopwatch;
-    return Model(
-        std::make_shared<run::Family>(api::source_from_bytes(text, origin), set, stopwatch));
+    return Model(std::make_shared<run::Family>(api::source_from_bytes(text, origin, or_disk(read)),
+                                               set, stopwatch));
 }
 
 Model Model::with(const Settings& set) const {
-    Settings all = set;
-    all.insert(family_->settings().begin(), family_->settings().end());
-    return Model(std::make_shared<run::Family>(family_->source(), std::move(all)));
+    return Model(family_->with(set));
+}
+
+Model Model::from_steady(const Options& before, const Observer& observer) const {
+    Settings inputs;
+    Settings disturbances;
+    for (const auto& setting : family_->settings()) {
+        (setting.first.ends_with(')') ? disturbances : inputs).insert(setting);
+    }
+    const run::Family undisturbed(family_->source(), inputs);
+    Options search = before;
+    search.at = {undisturbed.instantiate(before, false).from};
+    const SteadyState rest = analysis::steady(undisturbed, search);
+    if (!rest.stable && rest.settles_at.empty() && observer.warning) {
+        observer.warning("the run starts at a steady state that is " + rest.verdict);
+    }
+    disturbances.merge(rest.initial_values());
+    return Model(undisturbed.with(disturbances));
 }
 
 std::vector<std::string> Model::variables() const {
@@ -51,6 +76,14 @@ std::vector<std::string> Model::inputs() const {
 
 std::vector<std::string> Model::outputs() const {
     return names_of(family_->system().outputs);
+}
+
+std::map<std::string, std::string> Model::tables() const {
+    std::map<std::string, std::string> paths;
+    for (const model::TableColumn& column : family_->system().tables) {
+        paths.emplace(column.table, column.path);
+    }
+    return paths;
 }
 
 Result Model::simulate(const Options& options) const {

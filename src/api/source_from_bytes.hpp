@@ -11,9 +11,9 @@ namespace odewire::api {
 
 /// A model from a file's bytes, whose content alone tells the format. `origin` names it in
 /// messages and anchors relative paths. `read` gives the files that it names.
-std::shared_ptr<const model::Source>
-source_from_bytes(std::string_view bytes, const std::string& origin,
-                  const language::FileReader& read = io::read_file);
+std::shared_ptr<const model::Source> source_from_bytes(std::string_view bytes,
+                                                       const std::string& origin,
+                                                       const language::FileReader& read);
 
 } // namespace odewire::api
 

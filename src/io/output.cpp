@@ -138,6 +138,14 @@ bool has_extension(std::string_view path, std::string_view extension) {
     return lower_case(path).ends_with(extension);
 }
 
+bool is_csv_file(const std::string& path) {
+    std::error_code error;
+    const auto status = std::filesystem::status(path, error);
+    const bool stream = path.empty() || path == "-" || path.starts_with("/dev/std") ||
+                        path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+    return !stream && !has_extension(path, ".json") && (!exists(status) || is_regular_file(status));
+}
+
 bool same_file(const std::string& a, const std::string& b) {
     std::error_code error;
     const auto resolved = [&](const std::string& path) {

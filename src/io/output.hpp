@@ -47,6 +47,8 @@ void write_file(const std::string& path, std::string_view text);
 
 /// Whether a path ends in the lower-case extension, such as ".json", in either case.
 bool has_extension(std::string_view path, std::string_view extension);
+/// Whether rows sent there make a regular CSV file, rather than JSON or a stream.
+bool is_csv_file(const std::string& path);
 /// Whether two paths lead to one regular file, present or yet to be made.
 bool same_file(const std::string& a, const std::string& b);
 

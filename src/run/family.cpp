@@ -40,6 +40,12 @@ const model::System& Family::system() const {
     return base_->system();
 }
 
+std::shared_ptr<const Family> Family::with(const Settings& set) const {
+    Settings all = set;
+    all.insert(settings_.begin(), settings_.end());
+    return std::make_shared<const Family>(source_, std::move(all));
+}
+
 std::shared_ptr<const Compiled> Family::rebuilt(const Settings& changes) const {
     const std::lock_guard guard(mutex_);
     for (const auto& [known, compiled] : recent_) {

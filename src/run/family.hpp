@@ -40,6 +40,9 @@ public:
     /// The system under the model's own settings.
     const model::System& system() const;
 
+    /// The same source with more settings.
+    std::shared_ptr<const Family> with(const Settings& set) const;
+
     /// Applies the options' settings and span. Plain numbers never cause a build. Throws
     /// ModelError for whatever is still unset, unless `needs_state` forgives initial values,
     /// which are then NaN.

@@ -30,9 +30,11 @@ void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns
     times_->request(settings);
     settings.reports_segments = sink_.wants_segments();
 
-    columns_ = columns;
+    if (columns_ != columns) {
+        columns_ = columns;
+        row_.resize(columns_->names().size());
+    }
     compiled_ = std::move(instance.compiled);
-    row_.resize(columns_->names().size());
     last_row_time_ = solve::never;
     numbers_since_poll_ = 0;
     topics_warned_of_.clear();
@@ -41,7 +43,8 @@ void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns
 }
 
 std::string Run::finish() {
-    return integrator_->workspace().time() == integrator_->settings().to ? "" : write_last_row();
+    return integrator_->workspace().time() == integrator_->settings().to ? std::string()
+                                                                         : write_last_row();
 }
 
 void Run::fail(const solve::Failure& failure) {
@@ -97,7 +100,8 @@ std::string Run::write_row(double t, const double* y) {
 
 std::string Run::write_last_row() {
     const solve::Workspace& w = integrator_->workspace();
-    return solve::same_instant(last_row_time_, w.time()) ? "" : write_row(w.time(), w.now.y);
+    return solve::same_instant(last_row_time_, w.time()) ? std::string()
+                                                         : write_row(w.time(), w.now.y);
 }
 
 void Run::warn(std::string_view topic, const std::string& text) {

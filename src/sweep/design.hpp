@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
 
 namespace odewire::sweep {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <optional>
 
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
 
 namespace odewire::sweep {
 

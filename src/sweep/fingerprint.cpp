@@ -96,7 +96,7 @@ void add_system(Digest& digest, const model::System& system) {
 } // namespace
 
 std::string fingerprint(const Sweep& sweep, RunRange range) {
-    const run::Family& family = sweep.plan().model.family();
+    const run::Family& family = *sweep.plan().family;
     const SweepOptions& options = sweep.options();
     const Options& run = options.run;
     Digest digest;

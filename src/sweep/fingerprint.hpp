@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
 
 namespace odewire::sweep {
 

@@ -32,7 +32,7 @@ void Member::start(std::size_t number, Record& record, Stats& stats) {
 }
 
 void Member::set_up() {
-    run::Instance instance = plan_.model.family().instantiate(options_);
+    run::Instance instance = plan_.family->instantiate(options_);
     if (instance.compiled != owner_of_columns_) {
         auto columns = instance.compiled->columns(options_.columns);
         if (columns->names() != plan_.run_names) {
@@ -78,6 +78,17 @@ void Member::finish() {
     }
     for (std::size_t start = 0; start < record_->rows.size(); start += row_.size()) {
         std::copy_n(&row_[summary], row_.size() - summary, &record_->rows[start + summary]);
+    }
+}
+
+/// Called in a handler, which stays small enough for each attempt to be inlined.
+void Member::note_exception() {
+    try {
+        throw;
+    } catch (const ModelError& error) {
+        fail(error.what(), solve::never);
+    } catch (const SolveError& error) {
+        fail(error.what(), error.time());
     }
 }
 

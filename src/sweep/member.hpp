@@ -46,12 +46,11 @@ private:
     template <class Action> void guarded(Action action) {
         try {
             action();
-        } catch (const ModelError& error) {
-            fail(error.what(), solve::never);
-        } catch (const SolveError& error) {
-            fail(error.what(), error.time());
+        } catch (...) {
+            note_exception();
         }
     }
+    void note_exception();
     void set_up();
     void finish();
     void fail(std::string reason, double time);

@@ -62,8 +62,9 @@ std::size_t probed_run(std::size_t probe, std::size_t runs) {
 
 } // namespace
 
-Sweep::Plan::Plan(const Model& given_model, SweepOptions given_options)
-    : options(std::move(given_options)), design(options), model(given_model),
+Sweep::Plan::Plan(const std::shared_ptr<const run::Family>& given_family,
+                  SweepOptions given_options)
+    : options(std::move(given_options)), design(options), family(given_family),
       run(shared_options(options)), time_column(1 + design.names().size()) {
     check_quantiles(options);
     if (run.dense) {
@@ -73,7 +74,7 @@ Sweep::Plan::Plan(const Model& given_model, SweepOptions given_options)
     std::exception_ptr first_fault;
     for (std::size_t k = 0; k < probes && rows_per_run == 0; ++k) {
         try {
-            probe(given_model, probed_run(k, design.runs()));
+            probe(given_family, probed_run(k, design.runs()));
         } catch (const ModelError&) {
             first_fault = first_fault ? first_fault : std::current_exception();
         }
@@ -96,14 +97,15 @@ Sweep::Plan::Plan(const Model& given_model, SweepOptions given_options)
 }
 
 /// Sets up a run without solving it.
-void Sweep::Plan::probe(const Model& given_model, std::size_t number) {
+void Sweep::Plan::probe(const std::shared_ptr<const run::Family>& given_family,
+                        std::size_t number) {
     run.set = settings_of(design, number);
-    model = options.run.set.empty() ? given_model : given_model.with(options.run.set);
-    if (&model.family().instantiate(run).system() != &model.family().system()) {
+    family = options.run.set.empty() ? given_family : given_family->with(options.run.set);
+    if (&family->instantiate(run).system() != &family->system()) {
         // A number in place of a formula needs one new build, and not one for each number.
-        model = model.with(run.set);
+        family = family->with(run.set);
     }
-    const run::Instance instance = model.family().instantiate(run);
+    const run::Instance instance = family->instantiate(run);
     run::solver_settings(run, instance);
     run_names = instance.compiled->columns(run.columns)->names();
 
@@ -126,7 +128,7 @@ void Sweep::Plan::name_columns() {
         names.insert(names.end(), {run_names[j] + "_min", run_names[j] + "_max"});
     }
     if (options.first_event) {
-        if (model.family().system().events.empty()) {
+        if (family->system().events.empty()) {
             throw ModelError("the model has no events, so no run has a first one; add one, as in "
                              "'when x > 1: stop'");
         }
@@ -150,13 +152,13 @@ void Sweep::Plan::fix_band_times() {
     if (!run.at.empty()) {
         return;
     }
-    const run::Instance usual = model.family().instantiate(run);
+    const run::Instance usual = family->instantiate(run);
     for (std::size_t k = 0; k < probes; ++k) {
         Options other = run;
         other.set = settings_of(design, probed_run(k, design.runs()));
         run::Instance instance;
         try {
-            instance = model.family().instantiate(other);
+            instance = family->instantiate(other);
         } catch (const ModelError&) {
             continue; // That run will fail, and have no part in the bands.
         }
@@ -179,7 +181,7 @@ void Sweep::Plan::check_stability() {
         const std::size_t number = probed_run(k, design.runs());
         Options one = run;
         one.set = settings_of(design, number);
-        const auto found = analysis::unstable_step(model.family(), one);
+        const auto found = analysis::unstable_step(*family, one);
         if (found && (!worst || found->limit < worst->limit)) {
             worst = {found->limit,
                      fmt::format("in {}, {}", design.describe(number), found->warning)};

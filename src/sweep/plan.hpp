@@ -1,6 +1,7 @@
 #pragma once
 
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
+#include "run/family.hpp"
 #include "sweep/design.hpp"
 
 namespace odewire {
@@ -8,13 +9,13 @@ namespace odewire {
 /// All that the runs of a sweep share.
 struct Sweep::Plan {
     /// Throws ModelError.
-    Plan(const Model& given_model, SweepOptions given_options);
+    Plan(const std::shared_ptr<const run::Family>& given_family, SweepOptions given_options);
     Plan(const Plan&) = delete;
     Plan& operator=(const Plan&) = delete;
 
     SweepOptions options;
     sweep::Design design;
-    Model model; ///< With the shared settings built in.
+    std::shared_ptr<const run::Family> family; ///< With the shared settings built in.
     Options run; ///< With its rows decided, and with the varied names as its only settings.
 
     std::vector<std::string> names;
@@ -25,7 +26,7 @@ struct Sweep::Plan {
     std::vector<std::string> warnings;  ///< Beyond the model's own.
 
 private:
-    void probe(const Model& given_model, std::size_t number);
+    void probe(const std::shared_ptr<const run::Family>& given_family, std::size_t number);
     void name_columns();
     void fix_band_times();
     void check_stability();

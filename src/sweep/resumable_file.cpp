@@ -93,7 +93,8 @@ std::vector<double> column_scales(const Sweep& sweep, RunRange run) {
     const Sweep::Plan& plan = sweep.plan();
     SweepOptions options = plan.options;
     options.extremes = true;
-    const std::vector<double> row = Sweep(plan.model, std::move(options)).run(run).values;
+    const std::vector<double> row =
+        Sweep(std::make_shared<const Sweep::Plan>(plan.family, std::move(options))).run(run).values;
     const std::size_t extremes = plan.time_column + plan.run_names.size();
     std::vector<double> scales(plan.names.size());
     for (std::size_t j = 0; j + 1 < plan.run_names.size(); ++j) {
@@ -110,7 +111,7 @@ std::vector<double> column_scales(const Sweep& sweep, RunRange run) {
 /// Reads back what a sweep wrote. The last run may have been cut short, so it never counts.
 class EarlierRows {
 public:
-    using Receiver = std::function<void(const SweepResult&)>;
+    using Receiver = Sweep::Receiver;
 
     /// `marked` says that a fingerprint has vouched for the model and the options.
     EarlierRows(const std::string& path, const Sweep& sweep, RunRange range, bool marked,
@@ -170,7 +171,9 @@ private:
             if (std::has_single_bit(run_.runs.last - range_.first) && !warned_) {
                 check_by_running(false);
             }
-            kept_(run_);
+            if (kept_) {
+                kept_(run_);
+            }
             size_ += run_size_;
         }
         run_.runs = {run_.runs.last, run_.runs.last + 1};
@@ -239,19 +242,13 @@ private:
 
 } // namespace
 
-bool ResumableFile::suits(const std::string& path) {
-    std::error_code error;
-    const auto status = fs::status(path, error);
-    const bool stream = path.empty() || path == "-" || path.starts_with("/dev/std") ||
-                        path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-    return !stream && !io::has_extension(path, ".json") &&
-           (!exists(status) || is_regular_file(status));
-}
-
 ResumableFile::ResumableFile(std::string path, Sweep sweep, RunRange range, bool resuming)
     : path_(std::move(path)), marker_(path_ + ".unfinished"),
       growing_(resolved(path_) + ".unfinished.csv"), sweep_(std::move(sweep)), range_(range),
       file_(nullptr, std::fclose) {
+    if (!io::is_csv_file(path_)) {
+        throw ModelError(fmt::format("'{}' cannot grow in place; name a CSV file", path_));
+    }
     std::error_code error;
     const bool replaces = !resuming && ::access(path_.c_str(), W_OK) == 0 &&
                           !fs::is_empty(path_, error) && !fs::exists(marker_, error);
@@ -273,7 +270,7 @@ void ResumableFile::restart() {
     cut_to(0);
 }
 
-RunRange ResumableFile::resume(const std::function<void(const SweepResult&)>& kept) {
+RunRange ResumableFile::resume(const Sweep::Receiver& kept) {
     std::error_code error;
     const bool marked = fs::exists(marker_, error);
     if (marked && fs::file_size(growing_, error) > 0 &&
@@ -305,13 +302,8 @@ void ResumableFile::add(const SweepResult& batch) {
 }
 
 void ResumableFile::write(std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size()) {
-        fail();
-    }
-}
-
-void ResumableFile::flush() {
-    if (std::fflush(file_.get()) != 0) {
+    if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() ||
+        std::fflush(file_.get()) != 0) {
         fail();
     }
 }

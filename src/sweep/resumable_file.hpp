@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdio>
-#include <functional>
 #include <memory>
 #include <string>
 
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
 
 namespace odewire::sweep {
 
@@ -15,19 +14,15 @@ namespace odewire::sweep {
 /// A failure throws SystemError, or ModelError if the path or the file is the wrong one.
 class ResumableFile {
 public:
-    /// Whether the path can be such a file, rather than a device, a pipe or JSON.
-    static bool suits(const std::string& path);
-
     /// Opens and locks the file. Its contents are untouched until `restart` or `resume`.
     ResumableFile(std::string path, Sweep sweep, RunRange range, bool resuming);
 
     void restart();
     /// Keeps the whole runs that the file has, passes each to `kept`, and returns those left to do.
     /// Refuses a file from another sweep, and leaves it as it was.
-    RunRange resume(const std::function<void(const SweepResult&)>& kept);
+    RunRange resume(const Sweep::Receiver& kept);
 
     void add(const SweepResult& batch);
-    void flush();
     void finish();
 
 private:

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
 
 namespace odewire::sweep {
 

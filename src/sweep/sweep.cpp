@@ -1,4 +1,4 @@
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,6 +9,7 @@
 
 #include "run/compiled.hpp"
 #include "run/family.hpp"
+#include "sweep/resumable_file.hpp"
 #include "sweep/tally.hpp"
 #include "sweep/worker.hpp"
 #include "text/suggest.hpp"
@@ -37,7 +38,7 @@ std::size_t usable_cores() {
 /// The threads of one `Sweep::stream`. The caller's works too, and alone calls the user's code.
 class Team {
 public:
-    using Receiver = std::function<void(const SweepResult&)>;
+    using Receiver = Sweep::Receiver;
 
     Team(const Sweep::Plan& plan, RunRange range, const Receiver& receive)
         : plan_(plan), range_(range), receive_(receive),
@@ -113,7 +114,7 @@ private:
     void annotate(SweepResult& batch) {
         batch.stats.solve_seconds = std::exchange(since_batch_, {}).seconds();
         if (done_ == 0) {
-            const auto compiled = plan_.model.family().instantiate(plan_.run).compiled;
+            const auto compiled = plan_.family->instantiate(plan_.run).compiled;
             batch.warnings = compiled->warnings();
             batch.warnings.insert(batch.warnings.end(), plan_.warnings.begin(),
                                   plan_.warnings.end());
@@ -147,6 +148,24 @@ private:
     run::Stopwatch since_report_;
 };
 
+void check_range(const Sweep& sweep, RunRange range) {
+    if (range.first > range.last || range.last > sweep.runs().last) {
+        throw ModelError(fmt::format("runs {} up to {} are not among this sweep's {}", range.first,
+                                     range.last, sweep.runs().last));
+    }
+}
+
+void complete(ResumableFile& file, const Sweep& sweep, RunRange left,
+              const Sweep::Receiver& receive) {
+    sweep.stream(left, [&](const SweepResult& batch) {
+        file.add(batch);
+        if (receive) {
+            receive(batch);
+        }
+    });
+    file.finish();
+}
+
 } // namespace
 } // namespace sweep
 
@@ -173,9 +192,6 @@ std::vector<double> SweepResult::operator[](std::string_view name) const {
     return column;
 }
 
-Sweep::Sweep(const Model& model, SweepOptions options)
-    : plan_(std::make_shared<const Plan>(model, std::move(options))) {}
-
 const SweepOptions& Sweep::options() const {
     return plan_->options;
 }
@@ -201,14 +217,25 @@ const std::vector<std::string>& Sweep::names() const {
     return plan_->names;
 }
 
-void Sweep::stream(RunRange range, const std::function<void(const SweepResult&)>& receive) const {
-    if (range.first > range.last || range.last > runs().last) {
-        throw ModelError(fmt::format("runs {} up to {} are not among this sweep's {}", range.first,
-                                     range.last, runs().last));
-    }
+void Sweep::stream(RunRange range, const Receiver& receive) const {
+    sweep::check_range(*this, range);
     if (range.size() > 0) {
         sweep::Team(*plan_, range, receive).run();
     }
+}
+
+void Sweep::write(RunRange range, const std::string& path, const Receiver& receive) const {
+    sweep::check_range(*this, range);
+    sweep::ResumableFile file(path, *this, range, false);
+    file.restart();
+    sweep::complete(file, *this, range, receive);
+}
+
+void Sweep::resume(RunRange range, const std::string& path, const Receiver& receive,
+                   const Receiver& kept) const {
+    sweep::check_range(*this, range);
+    sweep::ResumableFile file(path, *this, range, true);
+    sweep::complete(file, *this, file.resume(kept), receive);
 }
 
 SweepResult Sweep::run(RunRange range) const {
@@ -216,16 +243,6 @@ SweepResult Sweep::run(RunRange range) const {
     stream(range, [&](const SweepResult& batch) { sweep::append(whole, batch); });
     sweep::summarise(whole);
     return whole;
-}
-
-SweepResult Model::sweep(const SweepOptions& options) const {
-    const Sweep sweep(*this, options);
-    if (options.quantiles.empty()) {
-        return sweep.run(sweep.runs());
-    }
-    SweepCollector collector(sweep);
-    sweep.stream(sweep.runs(), [&](const SweepResult& batch) { collector.add(batch); });
-    return collector.result();
 }
 
 } // namespace odewire

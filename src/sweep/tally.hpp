@@ -1,7 +1,7 @@
 // Adding one stretch of runs to the one before it.
 #pragma once
 
-#include "odewire/sweep.hpp"
+#include "odewire/runs.hpp"
 
 namespace odewire::sweep {
 

@@ -7,7 +7,6 @@
 #include "model/source.hpp"
 #include "run/collect.hpp"
 #include "run/compiled.hpp"
-#include "run/family.hpp"
 
 namespace odewire::trace {
 
@@ -104,9 +103,9 @@ Formulation formulate(const Problem& problem, std::span<const double> at_start) 
     return made;
 }
 
-Model to_model(model::System system) {
-    return Model(std::make_shared<const run::Family>(model::source_from_system(std::move(system)),
-                                                     Settings{}));
+std::shared_ptr<const run::Family> to_family(model::System system) {
+    return std::make_shared<const run::Family>(model::source_from_system(std::move(system)),
+                                               Settings{});
 }
 
 Result simulate(model::System system, std::span<const double> initial, const Options& options) {

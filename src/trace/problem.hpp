@@ -6,7 +6,8 @@
 
 #include "graph/pattern.hpp"
 #include "model/system.hpp"
-#include "odewire/model.hpp"
+#include "odewire/result.hpp"
+#include "run/family.hpp"
 #include "trace/tracer.hpp"
 
 namespace odewire::trace {
@@ -61,7 +62,7 @@ struct Formulation {
 /// Traces what it can. `at_start` holds each crossing's value at the start of the run.
 Formulation formulate(const Problem& problem, std::span<const double> at_start);
 
-Model to_model(model::System system);
+std::shared_ptr<const run::Family> to_family(model::System system);
 /// One run from `options.from` to `options.to`, without the copies that a model keeps for others.
 Result simulate(model::System system, std::span<const double> initial, const Options& options);
 

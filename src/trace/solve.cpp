@@ -3,21 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "text/number.hpp"
 #include "trace/check.hpp"
 #include "trace/slopes.hpp"
+#include "trace/trust.hpp"
 
 namespace odewire::trace {
 namespace {
 
 // Along a solution, each function is called once for so many evaluations of the compiled rates.
 constexpr std::size_t evaluations_per_check = 5000;
-constexpr std::size_t fewest_checks = 3;
-constexpr std::size_t most_checks = 64;
-/// Of so many rows, each that is on a new branch of some function is checked as well.
-constexpr std::size_t rows_searched_for_branches = 128;
-/// A compiled run that failed after more steps than this would take too long to repeat with calls.
-constexpr std::size_t most_steps_to_repeat = 100'000;
 
 std::vector<Function*> functions_of(Problem& problem) {
     std::vector<Function*> functions{&problem.rates};
@@ -31,10 +25,6 @@ std::vector<double> call(const Function& function, std::span<const double> point
     std::vector<double> results(function.plain.results);
     function.plain.evaluate(point, results);
     return results;
-}
-
-std::string other_value_at(double time) {
-    return "its traced form gave another value at t = " + text::rounded(time);
 }
 
 /// Differences in time reach a little past the span, where interpolated data may end.
@@ -89,12 +79,92 @@ Samples rows_asked_for(const Result& run, const Options& options) {
     return rows;
 }
 
-/// One formulation of a problem, run once.
-class Attempt {
+/// A problem's functions. If one trace is in doubt, all of them are called.
+class ProblemTraces final : public Traces {
 public:
-    Attempt(Problem& problem, std::span<const double> crossings_at_start)
-        : functions_(functions_of(problem)), initial_(problem.initial),
-          made_(formulate(problem, crossings_at_start)) {
+    ProblemTraces(Problem problem, const Options& options, const Surround& surround)
+        : problem_(std::move(problem)), functions_(functions_of(problem_)), asked_(options),
+          surround_(surround), start_{*options.from} {
+        // Real numbers come first: a faulty function fails in its own words, and lazy ones settle.
+        start_.insert(start_.end(), problem_.initial.begin(), problem_.initial.end());
+        for (Function* function : functions_) {
+            at_start_.push_back(call(*function, start_));
+            keep_within_span(*function, options);
+        }
+        problem_.rates.plain = with_slopes(problem_);
+        prepare();
+    }
+
+    bool any_traced() const override { return !checks_.empty(); }
+
+    void drop_all(const std::string& why) override {
+        for (Function* function : functions_) {
+            function->record = {};
+            function->why_not = why;
+        }
+        prepare();
+    }
+
+    void check_start() override {
+        if (!std::all_of(checks_.begin(), checks_.end(), [&](auto& entry) {
+                return entry.second.agrees(start_, at_start_[entry.first]);
+            })) {
+            drop_all(other_value_at(start_[0]));
+        }
+    }
+
+    bool holds_at(std::span<const double> point, bool only_on_new_branches) override {
+        const bool holds = std::all_of(checks_.begin(), checks_.end(), [&](auto& entry) {
+            auto& [index, check] = entry;
+            return (only_on_new_branches && !check.is_new_branch(point)) ||
+                   check.agrees(point, call(*functions_[index], point));
+        });
+        if (!holds) {
+            drop_all(other_value_at(point[0]));
+        }
+        return holds;
+    }
+
+    Trial run() override {
+        simulate_once();
+        const Result& run = *solution_.run;
+        Trial trial{run.values(), run.names().size(), run.stats().steps,
+                    run.stats().rate_evaluations / evaluations_per_check,
+                    solution_.failure ? solution_.failure->what() : ""};
+        for (const EventRecord& event : run.events()) {
+            if (made_.event_owners[event.index] == Formulation::dead_end &&
+                trial.dead_end.empty()) {
+                trial.dead_end = event.name;
+            }
+        }
+        return trial;
+    }
+
+    Solution take_solution() {
+        solution_.rows = rows_asked_for(*solution_.run, asked_);
+        solution_.crossings.resize(problem_.crossings.size());
+        for (const EventRecord& event : solution_.run->events()) {
+            const std::size_t owner = made_.event_owners[event.index];
+            if (owner != Formulation::counting) {
+                Samples& firings = solution_.crossings[owner];
+                firings.times.push_back(event.time);
+                firings.states.insert(firings.states.end(), event.state.begin(), event.state.end());
+                solution_.terminated |= firings.times.size() == problem_.crossings[owner].terminal;
+            }
+        }
+        return std::move(solution_);
+    }
+
+private:
+    /// Makes the system for the next run, which uses it up.
+    void prepare() {
+        std::vector<double> crossings_at_start;
+        for (std::size_t i = 1; i < at_start_.size(); ++i) {
+            crossings_at_start.push_back(at_start_[i][0]);
+        }
+        made_ = formulate(problem_, crossings_at_start);
+        checks_.clear();
+        solution_.why_called.clear();
         for (std::size_t i = 0; i < functions_.size(); ++i) {
             const Expression& expression = made_.expressions[i];
             if (expression.why_called.empty()) {
@@ -103,27 +173,18 @@ public:
                 solution_.why_called = functions_[i]->plain.name + ": " + expression.why_called;
             }
         }
-        solution_.crossings.resize(problem.crossings.size());
     }
 
-    /// Says so if some trace differs from its function, whose values are `real`.
-    std::string difference_at(std::span<const double> point,
-                              std::span<const std::vector<double>> real) {
-        for (auto& [index, check] : checks_) {
-            if (!check.agrees(point, real[index])) {
-                return other_value_at(point[0]);
-            }
-        }
-        return {};
-    }
-
-    void run(const Options& asked, const Surround& surround) {
-        Options options = asked;
-        options.at = row_times(asked);
-        const auto work = [&] { return simulate(std::move(made_.system), initial_, options); };
+    void simulate_once() {
+        Options options = asked_;
+        options.at = row_times(asked_);
+        const auto work = [&] {
+            return simulate(std::move(made_.system), problem_.initial, options);
+        };
+        solution_.failure.reset();
         try {
             solution_.run =
-                surround ? surround(!solution_.why_called.empty(), options, work) : work();
+                surround_ ? surround_(!solution_.why_called.empty(), options, work) : work();
         } catch (const Interrupted&) {
             throw;
         } catch (const SolveError& failure) {
@@ -133,64 +194,14 @@ public:
             solution_.failure = failure;
             solution_.run = *failure.partial();
         }
-        solution_.rows = rows_asked_for(*solution_.run, asked);
     }
 
-    /// Says why the run cannot be trusted, if so.
-    std::string doubt() {
-        if (checks_.empty()) {
-            return {};
-        }
-        const Result& run = *solution_.run;
-        for (const EventRecord& event : run.events()) {
-            if (made_.event_owners[event.index] == Formulation::dead_end) {
-                return event.name;
-            }
-        }
-        if (solution_.failure && run.stats().steps < most_steps_to_repeat) {
-            return std::string("the compiled run failed: ") + solution_.failure->what();
-        }
-        const std::size_t due = run.stats().rate_evaluations / evaluations_per_check;
-        const std::string difference =
-            difference_along(std::clamp(due, fewest_checks, most_checks), false);
-        return difference.empty() ? difference_along(rows_searched_for_branches, true) : difference;
-    }
-
-    Solution finish(const Problem& problem) {
-        for (const EventRecord& event : solution_.run->events()) {
-            const std::size_t owner = made_.event_owners[event.index];
-            if (owner != Formulation::counting) {
-                Samples& firings = solution_.crossings[owner];
-                firings.times.push_back(event.time);
-                firings.states.insert(firings.states.end(), event.state.begin(), event.state.end());
-                solution_.terminated |= firings.times.size() == problem.crossings[owner].terminal;
-            }
-        }
-        return std::move(solution_);
-    }
-
-private:
-    std::string difference_along(std::size_t most_rows, bool only_on_new_branches) {
-        const Result& run = *solution_.run;
-        const std::size_t count = std::min(most_rows, run.rows());
-        std::vector<double> point;
-        for (std::size_t k = 1; k <= count; ++k) {
-            const std::span<const double> row = run.row(k * run.rows() / count - 1);
-            point.assign(row.begin(), row.end());
-            // Rows and thresholds both lie at round times, where rounding would pick the branch.
-            point[0] += 1e-9 * (run.row(0)[0] - point[0]);
-            for (auto& [index, check] : checks_) {
-                if ((!only_on_new_branches || check.is_new_branch(point)) &&
-                    !check.agrees(point, call(*functions_[index], point))) {
-                    return other_value_at(row[0]);
-                }
-            }
-        }
-        return {};
-    }
-
+    Problem problem_;
     std::vector<Function*> functions_;
-    std::span<const double> initial_;
+    const Options& asked_;
+    const Surround& surround_;
+    std::vector<double> start_;
+    std::vector<std::vector<double>> at_start_; // Each function's real values.
     Formulation made_;
     std::vector<std::pair<std::size_t, Check>> checks_; // With the index of each traced function.
     Solution solution_;
@@ -213,38 +224,9 @@ void check_times(std::span<const double> times) {
 }
 
 Solution solve(Problem problem, const Options& options, const Surround& surround) {
-    // Real numbers come first: a faulty function fails in its own words, and lazy ones settle.
-    std::vector<double> start{*options.from};
-    start.insert(start.end(), problem.initial.begin(), problem.initial.end());
-    std::vector<std::vector<double>> at_start{call(problem.rates, start)};
-    std::vector<double> crossings_at_start;
-    for (const Crossing& crossing : problem.crossings) {
-        at_start.push_back(call(crossing.function, start));
-        crossings_at_start.push_back(at_start.back()[0]);
-    }
-
-    for (Function* function : functions_of(problem)) {
-        keep_within_span(*function, options);
-    }
-    problem.rates.plain = with_slopes(problem);
-
-    Attempt traced(problem, crossings_at_start);
-    std::string doubt = traced.difference_at(start, at_start);
-    if (doubt.empty()) {
-        traced.run(options, surround);
-        doubt = traced.doubt();
-    }
-    if (doubt.empty()) {
-        return traced.finish(problem);
-    }
-
-    for (Function* function : functions_of(problem)) {
-        function->record = {};
-        function->why_not = doubt;
-    }
-    Attempt called(problem, crossings_at_start);
-    called.run(options, surround);
-    return called.finish(problem);
+    ProblemTraces traces(std::move(problem), options, surround);
+    run_until_trusted(traces);
+    return traces.take_solution();
 }
 
 } // namespace odewire::trace

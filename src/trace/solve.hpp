@@ -33,9 +33,8 @@ using Surround =
 /// Throws ModelError unless there are some, all finite, that never turn back.
 void check_times(std::span<const double> times);
 
-/// `options` has `from`, `to`, and either `each_step` or `at`, whose times may repeat. The traces
-/// are checked against the functions at the start and along the solution. If they differ, or the
-/// compiled run fails, it is done again with calls. The functions' own exceptions pass.
+/// `options` has `from`, `to`, and either `each_step` or `at`, whose times may repeat. It follows
+/// `run_until_trusted`. The functions' own exceptions pass.
 Solution solve(Problem problem, const Options& options, const Surround& surround = {});
 
 } // namespace odewire::trace

@@ -53,9 +53,9 @@ prctl = ctypes.CDLL(None).prctl
 assert prctl(38, 1, 0, 0, 0) == 0
 assert prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0) == 0
 
-def ported(*solver, **options):
+def ported(solver, **options):
     part = VariablePortedObject("part", assignments=[("x", "-x")])
-    simulation = System(part, compile=True).create_simulation(*solver)
+    simulation = System(part, compile=True).create_simulation(solver=solver)
     simulation.simulate(1, **options)
 
 def command(*words):
@@ -69,7 +69,8 @@ calls = {
     "sweep": lambda: ow.Model(text).sweep({"k": "0:1:999"}),
     "odeint": lambda: ow.odeint(lambda y, t: -y, [1], [0, 1]),
     "solve_ivp": lambda: ow.solve_ivp(lambda t, y: -y, (0, 1), [1]),
-    "ported": lambda: ported(),
+    "ported": lambda: ported("continuous"),
+    "discrete": lambda: ported("discrete", n_steps=10),
     "run command": lambda: command("run"),
     "sweep command": lambda: command("sweep", "--vary", "k=0:1:999"),
     "called": lambda: ow.odeint(lambda y, t: -y, [1], [0, 1], compile=False),

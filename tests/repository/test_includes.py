@@ -24,10 +24,45 @@ def public_headers_behind(path):
     return direct.union(*(public_headers_behind(ROOT / "include" / name) for name in direct))
 
 
-def test_analysis_and_run_never_call_back_into_the_model_that_calls_them():
-    for folder in ("analysis", "run"):
-        for path in ROOT.glob(f"src/{folder}/**/*.?pp"):
+def test_no_layer_calls_back_into_the_model_that_calls_it():
+    for path in ROOT.glob("src/**/*.?pp"):
+        if path.parent.name != "api":
             assert "odewire/model.hpp" not in public_headers_behind(path), path
+
+
+# What the front ends take from src/. These lists may only shrink.
+PRIVATE_INCLUDES = {
+    "cli": {
+        "api/option_text.hpp",
+        "io/cell.hpp",
+        "io/format.hpp",
+        "io/output.hpp",
+        "io/read_file.hpp",
+        "io/row_writer.hpp",
+        "io/table.hpp",
+        "plot/plotter.hpp",
+        "run/rows.hpp",
+        "sweep/plotter.hpp",
+        "sweep/rows.hpp",
+        "sweep/tally.hpp",
+        "text/suggest.hpp",
+        "text/utf8.hpp",
+    },
+    "python/bindings": {
+        "io/read_file.hpp",
+        "plot/plotter.hpp",
+        "trace/callbacks.hpp",
+        "trace/recurrence.hpp",
+        "trace/solve.hpp",
+        "trace/tracer.hpp",
+    },
+}
+
+
+def test_front_ends_take_no_more_from_the_inside_of_the_library():
+    for folder, allowed in PRIVATE_INCLUDES.items():
+        names = {name for path in ROOT.glob(f"{folder}/*.?pp") for name in includes(path, '"')}
+        assert {name for name in names if (ROOT / "src" / name).exists()} == allowed
 
 
 def test_public_headers_need_only_each_other_and_the_standard_library():

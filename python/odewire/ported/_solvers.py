@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,9 +19,6 @@ from ._library import Arranged
 Outcome = TypeVar("Outcome")
 
 GRID_STEP = 0.1
-_MOST_CHECKS = 64
-# A compiled run that failed after more steps than this would take too long to repeat with calls.
-_MOST_STEPS_TO_REPEAT = 100_000
 
 
 def _recorder(function: Callable[..., Any]) -> Recorder:
@@ -36,7 +33,6 @@ class Traced:
     def __init__(self, called: Model, assembly: Assembly) -> None:
         self._called = called
         self._tracing = None
-        self._why_all_called = ""
         self.columns = [variable.path for variable in assembly.variables]
         positions = {name: k for k, name in enumerate(called.variables)}
         self.order = [positions[name] for name in self.columns]
@@ -46,8 +42,6 @@ class Traced:
 
     def reasons(self) -> dict[str, str]:
         """Why each callable that is called back is not compiled."""
-        if self._why_all_called:
-            return {each.name: self._why_all_called for each in self._called._callbacks}
         return self._tracing.reasons() if self._tracing else {}
 
     def model(self) -> Model:
@@ -57,11 +51,16 @@ class Traced:
         model._core = self._tracing.model()
         return model
 
-    def holds_at(self, time: float, state: Sequence[float] | Floats) -> bool:
-        """Whether each trace gives what its function does. One that does not is dropped."""
-        row = np.full(len(state) + 1, time)
-        row[1:][self.order] = state
-        return self._tracing is None or self._tracing.holds_at(row)
+    def _in_model_order(self, rows: Floats) -> Floats:
+        """From rows of time and the variables in the assembly's order."""
+        ordered = rows.copy()
+        ordered[..., 1:][..., self.order] = rows[..., 1:]
+        return ordered
+
+    def check_at(self, time: float, state: list[float]) -> None:
+        """Drops each trace that does not give what its function does."""
+        if self._tracing:
+            self._tracing.holds_at(self._in_model_order(np.array([time, *state], dtype=float)))
 
     def run(
         self,
@@ -70,21 +69,23 @@ class Traced:
         work: Callable[["Traced"], tuple[Floats, Outcome]],
     ) -> tuple[Floats, Outcome]:
         """`work` gives rows of time and the variables. It is repeated until they can be trusted."""
-        self.holds_at(start, state)
-        while self._tracing is not None:
+        if self._tracing is None:
+            return work(self)
+        latest: list[tuple[Floats, Outcome] | Exception] = []
+
+        def attempt() -> tuple[Floats, int, str]:
             try:
-                rows, outcome = work(self)
+                latest[:] = [done := work(self)]
             except (ModelError, SolveError) as error:
+                latest[:] = [error]
                 partial = getattr(error, "partial", None)
-                too_long = partial is not None and partial.stats.steps > _MOST_STEPS_TO_REPEAT
-                if too_long or len(self.reasons()) == len(self._called._callbacks):
-                    raise
-                self._tracing, self._why_all_called = None, "the compiled run failed"
-                break
-            sample = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_CHECKS), dtype=int)
-            if all(self.holds_at(row[0], row[1:]) for row in rows[sample]):
-                return rows, outcome
-        return work(self)
+                return np.empty(0), 0 if partial is None else partial.stats.steps, str(error)
+            return self._in_model_order(done[0]).ravel(), 0, ""
+
+        self._tracing.run(self._in_model_order(np.array([start, *state], dtype=float)), attempt)
+        if isinstance(latest[0], Exception):
+            raise latest[0]
+        return latest[0]
 
 
 def integrate(
@@ -106,8 +107,10 @@ def integrate(
     return result.values, result
 
 
-def take_euler_steps(traced: Traced, start: float, step: float, count: int) -> tuple[Floats, None]:
-    """A row after each step."""
+def take_euler_steps(
+    traced: Traced, start: float, step: float, count: int
+) -> tuple[Floats, list[str]]:
+    """A row after each step, and the warnings."""
     model = traced.model()
-    rows = model._run(_core.euler_steps, model._core, start, step, count)
-    return rows[:, [0, *(position + 1 for position in traced.order)]], None
+    rows, warned = model._run(_core.euler_steps, model._core, start, step, count)
+    return rows[:, [0, *(position + 1 for position in traced.order)]], warned

@@ -143,7 +143,7 @@ class Values:
         state = self._initial_state()
         traced = Traced(assembly.model(self._values(), state, t_end), assembly)
         if not self._unset():
-            traced.holds_at(0.0, state)
+            traced.check_at(0.0, state)
         for name, reason in traced.reasons().items():
             raise ModelError(f"the function {name} cannot be written as a formula: {reason}")
         text = traced.model().show()

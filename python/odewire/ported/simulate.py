@@ -134,7 +134,10 @@ class Simulation(Values):
     def _steps(self, row: list[float], step: float, count: int) -> list[list[float]]:
         if not self.variables:
             return [[time] for time in np.cumsum([row[0], *[step] * count])[1:].tolist()]
-        rows, _ = self._run(row[0], row[1:], lambda t: take_euler_steps(t, row[0], step, count))
+        rows, warned = self._run(
+            row[0], row[1:], lambda t: take_euler_steps(t, row[0], step, count)
+        )
+        warn_of(warned, stacklevel=4)
         listed: list[list[float]] = rows.tolist()
         return listed
 

@@ -87,7 +87,7 @@ Model to_model(const Callable& rates, const std::vector<double>& initial) {
     for (std::size_t i = 0; i < initial.size(); ++i) {
         made.system.variables[i].initial = made.system.graph.constant(initial[i]);
     }
-    return to_model(std::move(made.system));
+    return Model(to_family(std::move(made.system)));
 }
 
 } // namespace odewire::trace
