@@ -99,7 +99,7 @@ TEST(Verify, AFixedStepPastABlowUpHasNoDigits) {
 /// Verifies a run with one row, and expects the estimate for its first column to be the true error.
 Verification expect_true_error(const Model& model, const Options& options, double truth) {
     double error = 0;
-    const Verification check = model.verify(
+    Verification check = model.verify(
         options, {.row = [&](std::span<const double> row) { error = std::abs(row[1] - truth); }});
     EXPECT_GT(error, 0.1 * std::abs(truth)) << "the run is too good to test anything";
     EXPECT_GE(check.columns[0].error, error);
