@@ -6,6 +6,7 @@
 
 #include "analysis/eigen/rounding.hpp"
 #include "graph/polynomial.hpp"
+#include "odewire/error.hpp"
 #include "show/expression.hpp"
 
 namespace odewire::analysis {
