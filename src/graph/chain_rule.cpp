@@ -5,6 +5,20 @@
 namespace odewire::graph {
 namespace {
 
+/// A slope whose closed form cancels near zero, where its series takes over. The series runs in
+/// powers of `argument`, highest first.
+Id near_zero(Graph& g, Id x, Id closed_form, Id factor, Id argument,
+             std::initializer_list<double> series) {
+    constexpr double reach = 0.02;
+    Id sum = none;
+    for (const double coefficient : series) {
+        const Id term = g.constant(coefficient);
+        sum = sum == none ? term : g.add(g.mul(sum, argument), term);
+    }
+    const Id is_near = g.make(Op::less, g.make(Op::abs, x), g.constant(reach));
+    return g.select(is_near, g.mul(factor, sum), closed_form);
+}
+
 /// `d` times the slope of a function whose argument is x and whose value is y.
 Id chain_function(Graph& g, Op op, Id x, Id y, Id d) {
     const Id one = g.constant(1);
@@ -39,6 +53,12 @@ Id chain_function(Graph& g, Op op, Id x, Id y, Id d) {
     case Op::erf: return g.mul(d, times(2 * std::numbers::inv_sqrtpi, bell()));
     case Op::erfc: return g.mul(d, times(-2 * std::numbers::inv_sqrtpi, bell()));
     case Op::gamma: return g.mul(d, g.mul(y, of(Op::digamma, x)));
+    case Op::exprel: // exp(x) is 1 + x*y.
+        return g.mul(d, near_zero(g, x, g.add(y, g.div(g.sub(one, y), x)), one, x,
+                                  {1. / 840, 1. / 144, 1. / 30, 1. / 8, 1. / 3, 1. / 2}));
+    case Op::sinc:
+        return g.mul(d, near_zero(g, x, g.div(g.sub(of(Op::cos, x), y), x), x, g.mul(x, x),
+                                  {-1. / 840, 1. / 30, -1. / 3}));
     case Op::lgamma: return g.mul(d, of(Op::digamma, x));
     default: break;
     }

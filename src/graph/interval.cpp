@@ -106,6 +106,17 @@ Interval gamma_family(Op op, Interval a) {
     return turns ? Interval::everything() : at_ends(op, a);
 }
 
+/// Its central lobe falls away on both sides. Elsewhere it is a wave over its argument.
+Interval cardinal_sine(Interval a) {
+    constexpr double first_trough = 4.493409457909064;
+    const Interval size = absolute(a);
+    if (size.low > first_trough) {
+        return size.width() == 0 ? at_ends(Op::sinc, size) : quotient(wave(Op::sin, size), size);
+    }
+    const Interval lobe = at_ends(Op::sinc, {size.low, std::min(size.high, first_trough)});
+    return size.high > first_trough ? hull(lobe, Interval::point(1 / first_trough)) : lobe;
+}
+
 Interval angle(Interval y, Interval x) {
     if (x.low <= 0 && y.contains(0)) {
         return {-pi, pi};
@@ -197,6 +208,7 @@ Interval apply(Op op, Interval a, Interval b, Interval c) {
     case Op::atan2: return angle(a, b);
     case Op::sin: case Op::cos: return wave(op, a);
     case Op::tan: return meets(a, pi / 2, pi) ? Interval::everything() : at_ends(op, a);
+    case Op::sinc: return cardinal_sine(a);
     case Op::cosh: return at_ends(op, absolute(a));
     case Op::sqrt: case Op::log: case Op::log10: case Op::log2: return monotone_on(op, a, 0);
     case Op::log1p: return monotone_on(op, a, -1);

@@ -51,25 +51,35 @@ double digamma(double x) {
     return sum + std::log(x) - 0.5 / x - r * tail;
 }
 
+// Beyond 1/2 the subtraction loses under two bits, and exp is much quicker than expm1.
+double exprel(double x) {
+    if (x == 0 || x == std::numeric_limits<double>::infinity()) {
+        return 1 + x;
+    }
+    return (std::abs(x) < 0.5 ? std::expm1(x) : std::exp(x) - 1) / x;
+}
+
+double sinc(double x) {
+    return x == 0 ? 1 : std::sin(x) / x;
+}
+
 // clang-format off
-constexpr std::array<UnaryFunction, 22> unary_functions{
+constexpr std::array<UnaryFunction, 26> unary_functions{
     ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::sinh, ::cosh, ::tanh, ::asinh, ::acosh, ::atanh,
-    ::exp, ::expm1, ::log, ::log1p, ::log10, ::log2, ::cbrt, ::erf, ::erfc, ::tgamma};
+    ::exp, ::expm1, ::log, ::log1p, ::log10, ::log2, ::cbrt, ::erf, ::erfc, ::tgamma,
+    exprel, sinc, log_gamma, digamma};
 
 constexpr std::array<std::string_view, static_cast<std::size_t>(Op::select) + 1> spellings{
     "constant", "symbol", "-", "abs", "sign", "floor", "ceil", "sqrt",
     "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
-    "exp", "expm1", "log", "log1p", "log10", "log2", "cbrt", "erf", "erfc", "gamma", "lgamma",
-    "digamma", "rough_log2", "rough_exp2", "search", "lookup", "call", "result",
+    "exp", "expm1", "log", "log1p", "log10", "log2", "cbrt", "erf", "erfc", "gamma", "exprel",
+    "sinc", "lgamma", "digamma", "rough_log2", "rough_exp2", "search", "lookup", "call", "result",
     "+", "-", "*", "/", "min", "max", "<", "<=", "==", "!=", "mod", "^", "atan2", ",", "fma", "if"};
 // clang-format on
 
 } // namespace
 
 UnaryFunction unary_function(Op op) {
-    if (op > Op::gamma) {
-        return op == Op::lgamma ? log_gamma : digamma;
-    }
     return unary_functions[static_cast<std::size_t>(op) - static_cast<std::size_t>(Op::sin)];
 }
 

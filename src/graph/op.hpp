@@ -14,7 +14,8 @@ enum class Op : std::uint8_t {
     // One operand. sign(0) is 0.
     neg, abs, sign, floor, ceil, sqrt,
     sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh,
-    exp, expm1, log, log1p, log10, log2, cbrt, erf, erfc, gamma, lgamma, digamma,
+    exp, expm1, log, log1p, log10, log2, cbrt, erf, erfc, gamma, exprel, sinc,
+    lgamma, digamma,
     rough_log2, rough_exp2, // For step control. No model has them, so they have no slope or bound.
     // One operand, and in `Node::b` the number of a series, of an external or of its result.
     search, lookup, call, result,

@@ -222,7 +222,67 @@ private:
     std::vector<Polynomial> expanded_;
 };
 
+Polynomial expand_within(const Graph& graph, Id id, int& budget) {
+    constexpr std::size_t most_terms = 32;
+    const Node node = graph[id];
+    const double power =
+        node.op == Op::pow && graph.is_constant(node.b) ? graph[node.b].value() : 0;
+    const bool raises =
+        power != 0 && power == std::floor(power) && std::abs(power) <= highest_power;
+    const bool arithmetic = node.op == Op::neg || (node.op >= Op::add && node.op <= Op::div);
+    if (node.op == Op::constant) {
+        return {{node.value(), {}, id}};
+    }
+    if (!(raises || arithmetic) || --budget < 0) {
+        return whole(id);
+    }
+    Polynomial a = expand_within(graph, node.a, budget);
+    if (node.op == Op::neg || raises) {
+        a = raises ? raised(std::move(a), node.a, static_cast<int>(power), id)
+                   : negated(std::move(a));
+    } else if (Polynomial b = expand_within(graph, node.b, budget); node.op <= Op::sub) {
+        a = added(std::move(a), node.op == Op::add ? std::move(b) : negated(std::move(b)));
+    } else {
+        a = multiplied(std::move(a),
+                       node.op == Op::mul ? std::move(b) : raised(std::move(b), node.b, -1, id),
+                       id);
+    }
+    return a.size() > most_terms ? whole(id) : a;
+}
+
 } // namespace
+
+Polynomial expand_top(const Graph& graph, Id root) {
+    int budget = 48;
+    Polynomial terms = expand_within(graph, root, budget);
+    collect(terms);
+    return terms;
+}
+
+Polynomial scaled(Polynomial terms, const Term& factor) {
+    for (Term& term : terms) {
+        term = times(term, factor, term.origin);
+    }
+    collect(terms);
+    return terms;
+}
+
+Term inverse(Term term) {
+    term.coefficient = 1 / term.coefficient;
+    for (Factor& factor : term.factors) {
+        factor.power = -factor.power;
+    }
+    return term;
+}
+
+Id build(Graph& graph, const Term& term) {
+    Id product = graph.constant(term.coefficient);
+    for (const Factor& factor : term.factors) {
+        const Id power = graph.make(Op::pow, factor.base, graph.constant(std::abs(factor.power)));
+        product = graph.make(factor.power > 0 ? Op::mul : Op::div, product, power);
+    }
+    return product;
+}
 
 std::vector<Polynomial> expand(Graph& graph, std::span<const Id> roots, Numbers numbers) {
     Expansion expansion(graph, roots, numbers);

@@ -38,4 +38,14 @@ struct Numbers {
 /// `if c then a else b` counts as c*a + (not c)*b.
 std::vector<Polynomial> expand(Graph& graph, std::span<const Id> roots, Numbers numbers = {});
 
+/// The same for one expression, in bounded time: only its top few dozen nodes are opened, and no
+/// choice is.
+Polynomial expand_top(const Graph& graph, Id root);
+
+/// The product of two polynomials, one of them a single term.
+Polynomial scaled(Polynomial terms, const Term& factor);
+Term inverse(Term term);
+/// A term as an expression.
+Id build(Graph& graph, const Term& term);
+
 } // namespace odewire::graph

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "graph/removable.hpp"
 #include "graph/rewrite.hpp"
 #include "odewire/error.hpp"
 #include "text/suggest.hpp"
@@ -16,6 +17,9 @@ solve::Equations equations_of(const model::System& system) {
     }
     for (const model::Event& event : system.events) {
         equations.events.push_back(event.action);
+    }
+    for (const model::Output& output : system.outputs) {
+        equations.outputs.push_back(output.value);
     }
     return equations;
 }
@@ -98,7 +102,7 @@ solve::Routine Compiled::starting_values() const {
     } catch (const graph::Definitions::Cycle&) {
         throw ModelError("the start of the span depends on itself, through an initial value");
     }
-    return {problem_.workshop(), values};
+    return {problem_.workshop(), graph::with_limits(graph, values)};
 }
 
 /// Empty if a default that is needed is a formula. Most runs need none, and build nothing here.

@@ -377,7 +377,7 @@ TEST_P(Watching, NamesWhatIsUndefined) {
     expect_failure("x' = -sqrt(x) - 0.1; x(0) = 1", 5, 2 - 0.2 * std::log(11), {"rate of x"});
     expect_failure("x' = asin(t/2); x(0) = 0", 5, 2, {"rate of x", "asin"});
     expect_failure("x' = if log(2 - t) > -1 then 1 else 0; x(0) = 0", 5, 2, {"log"});
-    expect_failure("x' = 1/x; x(0) = 0", 5, 0, {"rate of x", "division"});
+    expect_failure("x' = 1/t; x(0) = 0", 5, 0, {"rate of x", "division"});
     expect_failure("x' = sqrt(x); x(0) = -1", 5, 0, {"rate of x", "sqrt"});
     expect_failure("x' = 1; x(0) = 0; at 2: x = log(-x)", 5, 2, {"at 2", "log"});
 }

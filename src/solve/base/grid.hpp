@@ -10,12 +10,17 @@ namespace odewire::solve {
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
 constexpr double never = std::numeric_limits<double>::quiet_NaN();
 
+/// The least difference from a time or a size that is surely more than its rounding.
+inline double resolution(double value) {
+    return 16 * epsilon * std::abs(value);
+}
+
 /// Whether two times differ by rounding alone.
 inline bool same_instant(double a, double b) {
     return std::abs(a - b) <= 2 * epsilon * std::abs(a);
 }
 
-/// Evenly spaced times that forgive rounding: the seventh step of 0.1 is 0.7.
+/// Evenly spaced times that allow for rounding: the seventh step of 0.1 is 0.7.
 class Grid {
 public:
     /// `far` is about where the grid ends.

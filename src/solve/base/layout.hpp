@@ -12,6 +12,7 @@ struct Clock {
         time,
         step,
         rtol,
+        peak_share, ///< Each atol follows this share of its variable's largest size.
         // The memory of `StepControl`.
         last_ideal,
         most_growth,
@@ -20,6 +21,7 @@ struct Clock {
         origin,
         elapsed,
         horizon,
+        largest_step,
         steps_left,
         retries_left,
         slots
@@ -37,9 +39,25 @@ struct Point {
     double* rate = nullptr; ///< Kept up by the explicit methods alone.
 };
 
-/// The work bank of a step starts with these. `Workspace::peak_shares` and the rows follow.
+/// The work bank of a step starts with these. `Workspace::alarms` and the rows follow.
 struct Outcome {
-    enum Slot : std::uint8_t { error, dense_error, trouble, ordinary, slots };
+    enum Slot : std::uint8_t {
+        error,
+        dense_error,
+        trouble,
+        ordinary,
+        // A step needs a closer look if one of these is below zero.
+        edge_margin,
+        leap_margin,
+        alarm_margin,
+        slots
+    };
+
+    /// Where the first two rows are. After an attempt they hold the changes that the solution's
+    /// tangent at its start (0) and at its end (1) would make over it.
+    static constexpr std::size_t slope(std::size_t end, std::size_t size) {
+        return slots + (1 + end) * size;
+    }
 };
 
 } // namespace odewire::solve

@@ -1,8 +1,22 @@
 #pragma once
 
+#include <cstdint>
+
 #include "solve/base/polynomial.hpp"
 
 namespace odewire::solve {
+
+/// Something that a run cannot vouch for, though it goes on.
+struct Doubt {
+    enum Kind : std::uint8_t {
+        regrowth, ///< Variable number `index` is within its tolerance of a rest that is unstable.
+        graze,    ///< The guard of switch number `index` turns within its error of the threshold.
+    };
+
+    Kind kind;
+    std::size_t index;
+    double time;
+};
 
 /// Receives a run from the driver. `y` is valid during the call.
 class Listener {
@@ -18,6 +32,7 @@ public:
     virtual void event(std::size_t /*index*/, double /*t*/, const double* /*y*/) {}
     /// An event has piled up in a model that lets the run go on regardless.
     virtual void pile_up(std::size_t /*index*/, double /*t*/) {}
+    virtual void doubt(const Doubt& /*doubt*/) {}
     /// Asked every millisecond or so.
     virtual bool should_go_on(double /*t*/) { return true; }
 };

@@ -25,4 +25,12 @@ void Polynomial::evaluate(double s, double* y) const {
     combine(size, y, nullptr, {terms.data(), degree + 1});
 }
 
+void Polynomial::evaluate_slope(double s, double scale, double* slope) const {
+    std::array<Term<double, const double*>, most_coefficients> terms;
+    for (std::size_t power = 1; power <= degree; ++power, scale *= s) {
+        terms[degree - power] = {static_cast<double>(power) * scale, (*this)[power]};
+    }
+    combine(size, slope, nullptr, {terms.data(), degree});
+}
+
 } // namespace odewire::solve

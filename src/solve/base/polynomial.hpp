@@ -27,6 +27,8 @@ struct Polynomial {
     void expand_about_zero(double centre);
 
     void evaluate(double s, double* y) const;
+    /// The derivative by s, times `scale`.
+    void evaluate_slope(double s, double scale, double* slope) const;
 };
 
 /// A step's polynomial, placed in time.

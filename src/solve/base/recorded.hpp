@@ -15,6 +15,9 @@ struct Recorded {
     Recorded operator*(Recorded other) const { return {graph, graph->mul(id, other.id)}; }
     Recorded operator/(Recorded other) const { return {graph, graph->div(id, other.id)}; }
 
+    friend Recorded fma(Recorded a, Recorded b, Recorded c) {
+        return {a.graph, a.graph->fma(a.id, b.id, c.id)};
+    }
     friend Recorded abs(Recorded a) { return a.under(graph::Op::abs); }
     friend Recorded rough_log2(Recorded a) { return a.under(graph::Op::rough_log2); }
     friend Recorded rough_exp2(Recorded a) { return a.under(graph::Op::rough_exp2); }
@@ -25,5 +28,17 @@ struct Recorded {
 
     Recorded under(graph::Op op) const { return {graph, graph->make(op, id)}; }
 };
+
+inline double if_less(double a, double b, double then, double otherwise) {
+    return a < b ? then : otherwise;
+}
+
+// Each is one instruction, and gives `b` if either is NaN.
+template <class Scalar> Scalar lesser(Scalar a, Scalar b) {
+    return if_less(a, b, a, b);
+}
+template <class Scalar> Scalar greater(Scalar a, Scalar b) {
+    return if_less(b, a, a, b);
+}
 
 } // namespace odewire::solve

@@ -4,9 +4,9 @@
 #include <bit>
 #include <limits>
 
+#include "solve/base/layout.hpp"
 #include "solve/compiled/called.hpp"
 #include "solve/compiled/fuse.hpp"
-#include "solve/lower/lower.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -62,8 +62,10 @@ double most_jacobian_entries(const graph::Graph& graph, std::span<const Id> rate
 
 } // namespace
 
-Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Hazards hazards)
-    : workshop_(&workshop), rate_ids_(std::move(rates)), hazards_(std::move(hazards)),
+Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins)
+    : workshop_(&workshop), rate_ids_(std::move(rates)), margins_(margins),
+      screen_(workshop, std::array{margins.edge, margins.leap}, Routine::usual_patience, Bank::work,
+              Outcome::edge_margin),
       external_(sole_external(workshop.graph, rate_ids_)),
       rates_(external_ != graph::none ? called_rates(workshop, external_)
                                       : Routine(workshop, rate_ids_, 0)) {
@@ -82,6 +84,11 @@ Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Hazards hazards)
 
 const graph::Tape& Dynamics::rate_tape() const {
     return rate_tape_.get(*workshop_, [&] { return graph::Tape(workshop_->graph, rate_ids_); });
+}
+
+graph::Tape Dynamics::tape_of_rate(std::size_t i) const {
+    const std::lock_guard guard(workshop_->lock);
+    return {workshop_->graph, {&rate_ids_[i], 1}};
 }
 
 const Linearisation& Dynamics::linearisation() const {

@@ -9,6 +9,7 @@
 #include "linear/plan.hpp"
 #include "solve/base/lazy.hpp"
 #include "solve/formulas/tableaus.hpp"
+#include "solve/lower/margins.hpp"
 
 namespace odewire::solve {
 
@@ -30,17 +31,11 @@ struct StepKind {
     bool operator==(const StepKind&) const = default;
 };
 
-/// What makes an accepted step worth the driver's look.
-struct Hazards {
-    std::vector<Id> peaks; ///< If one changes sign.
-    std::vector<Id> edges; ///< If one ends below zero.
-};
-
 /// Immutable to its users, so threads may share it.
 class Dynamics {
 public:
     /// The caller holds the workshop's lock.
-    Dynamics(Workshop& workshop, std::vector<Id> rates, Hazards hazards);
+    Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins);
 
     std::size_t size() const { return rate_ids_.size(); }
     bool autonomous() const { return autonomous_; }
@@ -50,9 +45,13 @@ public:
     double rate_cost() const { return rate_cost_; }
 
     const std::vector<Id>& rate_ids() const { return rate_ids_; }
-    const Hazards& hazards() const { return hazards_; }
+    const Margins& margins() const { return margins_; }
+    bool screens() const { return margins_.edge != graph::none; }
+    /// Stores the margins in a step's outcome.
+    const Routine& screen() const { return screen_; }
     const Routine& rates() const { return rates_; }
     const graph::Tape& rate_tape() const;
+    graph::Tape tape_of_rate(std::size_t i) const;
     const Linearisation& linearisation() const;
     /// A forecast, made without it, of the time to make that and take a few steps with it.
     /// Infinite if it cannot be made.
@@ -74,7 +73,8 @@ private:
 
     Workshop* workshop_;
     std::vector<Id> rate_ids_;
-    Hazards hazards_;
+    Margins margins_;
+    Routine screen_;
     Id external_; // If the rates are nothing but a call of it.
     Routine rates_;
     bool autonomous_ = true;

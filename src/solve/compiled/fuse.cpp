@@ -3,6 +3,7 @@
 #include "graph/rewrite.hpp"
 #include "solve/base/recorded.hpp"
 #include "solve/formulas/cruise.hpp"
+#include "solve/formulas/norm.hpp"
 #include "solve/formulas/steps.hpp"
 
 namespace odewire::solve {
@@ -21,6 +22,7 @@ public:
 
     GraphAlgebra(graph::Graph& graph, const Dynamics& dynamics)
         : graph_(graph), dynamics_(dynamics), size_(dynamics.size()) {
+        outcome_.fill(graph_.constant(0));
         row(Row::y) = load(Point::values);
         row(Row::rate) = load(Point::rates);
     }
@@ -56,7 +58,7 @@ public:
         const Linearisation& linear = dynamics_.linearisation();
         const auto entries = std::span(linear.values).first(linear.pattern.entries());
         lu_ = linear.plan.record_factor(graph_, entries, shift.id);
-        stores_.push_back({Bank::work, Outcome::trouble, lu_.trouble});
+        outcome_[Outcome::trouble] = lu_.trouble;
     }
 
     void solve(Row out, Row right_side) {
@@ -64,24 +66,45 @@ public:
     }
 
     void measure(Outcome::Slot slot, Row error) {
+        const Weighing<Scalar> weigh{{&graph_, clock(Clock::rtol)},
+                                     {&graph_, clock(Clock::peak_share)},
+                                     number(least_alarming_size)};
         const std::vector<Id> atol = load(Point::tolerances);
-        std::vector<Id> next_atol(size_);
-        Id sum = graph_.constant(0);
+        std::vector<Scalar> ratios;
+        std::vector<Scalar> margins;
+        next_atol_.clear();
         for (std::size_t i = 0; i < size_; ++i) {
-            const Id reached = graph_.make(Op::abs, row(Row::next)[i]);
-            const Id largest = larger(reached, graph_.make(Op::abs, row(Row::y)[i]));
-            const Id ratio =
-                graph_.div(row(error)[i], graph_.fma(clock(Clock::rtol), largest, atol[i]));
-            sum = graph_.fma(ratio, ratio, sum);
-            const Id peak_share = graph_.symbol(Bank::work, Outcome::slots + i);
-            next_atol[i] = larger(graph_.mul(peak_share, reached), atol[i]);
+            const Weighed<Scalar> each = weigh(
+                {&graph_, row(error)[i]}, {&graph_, row(Row::y)[i]}, {&graph_, row(Row::next)[i]},
+                {&graph_, atol[i]}, {&graph_, graph_.symbol(Bank::work, Outcome::slots + i)});
+            ratios.push_back(each.ratio);
+            margins.push_back(each.alarm_margin);
+            next_atol_.push_back(each.next_atol.id);
         }
-        const double share = 1 / static_cast<double>(std::max<std::size_t>(size_, 1));
-        stores_.push_back({Bank::work, slot, graph_.mul(sum, graph_.constant(share))});
-        if (slot == Outcome::error) {
-            error_ = stores_.back().value;
-            next_atol_ = std::move(next_atol);
-        }
+        // Only a sum passes on every NaN.
+        const Scalar total = fold(ratios, std::plus<>());
+        const Scalar largest = fold(ratios, greater<Scalar>);
+        outcome_[slot] = fma(largest, largest, total - total).id;
+        outcome_[Outcome::alarm_margin] = fold(margins, lesser<Scalar>).id;
+    }
+
+    bool screens() const { return dynamics_.screens(); }
+    void screen() {
+        const std::array roots{dynamics_.margins().edge, dynamics_.margins().leap};
+        const std::vector<Id> found = graph::rewrite(graph_, roots, [&](Id original, Id rebuilt) {
+            const graph::Node node = graph_[original];
+            if (node.op != Op::symbol ||
+                (node.bank() != Bank::result && node.bank() != Bank::work)) {
+                return rebuilt;
+            }
+            if (node.bank() == Bank::result) {
+                return row(Row::next)[node.index()];
+            }
+            const std::size_t k = node.index() - Outcome::slope(0, size_);
+            return row(k < size_ ? Row::argument : Row::sum)[k % size_];
+        });
+        outcome_[Outcome::edge_margin] = found[0];
+        outcome_[Outcome::leap_margin] = found[1];
     }
 
     /// Stores the attempt's end and outcome. With `cruises`, an ordinary attempt leaves what the
@@ -90,10 +113,13 @@ public:
         const Id no = graph_.constant(0);
         Course course{no, no, {}};
         if (cruises) {
-            course = record_course(graph_, method.error_order, error_,
-                                   method.is_explicit() ? no : lu_.trouble, [this](Id end) {
-                                       return margins({&graph_, end});
-                                   });
+            Scalar margin{&graph_, outcome_[Outcome::alarm_margin]};
+            if (screens()) {
+                margin = lesser(margin, {&graph_, outcome_[Outcome::edge_margin]});
+                margin = lesser(margin, {&graph_, outcome_[Outcome::leap_margin]});
+            }
+            course = record_course(graph_, method.error_order, outcome_[Outcome::error],
+                                   outcome_[Outcome::trouble], margin.id);
         }
         store(Bank::result, Point::parts * size_, course.clock);
         const std::array ends{&row(Row::next), &next_atol_, &row(Row::next_rate)};
@@ -107,25 +133,22 @@ public:
         for (std::size_t i = 0; keeps_stages && i < most_stages; ++i) {
             store(Bank::work, work_slot(stage_row(i), size_), row(stage_row(i)));
         }
-        stores_.push_back({Bank::work, Outcome::ordinary, course.ordinary});
+        outcome_[Outcome::ordinary] = course.ordinary;
+        store(Bank::work, 0, outcome_);
         return std::move(stores_);
     }
 
 private:
-    /// All are above zero if a step to this time has met no hazard.
-    std::vector<Id> margins(Scalar end) {
-        const Hazards& hazards = dynamics_.hazards();
-        std::vector<Id> found = at(end, Row::next, hazards.edges);
-        const std::vector<Id> peaks = at(end, Row::next, hazards.peaks);
-        for (std::size_t k = 0; k < peaks.size(); ++k) {
-            found.push_back(graph_.mul(hazards.peaks[k], peaks[k]));
+    /// Joins values pairwise, so that the wait grows with the logarithm of their number.
+    template <class Join> Scalar fold(std::vector<Scalar> values, Join join) {
+        for (std::size_t k = 0; k + 1 < values.size(); k += 2) {
+            values.push_back(join(values[k], values[k + 1]));
         }
-        return found;
+        return values.empty() ? number(0) : values.back();
     }
 
     std::vector<Id>& row(Row name) { return rows_.at(static_cast<std::size_t>(name)); }
     Id clock(Clock::Slot slot) { return graph_.symbol(Bank::time, slot); }
-    Id larger(Id a, Id b) { return graph_.select(graph_.make(Op::less, a, b), b, a); }
 
     /// Expressions of the time and state, at another point.
     std::vector<Id> at(Scalar t, Row y, std::span<const Id> roots) {
@@ -156,7 +179,7 @@ private:
     std::size_t size_;
     std::array<std::vector<Id>, static_cast<std::size_t>(stage_row(most_stages))> rows_;
     linear::RecordedLu lu_;
-    Id error_ = graph::none;
+    std::array<Id, Outcome::slots> outcome_{};
     std::vector<Id> next_atol_;
     std::vector<codegen::Store> stores_;
 };

@@ -3,6 +3,7 @@
 #include "graph/rewrite.hpp"
 #include "solve/compiled/problem.hpp"
 #include "solve/lower/reciprocals.hpp"
+#include "solve/lower/shape.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -14,7 +15,7 @@ std::vector<Id> outermost(const graph::Graph& graph, std::span<const Id> roots, 
     std::copy_if(roots.begin(), roots.end(), std::back_inserter(found), has);
     for (const Id id : graph.reachable(roots)) {
         const graph::Node node = graph[id];
-        for (int k = 0; k < arity(node.op) && graph.uses(id, graph::moving) && !has(id); ++k) {
+        for (int k = 0; k < arity(node.op) && graph.uses(id, ~bit(Bank::input)) && !has(id); ++k) {
             if (has(node.operand(k))) {
                 found.push_back(node.operand(k));
             }
@@ -54,30 +55,42 @@ std::vector<Id> without_fallbacks(graph::Graph& graph, std::span<const Id> roots
 
 } // namespace
 
-Mode::Mode(Workshop& workshop, const Lowered& lowered, std::vector<std::uint32_t> sliding)
-    : workshop_(&workshop), lowered_(&lowered), sliding_(std::move(sliding)),
+Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide)
+    : workshop_(&workshop), lowered_(&lowered), slide_(std::move(slide)),
       guard_ids_(guards_of(lowered.switches)) {
     graph::Graph& graph = workshop.graph;
+    for (const Slide::Member& member : slide_.members) {
+        sliding_.push_back(member.index);
+        if (member.leader == member.index) {
+            leaders_.push_back(member.index);
+        }
+    }
     if (!sliding_.empty()) {
         find_shares();
     }
     guard_ids_.insert(guard_ids_.end(), shares_.begin(), shares_.end());
     guards_.emplace(workshop, guard_ids_);
 
-    const std::vector<Id> rates = share_reciprocals(graph, sliding_rates());
-    const std::vector<Id> hoisted = outermost(graph, rates, [&](Id id) {
+    std::vector<Id> roots = share_reciprocals(graph, sliding_rates());
+    const std::size_t variables = roots.size();
+    const Margins margins = margins_of(graph, variables, guards_of(lowered.edges), lowered.steep);
+    if (margins.edge != graph::none) {
+        roots.insert(roots.end(), {margins.edge, margins.leap});
+    }
+    const std::vector<Id> hoisted = outermost(graph, roots, [&](Id id) {
         const graph::Op op = graph[id].op;
-        return !graph.uses(id, graph::moving) && arity(op) > 0 && op != graph::Op::pair;
+        return !graph.uses(id, ~bit(Bank::input)) && arity(op) > 0 && op != graph::Op::pair;
     });
     input_slots_ = lowered.input_slots + hoisted.size();
     prepare_.emplace(workshop, hoisted, Routine::usual_patience, Bank::input, lowered.input_slots);
-    dynamics_.emplace(workshop,
-                      with_symbols(graph, rates, hoisted, Bank::input, lowered.input_slots, 1),
-                      Hazards{guards_of(lowered.peaks), guards_of(lowered.edges)});
+    roots = with_symbols(graph, roots, hoisted, Bank::input, lowered.input_slots, 1);
+    roots.resize(variables + 2, graph::none);
+    dynamics_.emplace(workshop, std::vector(roots.begin(), roots.end() - 2),
+                      Margins{roots[variables], roots[variables + 1]});
 }
 
-/// The roots with every sliding switch on its lower side, but for number `upper` among them.
-std::vector<Id> Mode::on_side(std::span<const Id> roots, std::size_t upper) const {
+/// The roots with every sliding switch on its lower side, but for those that `upper` leads.
+std::vector<Id> Mode::on_side(std::span<const Id> roots, Id upper) const {
     graph::Graph& graph = workshop_->graph;
     graph::Definitions sides(graph);
     std::size_t k = 0;
@@ -85,7 +98,8 @@ std::vector<Id> Mode::on_side(std::span<const Id> roots, std::size_t upper) cons
         const Switch& each = lowered_->switches[j];
         const Id level = graph.input(each.first_slot + Switch::level);
         if (k < sliding_.size() && sliding_[k] == j) {
-            const Switch::Slot side = k++ == upper ? Switch::above : Switch::below;
+            const Switch::Slot side =
+                slide_.members[k++].leader == upper ? Switch::above : Switch::below;
             sides.define(level, graph.input(each.first_slot + side));
         } else if (const Id argument = sides.expand(each.argument); argument != each.argument) {
             // One level cannot serve two sides, so this switch follows its argument freely.
@@ -102,7 +116,7 @@ std::vector<Id> Mode::on_side(std::span<const Id> roots, std::size_t upper) cons
 // each switch takes that share of its upper side which keeps all their guards still.
 void Mode::find_shares() {
     graph::Graph& graph = workshop_->graph;
-    const std::size_t count = sliding_.size();
+    const std::size_t count = leaders_.size();
     const auto slopes_of = [&](std::span<const Id> guards, Id time_slope,
                                std::span<const Id> rates) {
         return graph::derive_along(graph, guards, [&](Id symbol) {
@@ -113,18 +127,23 @@ void Mode::find_shares() {
             return node.bank() == Bank::time ? time_slope : graph::none;
         });
     };
-    const std::vector<Id> lower = on_side(lowered_->rates, count);
+    const std::vector<Id> lower = on_side(lowered_->rates);
     std::vector<std::vector<Id>> kicks;
     std::vector<Id> guards;
-    for (std::size_t k = 0; k < count; ++k) {
-        std::vector<Id>& kick = kicks.emplace_back(on_side(lowered_->rates, k));
+    for (const Slide::Member& member : slide_.members) {
+        if (member.leader != member.index) {
+            continue;
+        }
+        std::vector<Id>& kick = kicks.emplace_back(on_side(lowered_->rates, member.index));
+        std::vector<Id> halfway = lower;
         for (std::size_t i = 0; i < kick.size(); ++i) {
             kick[i] = kick[i] == lower[i] ? graph::none : graph.sub(kick[i], lower[i]);
+            if (member.lags && kick[i] != graph::none) {
+                halfway[i] = graph.fma(graph.constant(0.5), kick[i], lower[i]);
+            }
         }
-        // A switch that acts on its guard through a lag keeps the guard's slope still instead.
-        const std::array guard{guard_ids_[sliding_[k]]};
-        const bool lags = graph.is_constant(slopes_of(guard, graph::none, kick)[0], 0);
-        guards.push_back(lags ? slopes_of(guard, graph.constant(1), lower)[0] : guard[0]);
+        const std::array guard{guard_ids_[member.index]};
+        guards.push_back(member.lags ? slopes_of(guard, graph.constant(1), halfway)[0] : guard[0]);
     }
     const std::vector<Id> drift = slopes_of(guards, graph.constant(1), lower);
     std::vector<std::vector<Id>> effects(count);
@@ -139,11 +158,35 @@ void Mode::find_shares() {
                 matrix.entries.push_back(effects[column][row]);
             }
         }
-        matrix.pattern.row_start.push_back(static_cast<std::uint32_t>(matrix.entries.size()));
+        matrix.pattern.end_row();
     }
-    const linear::Plan plan(matrix.pattern);
-    shares_ = plan.record_solve(graph, plan.record_factor(graph, matrix.entries, graph.constant(0)),
-                                drift);
+    solve_for_shares(std::move(matrix), drift);
+}
+
+/// Redundant thresholds leave some shares free, though not the rates. Tikhonov's iteration then
+/// finds the shares nearest to those that the slide began with.
+void Mode::solve_for_shares(graph::Jacobian effects, std::span<const Id> drift) {
+    constexpr double damping = 1e-5;
+    constexpr int iterations = 3; // Each leaves that share of the error.
+    graph::Graph& graph = workshop_->graph;
+    const graph::Pattern& pattern = effects.pattern;
+    const linear::Plan plan(pattern);
+    std::vector<Id> extra(leaders_.size(), graph.constant(0)); // On the diagonal.
+    for (std::size_t k = 0; k < leaders_.size() && slide_.redundant; ++k) {
+        Id& diagonal = effects.entries[pattern.diagonal(k)];
+        extra[k] = graph.mul(graph.constant(damping), diagonal);
+        diagonal = graph.add(diagonal, extra[k]);
+        shares_.push_back(graph.input(lowered_->switches[leaders_[k]].first_slot + Switch::share));
+    }
+    const linear::RecordedLu factors =
+        plan.record_factor(graph, effects.entries, graph.constant(0));
+    for (int iteration = 0; iteration < (slide_.redundant ? iterations : 1); ++iteration) {
+        std::vector<Id> right_side(drift.begin(), drift.end());
+        for (std::size_t k = 0; k < shares_.size(); ++k) {
+            right_side[k] = graph.sub(drift[k], graph.mul(extra[k], shares_[k]));
+        }
+        shares_ = plan.record_solve(graph, factors, right_side);
+    }
 }
 
 std::vector<Id> Mode::blend(std::span<const Id> roots) const {
@@ -151,10 +194,10 @@ std::vector<Id> Mode::blend(std::span<const Id> roots) const {
         return {roots.begin(), roots.end()};
     }
     graph::Graph& graph = workshop_->graph;
-    const std::vector<Id> lower = on_side(roots, sliding_.size());
+    const std::vector<Id> lower = on_side(roots);
     std::vector<Id> blended = lower;
-    for (std::size_t k = 0; k < sliding_.size(); ++k) {
-        const std::vector<Id> upper = on_side(roots, k);
+    for (std::size_t k = 0; k < leaders_.size(); ++k) {
+        const std::vector<Id> upper = on_side(roots, leaders_[k]);
         for (std::size_t i = 0; i < blended.size(); ++i) {
             if (upper[i] != lower[i]) {
                 blended[i] = graph.fma(shares_[k], graph.sub(upper[i], lower[i]), blended[i]);
@@ -196,19 +239,10 @@ const GuardForms& Mode::guard_forms() const {
     return guard_forms_.get(*workshop_, [&] {
         graph::Graph& graph = workshop_->graph;
         const std::vector<Id> guards = without_fallbacks(graph, guard_ids_);
-        std::vector<bool> affine(graph.size());
-        std::vector<bool> calls(graph.size());
-        for (const Id id : graph.reachable(guards)) {
-            const graph::Node node = graph[id];
-            affine[id] = keeps_affine(graph, node);
-            calls[id] = node.op == graph::Op::call;
-            for (int k = 0; k < arity(node.op); ++k) {
-                affine[id] = affine[id] && affine[node.operand(k)];
-                calls[id] = calls[id] || calls[node.operand(k)];
-            }
-        }
-        const std::vector<Id> forms = outermost(
-            graph, guards, [&](Id id) { return affine[id] && graph.uses(id, graph::moving); });
+        const Shapes shapes(graph, graph.reachable(guards));
+        const std::vector<Id> forms = outermost(graph, guards, [&](Id id) {
+            return shapes.affine[id] && graph.uses(id, graph::moving);
+        });
         const std::vector<Id> form_slopes = graph::derive_along(graph, forms, [&](Id symbol) {
             const graph::Node node = graph[symbol];
             const std::size_t position = node.bank() == Bank::time ? 0 : 1 + node.index();
@@ -225,7 +259,7 @@ const GuardForms& Mode::guard_forms() const {
         std::vector<bool> opaque;
         opaque.reserve(guards.size());
         for (const Id guard : guards) {
-            opaque.push_back(calls[guard]);
+            opaque.push_back(shapes.opaque[guard]);
         }
         graph::Tape tape(graph, roots);
         std::vector<Id> angles;

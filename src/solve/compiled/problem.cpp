@@ -1,5 +1,7 @@
 #include "solve/compiled/problem.hpp"
 
+#include "graph/removable.hpp"
+
 namespace odewire::solve {
 namespace {
 
@@ -11,12 +13,11 @@ std::vector<Id> conditions_of(graph::Graph& graph, std::span<const graph::Event>
     return conditions;
 }
 
-std::vector<Id> depths_of(graph::Graph& graph, std::span<const Peak> peaks) {
-    std::vector<Id> depths;
-    for (const Peak& peak : peaks) {
-        depths.push_back(peak.depth == graph::none ? graph.constant(0) : peak.depth);
-    }
-    return depths;
+std::vector<Id> squares_of(std::span<const Cone> cones) {
+    std::vector<Id> squares(cones.size());
+    std::transform(cones.begin(), cones.end(), squares.begin(),
+                   [](Cone cone) { return cone.square; });
+    return squares;
 }
 
 } // namespace
@@ -46,13 +47,13 @@ const graph::Tape& Watched::tape() const {
 
 Problem::Problem(Equations equations)
     : workshop_{std::move(equations.graph), {}}, events_(std::move(equations.events)),
-      allows_nan_(equations.allows_nan),
+      allows_nan_(equations.allows_nan), written_(std::move(equations.outputs)),
       lowered_(lower(workshop_.graph, equations.rates, conditions_of(workshop_.graph, events_),
                      equations.inputs)),
       plain_(workshop_, lowered_, {}), switches_(workshop_, guards_of(lowered_.switches)),
-      edges_(workshop_, guards_of(lowered_.edges)), peaks_(workshop_, guards_of(lowered_.peaks)),
-      peak_depths_(workshop_, depths_of(workshop_.graph, lowered_.peaks)),
+      edges_(workshop_, guards_of(lowered_.edges)), cones_(workshop_, squares_of(lowered_.cones)),
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {
+    written_.insert(written_.end(), equations.rates.begin(), equations.rates.end());
     compile_events();
 }
 
@@ -76,25 +77,45 @@ void Problem::compile_events() {
         const std::array timing{
             or_number(event.delay, 0),
             or_number(event.priority, -std::numeric_limits<double>::infinity())};
+        values = graph::with_limits(graph, values);
         routines_.emplace_back(
             new EventRoutines{Routine(workshop_, values), Routine(workshop_, scales),
                               Routine(workshop_, timing), Routine(workshop_, schedule)});
     }
 }
 
-const SelfDriven& Problem::self_driven() const {
-    return self_driven_.get(workshop_, [&] {
-        return solve::self_driven(workshop_.graph, lowered_.rates,
-                                  !lowered_.switches.empty() || !events_.empty());
+const Blocks& Problem::blocks() const {
+    return blocks_.get(workshop_, [&] { return Blocks(workshop_.graph, lowered_.held_rates); });
+}
+
+const Proofs& Problem::proofs() const {
+    return proofs_.get(workshop_, [&] { return Proofs(workshop_, lowered_, events_); });
+}
+
+const Problem::Amplified& Problem::amplified() const {
+    return amplified_.get(workshop_, [&] {
+        std::vector<Id> roots = written_;
+        std::vector<Id> assigned; // An event may scale up what is tiny.
+        for (const graph::Event& event : events_) {
+            if (event.condition != graph::none) {
+                roots.push_back(workshop_.graph.truth(event.condition));
+            }
+            for (const graph::Assignment& assignment : event.assignments) {
+                roots.push_back(assigned.emplace_back(assignment.value));
+            }
+        }
+        Amplifiers found(workshop_.graph, graph::with_limits(workshop_.graph, roots), assigned);
+        const std::vector<Id> operands = found.operands;
+        return Amplified{std::move(found), Routine(workshop_, operands)};
     });
 }
 
-const Mode& Problem::mode(const std::vector<std::uint32_t>& sliding) const {
-    if (sliding.empty()) {
+const Mode& Problem::mode(const Slide& slide) const {
+    if (slide.members.empty()) {
         return plain_;
     }
     const std::lock_guard guard(workshop_.lock);
-    return sliding_modes_.try_emplace(sliding, workshop_, lowered_, sliding).first->second;
+    return sliding_modes_.try_emplace(slide, workshop_, lowered_, slide).first->second;
 }
 
 } // namespace odewire::solve

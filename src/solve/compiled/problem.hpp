@@ -5,8 +5,10 @@
 
 #include "graph/event.hpp"
 #include "solve/compiled/dynamics.hpp"
+#include "solve/compiled/proofs.hpp"
+#include "solve/lower/amplifiers.hpp"
+#include "solve/lower/blocks.hpp"
 #include "solve/lower/lower.hpp"
-#include "solve/lower/self_driven.hpp"
 
 namespace odewire::solve {
 
@@ -15,7 +17,8 @@ struct Equations {
     std::vector<Id> rates;
     std::size_t inputs = 0;
     std::vector<graph::Event> events;
-    bool allows_nan = false; ///< An undefined condition is false, not an error.
+    bool allows_nan = false;   ///< An undefined condition is false, not an error.
+    std::vector<Id> outputs{}; ///< What else a run may be asked to report.
 };
 
 /// The guards, taken apart for bounding over a step. Their affine parts, the forms, are
@@ -30,12 +33,33 @@ struct GuardForms {
         angles; ///< The tape's atan2 nodes, which jump though their slopes do not show it.
 };
 
+/// The switches that slide along their thresholds, in increasing order, and how.
+struct Slide {
+    struct Member {
+        std::uint32_t index;
+        std::uint32_t leader; ///< Itself, or a switch with the same threshold whose side it takes.
+        bool lags = false;    ///< It can only hold its guard's slope still, and not the guard.
+
+        // NOLINTNEXTLINE(modernize-use-nullptr): it sees the 0 in the generated comparison.
+        auto operator<=>(const Member&) const = default;
+    };
+
+    std::vector<Member> members;
+    bool redundant = false; ///< Some of the thresholds imply another.
+
+    bool operator<(const Slide& other) const {
+        return std::tie(members, redundant) < std::tie(other.members, other.redundant);
+    }
+};
+
 /// The system while some switches, most often none, slide along their thresholds.
 class Mode {
 public:
-    Mode(Workshop& workshop, const Lowered& lowered, std::vector<std::uint32_t> sliding);
+    Mode(Workshop& workshop, const Lowered& lowered, Slide slide);
 
     const std::vector<std::uint32_t>& sliding() const { return sliding_; }
+    /// Those of them that have a share of their own.
+    const std::vector<std::uint32_t>& leaders() const { return leaders_; }
     /// Variables whose sign slides, such as the speed of a block that friction holds.
     const std::vector<Id>& held_at_zero() const { return held_at_zero_; }
     const Dynamics& dynamics() const { return *dynamics_; }
@@ -43,7 +67,7 @@ public:
     /// Fills the slots for what depends on inputs and levels alone. Due after any of them changes.
     const Routine& prepare() const { return *prepare_; }
 
-    /// Each switch's guard, then each sliding switch's share of its upper side.
+    /// Each switch's guard, then each leader's share of its upper side.
     const Routine& guards() const { return *guards_; }
     const GuardForms& guard_forms() const;
 
@@ -51,14 +75,17 @@ public:
     std::vector<Id> observed(std::span<const Id> expressions) const;
 
 private:
-    std::vector<Id> on_side(std::span<const Id> roots, std::size_t upper) const;
+    std::vector<Id> on_side(std::span<const Id> roots, Id upper = graph::none) const;
     std::vector<Id> blend(std::span<const Id> roots) const;
     void find_shares();
+    void solve_for_shares(graph::Jacobian effects, std::span<const Id> drift);
     std::vector<Id> sliding_rates();
 
     Workshop* workshop_;
     const Lowered* lowered_;
+    Slide slide_;
     std::vector<std::uint32_t> sliding_;
+    std::vector<std::uint32_t> leaders_;
     std::vector<Id> shares_;
     std::vector<Id> held_at_zero_;
     std::vector<Id> guard_ids_;
@@ -109,15 +136,19 @@ public:
     Workshop& workshop() const { return workshop_; }
 
     const Mode& plain() const { return plain_; }
-    /// `sliding` is in increasing order.
-    const Mode& mode(const std::vector<std::uint32_t>& sliding) const;
+    const Mode& mode(const Slide& slide) const;
 
-    const SelfDriven& self_driven() const;
+    const Blocks& blocks() const;
+    const Proofs& proofs() const;
+    struct Amplified {
+        Amplifiers amplifiers;
+        Routine operands;
+    };
+    const Amplified& amplified() const;
 
     const Watched& switches() const { return switches_; }
     const Watched& edges() const { return edges_; }
-    const Watched& peaks() const { return peaks_; }
-    const Routine& peak_depths() const { return peak_depths_; } ///< 0 for a pole.
+    const Watched& cones() const { return cones_; }
     const Watched& forcing() const { return forcing_; }
 
     const std::vector<graph::Event>& events() const { return events_; }
@@ -132,14 +163,16 @@ private:
     mutable Workshop workshop_;
     std::vector<graph::Event> events_;
     bool allows_nan_;
+    std::vector<Id> written_; // The rates and outputs as the user wrote them.
     Lowered lowered_;
     Mode plain_;
-    mutable std::map<std::vector<std::uint32_t>, Mode> sliding_modes_;
-    Lazy<SelfDriven> self_driven_;
+    mutable std::map<Slide, Mode> sliding_modes_;
+    Lazy<Blocks> blocks_;
+    Lazy<Proofs> proofs_;
+    Lazy<Amplified> amplified_;
     Watched switches_;
     Watched edges_;
-    Watched peaks_;
-    Routine peak_depths_;
+    Watched cones_;
     Watched forcing_;
     Routine conditions_;
     std::vector<std::unique_ptr<EventRoutines>> routines_;

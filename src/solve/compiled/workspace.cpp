@@ -27,7 +27,7 @@ void Workspace::set_dynamics(const Dynamics& dynamics) {
 
 double* Workspace::rows(std::size_t count) {
     work.resize(std::max(work.size(), Outcome::slots + (1 + count) * size));
-    return peak_shares() + size;
+    return alarms() + size;
 }
 
 void Workspace::update_jacobian(double t, const double* y) {
@@ -38,6 +38,17 @@ void Workspace::update_jacobian(double t, const double* y) {
     zero_non_finite(jacobian);
 }
 
+std::vector<double> Workspace::memories() {
+    const Linearisation& linear = dynamics_->linearisation();
+    std::vector<double> entries(linear.pattern.entries());
+    evaluate(linear.jacobian, time(), now.y, entries.data());
+    std::vector<double> times(size);
+    for (std::size_t i = 0; i < size; ++i) {
+        times[i] = 1 / std::abs(entries[linear.pattern.diagonal(i)]);
+    }
+    return times;
+}
+
 bool Workspace::factor(double shift) {
     if (!solver_) {
         solver_.emplace(dynamics_->linearisation().plan);
@@ -46,18 +57,36 @@ bool Workspace::factor(double shift) {
     return solver_->factor(jacobian, shift);
 }
 
-// The same operations as `GraphAlgebra::measure`, in the same order.
 ODEWIRE_WITH_FMA double Workspace::measure(const double* error) {
-    const double* shares = peak_shares();
-    double sum = 0;
+    const Weighing<double> weigh{rtol(), peak_share(), least_alarming_size};
+    const double* alarm = alarms();
+    double largest = 0;
+    double total = 0; // Only a sum passes on every NaN.
+    double margin = 0;
+#pragma omp simd reduction(max : largest) reduction(+ : total) reduction(min : margin)
     for (std::size_t i = 0; i < size; ++i) {
-        const double reached = std::abs(next.y[i]);
-        const double allowed = std::fma(rtol(), std::max(reached, std::abs(now.y[i])), now.atol[i]);
-        const double ratio = error[i] / allowed;
-        sum = std::fma(ratio, ratio, sum);
-        next.atol[i] = std::max(shares[i] * reached, now.atol[i]);
+        const Weighed<double> each = weigh(error[i], now.y[i], next.y[i], now.atol[i], alarm[i]);
+        largest = greater(each.ratio, largest);
+        total += each.ratio;
+        margin = lesser(each.alarm_margin, margin);
+        next.atol[i] = each.next_atol;
     }
-    return sum * (1 / static_cast<double>(std::max<std::size_t>(size, 1)));
+    work[Outcome::alarm_margin] = margin;
+    return std::isfinite(total) ? largest * largest : never;
+}
+
+void Workspace::screen_parabola(const double* rates, double shift, const double* correction) {
+    if (!dynamics_->screens()) {
+        return;
+    }
+    double* first = rows(2);
+    double* last = first + size;
+#pragma omp simd
+    for (std::size_t i = 0; i < size; ++i) {
+        last[i] = step() * (rates[i] + shift * correction[i]);
+        first[i] = 2 * (next.y[i] - now.y[i]) - last[i];
+    }
+    screen();
 }
 
 void Workspace::bound_rounding(const graph::Tape& tape,

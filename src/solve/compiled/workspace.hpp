@@ -11,11 +11,9 @@
 #include "odewire/result.hpp"
 #include "solve/base/layout.hpp"
 #include "solve/compiled/dynamics.hpp"
+#include "solve/formulas/norm.hpp"
 
 namespace odewire::solve {
-
-/// Keeps a tolerance from being zero.
-constexpr double least_tolerance = 1e-290;
 
 class Workspace {
 public:
@@ -30,9 +28,12 @@ public:
     double time() const { return clock[Clock::time]; }
     double step() const { return clock[Clock::step]; } ///< Negative in a backward run.
     double rtol() const { return clock[Clock::rtol]; }
+    /// Each atol follows this share of its variable's largest size. 0 where the user gives atol.
+    double peak_share() const { return clock[Clock::peak_share]; }
 
-    /// Each variable's atol follows this share of its largest size.
-    double* peak_shares() { return work.data() + Outcome::slots; }
+    /// For each variable, the multiple of its atol beneath which it calls for a look. Below zero
+    /// while its tolerance is in other hands.
+    double* alarms() { return work.data() + Outcome::slots; }
     /// Makes room for some vectors in the work bank, and returns the first.
     double* rows(std::size_t count);
     graph::Memory step_memory() {
@@ -48,20 +49,33 @@ public:
     }
     /// Fills `jacobian`. An entry that is not finite, as at the root of sqrt, becomes zero.
     void update_jacobian(double t, const double* y);
+    /// For each variable, the time in which it would forget an error of its own, by the Jacobian
+    /// now.
+    std::vector<double> memories();
     /// Factors shift*I - `jacobian`; false if that is singular.
     bool factor(double shift);
     void solve(const double* right_side, double* x) { solver_->solve(right_side, x); }
 
     /// The error allowed in variable i at the step's start.
     double tolerance(std::size_t i) const { return now.atol[i] + rtol() * std::abs(now.y[i]); }
+    /// The largest size that variable i has had or, where the user gives atol, that it is meant
+    /// for.
+    double peak(std::size_t i) const {
+        const double share = peak_share() > 0 ? peak_share() : rtol();
+        return std::max(now.atol[i] / share, former_peaks.empty() ? 0 : former_peaks[i]);
+    }
     /// Whether variable i is at its largest yet, and `change` would multiply it by some factor.
     bool is_running_away(std::size_t i, double change, double factor) const {
-        const double share = peak_share > 0 ? peak_share : rtol();
-        return change / now.y[i] > factor && 2 * share * std::abs(now.y[i]) > now.atol[i];
+        return change / now.y[i] > factor && 2 * std::abs(now.y[i]) > peak(i);
     }
-    /// The mean square of an error over its tolerance, for the step from `now.y` to `next.y`.
-    /// Also sets `next.atol`, so every attempt must call it.
+    /// The square of the largest error over its tolerance, for the step from `now.y` to `next.y`.
+    /// Also sets `next.atol` and the alarm's margin, so every attempt must call it.
     double measure(const double* error);
+    /// Finds an attempt's other margins, once its slopes are at `Outcome::slope`.
+    void screen() { dynamics_->screen()(step_memory(), scratch); }
+    /// The same for the parabola whose slope at the end is rates + shift * correction.
+    void screen_parabola(const double* rates, double shift, const double* correction);
+    bool is_below_margin(Outcome::Slot margin) const { return work[margin] < 0; }
 
     /// Bounds on a tape at a time and state, each uncertain by a radius. The work bank is
     /// unknown, unless its bounds are given.
@@ -89,10 +103,10 @@ public:
 
     const std::size_t size;
     std::array<double, Clock::slots> clock{};
-    double peak_share = 0; ///< The usual one, or 0 where the user gives atol.
     Point now;
     Point next; ///< Where an attempt leaves its end. The two swap when the driver moves on.
     std::vector<double> inputs;
+    std::vector<double> former_peaks; ///< Of the variables, once some atol has been lowered.
     std::vector<double> work;
     std::vector<double> jacobian; ///< In the order of `Linearisation::pattern`.
     codegen::Scratch scratch;

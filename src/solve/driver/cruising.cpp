@@ -1,22 +1,22 @@
 // The driver's side of cruising, which must agree with what `record_course` has the kernel do.
 #include "solve/driver/integrator.hpp"
 #include "solve/formulas/cruise.hpp"
-#include "solve/safeguards/peaks.hpp"
 
 namespace odewire::solve {
 
 /// Tells the fused step how far it may go before anything here is due.
 void Integrator::allow_cruising() {
-    const bool idle = methods_.is_idle() && (!tolerance_ || tolerance_->is_idle());
-    const std::size_t most = idle && !lands_ && !interpolated_ ? watchdog_.quiet_attempts() / 2 : 0;
-    steps_allowed_ = std::min(
-        {most, methods_.steps_to_review() - 1, tolerance_ ? tolerance_->quiet_steps() : most});
-    retries_allowed_ = tolerance_ ? std::min(most, tolerance_->quiet_rejections()) : most;
-    const double goal = is_before(next_sample_, target_) ? next_sample_ : target_;
-    const double rounding = 8 * epsilon * (std::abs(goal) + std::abs(origin_));
-    w_.clock[Clock::origin] = origin_;
-    w_.clock[Clock::elapsed] = elapsed_;
-    w_.clock[Clock::horizon] = std::abs(goal - origin_) - rounding;
+    const bool idle = methods_.is_idle() && !consults_ && !lands_ && !interpolated_;
+    steps_allowed_ =
+        idle ? std::min(allowance_.steps - w_.stats.steps, methods_.steps_to_review() - 1) : 0;
+    retries_allowed_ = idle ? allowance_.retries - w_.stats.rejected : 0;
+    double goal = is_before(next_sample_, timeline_.target) ? next_sample_ : timeline_.target;
+    goal = is_before(allowance_.horizon, goal) ? allowance_.horizon : goal;
+    w_.clock[Clock::origin] = timeline_.origin;
+    w_.clock[Clock::elapsed] = timeline_.elapsed;
+    w_.clock[Clock::horizon] =
+        std::abs(goal - timeline_.origin) - resolution(std::abs(goal) + std::abs(timeline_.origin));
+    w_.clock[Clock::largest_step] = allowance_.largest;
     w_.clock[Clock::steps_left] = static_cast<double>(steps_allowed_);
     w_.clock[Clock::retries_left] = static_cast<double>(retries_allowed_);
 }
@@ -46,17 +46,10 @@ void Integrator::adopt_fused_attempt() {
     if (steps + retries > 0) {
         w_.stats.steps += steps;
         w_.stats.rejected += retries;
-        watchdog_.count_quiet_attempts(steps + retries);
         methods_.count_quiet_steps(steps);
-        if (tolerance_) {
-            tolerance_->count_quiet_rejections(retries);
-        }
-        elapsed_ = w_.clock[Clock::elapsed];
-        proposal_ = std::abs(w_.step());
-        step_end_ = origin_ + (elapsed_ + w_.step());
-        if (peaks_) {
-            peaks_->restart();
-        }
+        timeline_.elapsed = w_.clock[Clock::elapsed];
+        timeline_.proposal = std::abs(w_.step());
+        step_end_ = timeline_.origin + (timeline_.elapsed + w_.step());
     }
     one_step()->adopt_fused_attempts(steps + retries + 1);
 }

@@ -1,20 +1,10 @@
 // The one driver. It owns time: where steps end, what happens there, and what is reported.
 #pragma once
 
-#include "solve/base/failure.hpp"
-#include "solve/base/grid.hpp"
-#include "solve/base/listener.hpp"
-#include "solve/compiled/problem.hpp"
 #include "solve/methods/method_choice.hpp"
-#include "solve/safeguards/tolerance.hpp"
-#include "solve/safeguards/watchdog.hpp"
+#include "solve/safeguards/safeguards.hpp"
 
 namespace odewire::solve {
-
-class Edges;
-class Forcing;
-class Jumps;
-class Peaks;
 
 struct Settings {
     double from = 0;
@@ -37,7 +27,6 @@ class Integrator {
 public:
     Integrator(const Problem& problem, Settings settings, std::vector<double> inputs,
                std::span<const double> state, Listener& listener);
-    ~Integrator();
 
     void run();
 
@@ -57,7 +46,7 @@ public:
     OneStep* one_step() const { return methods_.one_step(); }
     /// Whether the present attempt's stages will be read, or only its end and its outcome.
     bool needs_stages() const {
-        return interpolated_ || edges_ || methods_.steps_to_review() == steps_cruised() + 1;
+        return interpolated_ || is_suspect() || methods_.steps_to_review() == steps_cruised() + 1;
     }
     void adopt_fused_attempt();
 
@@ -65,51 +54,51 @@ public:
     const Workspace& workspace() const { return w_; }
     const Problem& problem() const { return problem_; }
     const Settings& settings() const { return settings_; }
-    const Mode& mode() const;
-    double direction() const { return direction_; }
+    const Mode& mode() const { return jumps_ != nullptr ? jumps_->mode() : problem_.plain(); }
+    double direction() const { return timeline_.direction; }
 
 private:
-    bool is_before(double a, double b) const { return direction_ * (a - b) < 0; }
-    double remaining() const { return direction_ * (target_ - origin_ - elapsed_); }
-
+    bool is_before(double a, double b) const { return timeline_.is_before(a, b); }
+    /// Whether the latest attempt has failed a margin.
+    bool is_suspect() const {
+        return w_.is_below_margin(Outcome::edge_margin) ||
+               w_.is_below_margin(Outcome::leap_margin) ||
+               w_.is_below_margin(Outcome::alarm_margin);
+    }
+    double shortest_step() const {
+        return std::max(resolution(timeline_.elapsed) / 4, settings_.limits.smallest);
+    }
     std::size_t steps_cruised() const {
         return steps_allowed_ - static_cast<std::size_t>(w_.clock[Clock::steps_left]);
     }
 
-    void resume(double stretch);
-    void choose_target();
-    void land_on_target();
-    void allow_cruising();
-    void check_for_blow_up();
-    void reject(double factor);
-    void close_in();
-    void accept(double factor);
-    bool is_sound();
-    bool inspect_step();
     void stop_here(bool discontinuous);
     void report_here(bool discontinuous);
+    void choose_target();
+    void resume(double stretch);
+    double consult_safeguards(double size);
+    bool is_allowed(double size) const;
+    void land_on_target();
+    void allow_cruising();
+    Safeguard::Refusal inspect_step();
+    void reject(double factor);
+    void accept(double factor);
+    void report_inside();
 
     const Problem& problem_;
     Settings settings_;
     Listener& listener_;
-    double direction_;
+    Timeline timeline_;
     Workspace w_;
     MethodChoice methods_;
-    Watchdog watchdog_;
-    std::optional<DefaultTolerance> tolerance_;
-    std::unique_ptr<Jumps> jumps_;
-    std::unique_ptr<Edges> edges_;
-    std::unique_ptr<Peaks> peaks_;
-    std::unique_ptr<Forcing> forcing_;
+    std::optional<Safeguards> safeguards_;
+    Jumps* jumps_ = nullptr;
     std::optional<Grid> grid_; // Of fixed steps.
+    Step step_;
 
-    // Time counts from the last restart, so that small steps survive a large start time.
-    double origin_;
-    double elapsed_ = 0;
-    double target_ = 0;     // No step may pass it.
-    double step_end_ = 0;   // Of the present attempt.
-    double proposal_ = 0;   // The size that the next step would like to have.
-    double last_stall_ = 0; // The step at which the origin was last moved up.
+    Allowance allowance_; // The least of the safeguards'. Its counts are from the start of the run.
+    bool consults_ = true; // Whether the safeguards must hear of the present attempt, and the next.
+    double step_end_ = 0;  // Of the present attempt.
     double next_sample_;
     bool always_interpolated_;
     bool may_cruise_ = false;
@@ -118,9 +107,7 @@ private:
     std::size_t retries_allowed_ = 0;
     bool interpolated_ = false;
     bool lands_ = false;
-    bool pushed_out_ = false;
     bool finished_ = false;
-    Segment segment_;
     std::vector<double> spare_;
 };
 

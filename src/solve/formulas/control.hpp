@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "graph/op.hpp"
+#include "solve/base/recorded.hpp"
 
 namespace odewire::solve {
 
@@ -14,12 +14,8 @@ using graph::rough_log2;
 /// A step may grow by this factor to reach its target, which saves a sliver of a step.
 constexpr double most_stretch = 1.02;
 
-inline double if_less(double a, double b, double then, double otherwise) {
-    return a < b ? then : otherwise;
-}
-
 /// The elementary controller, held back by Gustafsson's prediction where the error is rising
-/// (Hairer and Wanner, Solving ODEs II, IV.8). An error is a mean square, with 1 at the tolerance.
+/// (Hairer and Wanner, Solving ODEs II, IV.8). An error is a square, with 1 at the tolerance.
 /// It gives the next step over this one, and keeps its memory in two of the caller's numbers.
 template <class Scalar> class StepControl {
 public:
@@ -50,9 +46,6 @@ public:
     }
 
 private:
-    static Scalar lesser(Scalar a, Scalar b) { return if_less(a, b, a, b); }
-    static Scalar greater(Scalar a, Scalar b) { return if_less(b, a, a, b); }
-
     // Logarithms.
     static constexpr double safety = -0.22;
     static constexpr double most_shrinking = -2.4;

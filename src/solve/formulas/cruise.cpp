@@ -6,8 +6,7 @@
 
 namespace odewire::solve {
 
-Course record_course(graph::Graph& graph, int error_order, Id error_id, Id trouble,
-                     const std::function<std::vector<Id>(Id)>& margins) {
+Course record_course(graph::Graph& graph, int error_order, Id error_id, Id trouble, Id margin) {
     const auto number = [&](double value) { return Recorded{&graph, graph.constant(value)}; };
     const Recorded zero = number(0), one = number(1), error{&graph, error_id};
     const auto if_refused = [&](Recorded then, Recorded otherwise) {
@@ -30,13 +29,12 @@ Course record_course(graph::Graph& graph, int error_order, Id error_id, Id troub
     next[Clock::retries_left] = now[Clock::retries_left] - if_refused(one, zero);
 
     // Even the sharpest cut must leave a step that time can tell.
-    Recorded sound = if_less(number(64 * epsilon) * abs(reached), abs(step), one, zero);
+    Recorded sound = if_less(number(4 * resolution(1)) * abs(reached), abs(step), one, zero);
     sound.id = graph.select(trouble, zero.id, sound.id);
     const Recorded retries = if_refused(if_less(zero, now[Clock::retries_left], sound, zero), zero);
     Recorded goes_on = if_less(zero, now[Clock::steps_left], sound, zero);
-    for (const Id margin : margins(end.id)) {
-        goes_on = if_less(zero, Recorded{&graph, margin}, goes_on, zero);
-    }
+    goes_on = if_less(Recorded{&graph, margin}, zero, zero, goes_on);
+    goes_on = if_less(now[Clock::largest_step], abs(next[Clock::step]), zero, goes_on);
     const Recorded farthest = abs(reached + number(most_stretch) * next[Clock::step]);
     goes_on = if_less(farthest, now[Clock::horizon], goes_on, zero);
 

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 
 #include "solve/base/layout.hpp"
 #include "solve/base/lazy.hpp"
@@ -19,10 +18,8 @@ struct Course {
     std::vector<Id> clock; ///< For the next, if it is ordinary.
 };
 
-/// Every number rounds as in the driver. `margins` takes the time of the step's end, and gives
-/// expressions that are above zero unless the step needs a closer look.
-Course record_course(graph::Graph& graph, int error_order, Id error, Id trouble,
-                     const std::function<std::vector<Id>(Id)>& margins);
+/// Every number rounds as in the driver. `margin` is below zero if the step needs a closer look.
+Course record_course(graph::Graph& graph, int error_order, Id error, Id trouble, Id margin);
 
 /// Makes the end of an attempt the start of the next.
 inline void move_on(graph::Memory& memory, std::size_t variables, std::size_t lanes) {

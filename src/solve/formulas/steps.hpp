@@ -8,6 +8,7 @@
 //   linearise()                 the Jacobian and Row::time_slope, at the step's start
 //   factor(shift), solve(out, right_side)       with shift*I - J
 //   measure(slot, error)        the error's norm, into the outcome
+//   screens(), screen()         whether there are margins; and them, from the slopes' rows
 #pragma once
 
 #include <array>
@@ -86,19 +87,29 @@ template <class Algebra> void explicit_step(Algebra& algebra, const Tableau& met
     algebra.measure(Outcome::error, Row::sum);
 }
 
+/// The weights of a Rosenbrock method's stages in its interpolant, at a fraction of the step.
+struct DenseWeights {
+    std::array<double, most_stages> value{};
+    std::array<double, most_stages> slope{};
+};
+
+inline DenseWeights dense_weights(const Tableau& method, double s) {
+    DenseWeights weights;
+    double power = 1;
+    for (std::size_t m = 0; m < method.dense.size(); ++m, power *= s) {
+        for (std::size_t i = 0; i < method.b.size(); ++i) {
+            weights.value[i] += method.dense[m][i] * power * s;
+            weights.slope[i] += method.dense[m][i] * power * static_cast<double>(m + 1);
+        }
+    }
+    return weights;
+}
+
 /// A stiffly accurate method can be right at both ends of a step and far off between them. The
 /// interpolant's defect, filtered through the step's own factors, estimates that error.
 template <class Algebra> void check_interpolant(Algebra& algebra, const Tableau& method) {
     constexpr double s = 0.4;
-    std::array<double, most_stages> value{};
-    std::array<double, most_stages> slope{};
-    double power = 1;
-    for (std::size_t m = 0; m < method.dense.size(); ++m, power *= s) {
-        for (std::size_t i = 0; i < method.b.size(); ++i) {
-            value[i] += method.dense[m][i] * power * s;
-            slope[i] += method.dense[m][i] * power * static_cast<double>(m + 1);
-        }
-    }
+    const auto [value, slope] = dense_weights(method, s);
     weigh_stages(algebra, method, Row::argument, Row::y, value, algebra.number(1));
     algebra.rates(Row::sum, stage_time(algebra, s), Row::argument);
     weigh_stages(algebra, method, Row::sum, Row::sum, slope, algebra.number(-1) / algebra.step());
@@ -133,11 +144,28 @@ template <class Algebra> void rosenbrock_step(Algebra& algebra, const Tableau& m
     }
 }
 
+/// Leaves the slopes where `Outcome::slope` says, and finds the margins.
+template <class Algebra> void screen_step(Algebra& algebra, const Tableau& method) {
+    if (method.is_explicit()) {
+        add_row(algebra, Row::argument, Row::zero, algebra.step(), Row::rate);
+        add_row(algebra, Row::sum, Row::zero, algebra.step(), Row::next_rate);
+    } else {
+        const auto one = algebra.number(1);
+        weigh_stages(algebra, method, Row::argument, Row::zero, dense_weights(method, 0).slope,
+                     one);
+        weigh_stages(algebra, method, Row::sum, Row::zero, dense_weights(method, 1).slope, one);
+    }
+    algebra.screen();
+}
+
 template <class Algebra> void take_step(Algebra& algebra, const Tableau& method, bool dense) {
     if (method.is_explicit()) {
         explicit_step(algebra, method);
     } else {
         rosenbrock_step(algebra, method, dense);
+    }
+    if (algebra.screens()) {
+        screen_step(algebra, method);
     }
 }
 

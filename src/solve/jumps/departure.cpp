@@ -1,4 +1,4 @@
-// The half of `Switches` that chooses the way on from a threshold: either side, a slide, or rest.
+// The part of `Switches` that chooses the way on from a threshold: either side, a slide, or rest.
 #include <utility>
 
 #include "solve/jumps/switches.hpp"
@@ -47,7 +47,7 @@ std::vector<std::uint32_t> Switches::find_thresholds(bool disturbed) {
     for (std::uint32_t j = 0; j < switches_.size(); ++j) {
         const Switch& each = switches_[j];
         if (each.kind == graph::Op::sign && guards_[j] == 0 && slot(j, Switch::level) == 0 &&
-            slot(j, Switch::torn) == 0) {
+            slot(j, Switch::sliding) == 0) {
             // Exactly on the threshold is a level of its own, which a step then leaves by crossing.
             // A kink has no need of that, and what an event has turned round may be back too soon.
             if (each.in_event ? !(disturbed && each.follows_state) : each.jumps) {
@@ -72,16 +72,12 @@ std::vector<std::uint32_t> Switches::find_thresholds(bool disturbed) {
 /// whole shares count. Under `and` and `or`, each corner gives another answer.
 Pushes Switches::pushes_about(std::span<const std::uint32_t> thresholds,
                               const std::vector<bool>& corner) {
-    const auto put = [&](std::size_t k, bool upper) {
-        const std::uint32_t j = thresholds[k];
-        slot(j, Switch::level) = slot(j, upper ? Switch::above : Switch::below);
-    };
+    const auto put = [&](std::size_t k, bool upper) { put_on_side(thresholds[k], upper); };
     std::vector<std::size_t> pushing;
     for (std::size_t k = 0; k < thresholds.size(); ++k) {
         if (switches_[thresholds[k]].may_slide()) {
             pushing.push_back(k);
             put(k, corner[k]);
-            slot(thresholds[k], Switch::torn) = 1;
         }
     }
     const std::vector<double> at_corner = pushing.empty() ? guard_slopes() : settled_slopes();
@@ -174,87 +170,43 @@ void Switches::leave_threshold(std::size_t j, Switch::Slot side, bool disturbed)
     ranges_[j] = hull(ranges_[j], Interval::point(guards_[j] + margin));
 }
 
-void Switches::tear(std::uint32_t j) {
-    slot(j, Switch::level) = switches_[j].kind == graph::Op::sign ? 0 : slot(j, Switch::above);
-    slot(j, Switch::torn) = 1;
-    ranges_[j] = Interval::point(guards_[j]);
-    status_[j] = {true, false, guards_[j]};
-    torn_.push_back(j);
-}
-
-/// Each torn switch's share of its upper side, in their mode.
-std::vector<double> Switches::shares_in(const Mode& mode) {
-    std::vector<double> values(mode.guards().size());
-    w_.evaluate(mode.guards(), w_.time(), w_.now.y, values.data());
-    return {values.begin() + std::ssize(switches_), values.end()};
-}
-
-void Switches::enter_torn_mode() {
-    widened_.clear();
-    for (std::uint32_t j = 0; j < switches_.size(); ++j) {
-        if (slot(j, Switch::torn) == 0 &&
-            margin_of(ranges_[j], range_of(switches_[j], slot(j, Switch::level))) > 0) {
-            widened_.push_back(j);
-        }
-    }
-    mode_ = &problem_.mode(torn_);
-    enter_mode(*mode_, w_);
-    for (const Id variable : mode_->held_at_zero()) {
-        const double residue = std::exchange(w_.now.y[variable], 0);
-        if (std::isnan(shares_in(*mode_)[0])) { // As under v/abs(v).
-            w_.now.y[variable] = residue;
-        }
-    }
-    ranges_.resize(switches_.size());
-    for (const double share : torn_.empty() ? std::vector<double>{} : shares_in(*mode_)) {
-        ranges_.push_back(hull({0, 1}, Interval::point(share)));
-    }
-}
-
-void Switches::average_out(std::uint32_t j) {
-    if (!torn_.empty() || !is_between_sides(shares_in(problem_.mode({j}))[0])) {
-        return;
-    }
-    // The ripple goes as it would if the switch were held over for just the right time.
-    slot(j, Switch::level) = slot(j, Switch::above);
-    guard_slopes(); // Leaves the rates behind.
-    const std::vector<double> upper = rates_;
-    slot(j, Switch::level) = slot(j, Switch::below);
-    double slope = guard_slopes()[j];
-    const std::vector<double> lower = rates_;
-    double hold = w_.step();
-    for (int secants = 0; secants < 3 && std::isfinite(hold); ++secants) {
-        for (std::size_t i = 0; i < w_.size; ++i) {
-            w_.now.y[i] += hold * (upper[i] - lower[i]);
-        }
-        const double before = std::exchange(slope, guard_slopes()[j]);
-        hold *= slope / (before - slope);
-    }
-    tear(j);
-    update();
-    enter_torn_mode();
-}
-
 bool Switches::depart(bool disturbed, bool wavering) {
     const std::vector<double> before = w_.inputs;
+    drop_lagging(disturbed);
+    for (const std::uint32_t j : std::exchange(followers_, {})) {
+        status_[j].leader = graph::none;
+    }
     std::vector<std::uint32_t> thresholds = find_thresholds(disturbed);
-    std::erase_if(thresholds,
-                  [&](std::size_t j) { return switches_[j].tests_equality && rests(j); });
+    std::erase_if(thresholds, [&](std::uint32_t j) {
+        return std::find(lagging_.begin(), lagging_.end(), j) != lagging_.end() ||
+               (switches_[j].tests_equality && rests(j));
+    });
+    find_followers(thresholds);
     const std::vector<double> shares = upper_shares(thresholds);
-    for (const std::uint32_t j : std::exchange(torn_, {})) {
-        slot(j, Switch::torn) = 0;
+    for (const std::uint32_t j : std::exchange(sliding_, {})) {
+        slot(j, Switch::sliding) = 0;
+    }
+    const auto send_on = [&](std::uint32_t j, double share) {
+        if (is_between_sides(share)) {
+            start_sliding(j, share);
+        } else {
+            leave_threshold(j, share == 1 ? Switch::above : Switch::below, disturbed);
+        }
+    };
+    for (const std::uint32_t j : lagging_) {
+        send_on(j, slot(j, Switch::share));
     }
     for (std::size_t k = 0; k < thresholds.size(); ++k) {
-        const std::uint32_t j = thresholds[k];
-        if (!is_between_sides(shares[k])) {
-            leave_threshold(j, shares[k] == 1 ? Switch::above : Switch::below, disturbed);
-            continue;
-        }
-        tear(j);
+        send_on(thresholds[k], shares[k]);
+    }
+    for (const std::uint32_t j : followers_) {
+        const auto leader =
+            std::lower_bound(thresholds.begin(), thresholds.end(), status_[j].leader);
+        send_on(j, shares[leader - thresholds.begin()]);
     }
     update();
     const auto jumps = [&](std::size_t j) { return switches_[j].jumps; };
-    if (torn_.empty() && std::any_of(thresholds.begin(), thresholds.end(), jumps)) {
+    if (sliding_.empty() && std::any_of(thresholds.begin(), thresholds.end(), jumps)) {
         const std::vector<double> slopes = guard_slopes();
         for (const std::uint32_t j : thresholds) {
             if (slopes[j] == 0 && rests(j)) {
@@ -263,7 +215,7 @@ bool Switches::depart(bool disturbed, bool wavering) {
         }
     }
     guard_against_recrossing(wavering);
-    enter_torn_mode();
+    enter_sliding_mode();
     return std::any_of(switches_.begin(), switches_.end(), [&](const Switch& each) {
         return std::abs(before[each.first_slot] - w_.inputs[each.first_slot]) > 0;
     });

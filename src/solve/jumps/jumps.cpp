@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "solve/base/failure.hpp"
+#include "solve/base/bracket.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -11,33 +11,86 @@ namespace {
 constexpr int most_unresolved = 200;
 /// Rounds of switches and events that set each other off at one instant.
 constexpr int most_rounds = 1000;
+/// A crossing within this share of the time so far after the last stop may be part of a pile-up.
+constexpr double suspiciously_soon = 1e-4;
 /// Chatter is timed in rounds of so many crossings, once it moves no variable in its guard by this
 /// share of its size.
 constexpr int chatter_round = 40;
 constexpr double largest_ripple = 1e-8;
+constexpr double share_if_ill_timed = 0.3;
 
 } // namespace
 
-Jumps::Jumps(const Problem& problem, Workspace& workspace, Listener& listener, double to)
-    : problem_(problem), w_(workspace), listener_(listener),
-      switches_(problem, workspace, to < workspace.time() ? -1 : 1), search_(workspace),
-      start_(workspace.time()), last_stop_(start_), chatter_(problem.lowered().switches.size()) {
+Jumps::Jumps(const Scene& scene, bool adaptive)
+    : Safeguard(scene), adaptive_(adaptive), switches_(problem_, w_, timeline_.direction),
+      search_(w_), last_stop_(timeline_.from), chatter_(problem_.lowered().switches.size()) {
     switches_.update();
-    events_.emplace(problem, workspace, switches_, to);
+    events_.emplace(problem_, w_, switches_, timeline_.to);
 }
 
-double Jumps::first_crossing(const Segment& segment) {
+Allowance Jumps::allowance() const {
+    return {.steps = chatter_.empty() ? Allowance::unlimited : 0};
+}
+
+template <class Radius>
+graph::Interval Jumps::guard_bounds(std::size_t j, Radius radius, double rounding) {
+    const graph::Tape& tape = problem_.switches().tape();
+    w_.bound(tape, graph::Interval::point(w_.time()), w_.now.y, radius, bounds_, rounding);
+    return bounds_[tape.roots[j]];
+}
+
+/// Stiff rates can hold a guard closer to its threshold than the interpolant is accurate, as a
+/// nearly ideal diode holds its drop. Only the ends of steps can then tell when it crosses, so the
+/// step must be short enough that being on the wrong side for all of it would do no harm.
+bool Jumps::is_ill_timed(const Segment& segment, double crossing) {
+    constexpr double harmless_gap = 10;
+    constexpr double blur = 100; // In tolerances.
+    if (w_.stats.jacobians == 0 || std::abs(w_.step()) < 1e3 * resolution(timeline_.elapsed)) {
+        return false;
+    }
+    search_.guards_at(segment.from, at_start_);
+    search_.guards_at(segment.to, at_end_);
+    for (std::size_t j = 0; j < chatter_.size(); ++j) {
+        if (!switches_.follows_state(j) || switches_.holds_at(j, at_end_[j])) {
+            continue;
+        }
+        const auto radius = [&](std::size_t i) { return blur * w_.tolerance(i); };
+        if (std::abs(at_end_[j] - at_start_[j]) > guard_bounds(j, radius, 0).width()) {
+            continue;
+        }
+        // Where the rates jump there is a gap at the crossing too, and no step would close it.
+        const double gap = switches_.rate_gap(j, at_end_[j], segment.to, w_.next.y);
+        std::vector<double> y(w_.size);
+        segment.evaluate(crossing, y.data());
+        if (gap > harmless_gap &&
+            (!problem_.lowered().switches[j].jumps ||
+             gap > harmless_gap * switches_.rate_gap(j, at_end_[j], crossing, y.data()))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Safeguard::Refusal Jumps::inspect(Step& step) {
+    if (chatter_.empty()) {
+        return std::nullopt;
+    }
+    const Segment& segment = step.segment();
     const double time = search_.first_crossing(switches_, segment);
     if (std::isnan(time)) {
         switches_.drop_margins(search_.guards_at_end());
-        return time;
+        return std::nullopt;
     }
-    if (std::abs(time - last_stop_) <= 1e-4 * std::abs(time - start_)) {
+    if (adaptive_ && is_ill_timed(segment, time)) {
+        return share_if_ill_timed;
+    }
+    if (std::abs(time - last_stop_) <= suspiciously_soon * std::abs(time - timeline_.from)) {
         search_.guards_at((segment.from + time) / 2, halfway_);
     } else {
         search_.guards_at(segment.to, overshot_);
     }
-    return time;
+    step.cut_at(time);
+    return std::nullopt;
 }
 
 double Jumps::time_to_crossing(std::span<const double> rates, double reach) {
@@ -52,24 +105,12 @@ double Jumps::time_to_crossing(std::span<const double> rates, double reach) {
     if (holds_after(reach)) {
         return never;
     }
-    double inside = 0;
-    for (double middle = reach / 2; middle != inside && middle != reach;
-         middle = (inside + reach) / 2) {
-        (holds_after(middle) ? inside : reach) = middle;
-    }
-    return reach * (1 + 1e-6); // Past the threshold, not on it.
-}
-
-template <class Radius>
-graph::Interval Jumps::guard_bounds(std::size_t j, Radius radius, double rounding) {
-    const graph::Tape& tape = problem_.switches().tape();
-    w_.bound(tape, graph::Interval::point(w_.time()), w_.now.y, radius, bounds_, rounding);
-    return bounds_[tape.roots[j]];
+    return bisect(0, reach, holds_after) * (1 + 1e-6); // Past the threshold, not on it.
 }
 
 void Jumps::watch_for_pile_up(std::size_t crossed) {
     const double t = w_.time();
-    bool resolved = std::abs(t - last_stop_) > 1e-12 * std::abs(t - start_) +
+    bool resolved = std::abs(t - last_stop_) > 1e-12 * std::abs(t - timeline_.from) +
                                                    16 * epsilon * std::abs(t) +
                                                    1e-2 * epsilon * std::abs(w_.step());
     if (resolved && !halfway_.empty()) {
@@ -85,9 +126,15 @@ void Jumps::watch_for_pile_up(std::size_t crossed) {
                           crossed == last_crossed_;
     rebounds_ = rebounds ? rebounds_ + 1 : 0;
     last_crossed_ = crossed;
-    if (unresolved_ > most_unresolved ||
-        (rebounds_ > 3 && !problem_.allows_nan() && switches_.crossed_against_rates(crossed))) {
+    if (rebounds_ > 3 && !problem_.allows_nan() && switches_.crossed_against_rates(crossed)) {
         throw Failure(Failure::pile_up, crossed);
+    }
+    const Switch& each = problem_.lowered().switches[crossed];
+    if (resolved) {
+        piling_up_.clear();
+    } else if (each.may_slide() && !each.in_event &&
+               std::find(piling_up_.begin(), piling_up_.end(), crossed) == piling_up_.end()) {
+        piling_up_.push_back(static_cast<Id>(crossed));
     }
 }
 
@@ -100,7 +147,7 @@ void Jumps::watch_for_chatter(Id crossed) {
     }
     const auto stays_within = [&](double share) {
         const auto radius = [&](std::size_t i) {
-            const double peak = w_.peak_share > 0 ? w_.now.atol[i] / w_.peak_share : 0;
+            const double peak = w_.peak_share() > 0 ? w_.peak(i) : 0;
             return share * std::max(std::abs(w_.now.y[i]), peak);
         };
         return guard_bounds(crossed, radius, 0).contains(halfway_[crossed]);
@@ -147,6 +194,14 @@ void Jumps::depart() {
     }
     if (chattering_ != graph::none) {
         switches_.average_out(std::exchange(chattering_, graph::none));
+    }
+    // A bang-bang control that has got to its goal holds it by a slide of the second order.
+    if (unresolved_ > most_unresolved) {
+        if (std::none_of(piling_up_.begin(), piling_up_.end(),
+                         [&](Id j) { return switches_.average_out(j); })) {
+            throw Failure(Failure::pile_up, piling_up_.empty() ? last_crossed_ : piling_up_.back());
+        }
+        unresolved_ = 0;
     }
 }
 

@@ -1,15 +1,16 @@
 // A run's discontinuities, as the driver sees them. A model without any has no Jumps.
 #pragma once
 
+#include "solve/compiled/safeguard.hpp"
 #include "solve/jumps/crossing.hpp"
 #include "solve/jumps/events.hpp"
 
 namespace odewire::solve {
 
-class Jumps {
+class Jumps final : public Safeguard {
 public:
     /// At the start of a run. Nothing has fired until the first `arrive`.
-    Jumps(const Problem& problem, Workspace& workspace, Listener& listener, double to);
+    Jumps(const Scene& scene, bool adaptive);
 
     const Mode& mode() const { return switches_.mode(); }
     double next_event_time() const { return events_->next_time(); }
@@ -18,8 +19,10 @@ public:
     bool is_wavering() const { return unresolved_ > 1; }
     bool stopped() const { return events_->stopped(); }
 
-    /// Where a step must end early; NaN if it may stand.
-    double first_crossing(const Segment& segment);
+    Allowance allowance() const override;
+    /// Cuts the step at its first crossing.
+    Refusal inspect(Step& step) override;
+
     /// How long the present rates would take to carry a guard out of range; NaN if more than
     /// `reach`. Both have the run's direction, and may be far too short for time to tell.
     double time_to_crossing(std::span<const double> rates, double reach);
@@ -37,20 +40,20 @@ private:
 
     template <class Radius>
     graph::Interval guard_bounds(std::size_t j, Radius radius, double rounding);
+    bool is_ill_timed(const Segment& segment, double crossing);
     void watch_for_pile_up(std::size_t crossed);
     void watch_for_chatter(Id crossed);
 
-    const Problem& problem_;
-    Workspace& w_;
-    Listener& listener_;
+    bool adaptive_;
     Switches switches_;
     CrossingSearch search_;
     std::optional<Events> events_;
-    double start_;
     double last_stop_;
     bool disturbed_ = false;
     std::vector<double> halfway_;  // The guards halfway to a crossing that came suspiciously soon.
     std::vector<double> overshot_; // Or at the end of the step that any other cut short.
+    std::vector<double> at_start_, at_end_;
+    std::vector<Id> piling_up_; // The switches that could slide, among the unresolved crossings.
     int unresolved_ = 0;
     int rebounds_ = 0;
     std::size_t last_crossed_ = 0;

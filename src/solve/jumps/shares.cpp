@@ -7,6 +7,12 @@ namespace odewire::solve {
 // Projected Gauss-Seidel iteration.
 void balance(const Pushes& pushes, std::span<double> shares) {
     constexpr int most_sweeps = 200;
+    // From the middle, redundant thresholds end up sharing the load.
+    for (std::size_t k = 0; k < pushes.size(); ++k) {
+        for (const auto& [other, effect] : pushes[k].effects) {
+            shares[k] = other == k && effect < 0 ? 0.5 : shares[k];
+        }
+    }
     double change = 1;
     for (int sweep = 0; sweep < most_sweeps && change > epsilon; ++sweep) {
         change = 0;

@@ -9,6 +9,9 @@
 
 namespace odewire::solve {
 
+/// Holds no value, not even NaN.
+constexpr graph::Interval no_range{1, 0};
+
 /// Whether a guard's value keeps its level. An undefined guard has an empty range.
 inline bool is_within(graph::Interval range, double guard) {
     return range.contains(guard) || (range.empty() && std::isnan(guard));
@@ -26,13 +29,17 @@ public:
 
     /// Whether some values of the switches' guards would change no level.
     bool hold_at(std::span<const double> guards) const;
+    bool holds_at(std::size_t j, double guard) const {
+        return is_within(ranges_[j], guard) ||
+               std::binary_search(sliding_.begin(), sliding_.end(), j);
+    }
 
     bool follows_state(std::size_t j) const {
         return j < switches_.size() && switches_[j].follows_state;
     }
 
-    /// Notes which guards have reached a threshold, and returns one of them or `none`. Those that
-    /// are tested for equality pause exactly on it, until `pass_thresholds` returns true.
+    /// Notes which guards have reached a threshold, and returns one of them or `none`. If a
+    /// condition holds only on it, they pause there until `pass_thresholds` returns true.
     /// If a step was cut short, one span holds the guards at the end that it had, or halfway here.
     Id arrive(std::span<const double> overshot, std::span<const double> halfway);
     bool pass_thresholds();
@@ -44,8 +51,12 @@ public:
     /// `disturbed` says that an event has run, and `wavering` that crossings come too fast to tell
     /// apart. Returns whether any level has changed.
     bool depart(bool disturbed, bool wavering);
-    /// After `depart`, replaces a switch's chatter through a lag by the slide that it tends to.
-    void average_out(std::uint32_t j);
+    /// After `depart`, replaces a switch's chatter through a lag by the slide that it tends to, if
+    /// there is one.
+    bool average_out(std::uint32_t j);
+    /// How far apart the rates on a switch's two levels are at a point, in tolerances per step.
+    /// The other level is that of a value of its guard.
+    double rate_gap(std::size_t j, double guard, double t, const double* y);
     /// Takes back the margin for rounding from each guard that has got clear of its threshold.
     void drop_margins(std::span<const double> guards);
 
@@ -55,18 +66,28 @@ private:
         bool paused = false;
         double guard = 0;         ///< On arrival. Any other value means that it has jumped away.
         double came_from = never; ///< The level before, if it has just crossed.
+        Id leader = graph::none;  ///< Another with the same threshold, whose side it takes.
     };
 
     double& slot(std::size_t j, Switch::Slot which);
     void evaluate_guards();
     void set_level(std::size_t j, double level);
     bool is_at_pole(std::size_t j);
-    void hold_for_events(std::uint32_t j);
-    bool forgive_noise(std::size_t j, double overshot);
+    bool hold_for_events(std::uint32_t j);
+    bool is_rounding(std::size_t j);
+    void add_tangent_guards(std::vector<std::uint32_t>& passing);
+    void pause_if_telling(std::span<const std::uint32_t> passing, bool wraps);
+    bool steps_down(std::size_t j) const;
+    void find_followers(std::vector<std::uint32_t>& thresholds);
+    void put_on_side(std::uint32_t j, bool upper);
+    void drop_lagging(bool disturbed);
+    Slide present_slide() const;
+    const Mode& mode_of(Slide slide);
+    bool absorb_noise(std::size_t j, double overshot);
     graph::Interval bound_slope(std::size_t j, double multiple);
-    void tear(std::uint32_t j);
+    void start_sliding(std::uint32_t j, double share);
     std::vector<double> shares_in(const Mode& mode);
-    void enter_torn_mode();
+    void enter_sliding_mode();
     bool rests(std::size_t j);
     void leave_threshold(std::size_t j, Switch::Slot side, bool disturbed);
     void guard_against_recrossing(bool wavering);
@@ -83,7 +104,10 @@ private:
     const Mode* mode_;
     std::vector<graph::Interval> ranges_;
     std::vector<Status> status_;
-    std::vector<std::uint32_t> torn_;    // Those that slide.
+    std::vector<std::uint32_t> sliding_; // Those that slide.
+    std::vector<std::uint32_t> followers_;
+    std::vector<std::uint32_t> lagging_; // Those that slide through a lag.
+    std::vector<double> passed_at_;      // When each last changed its sign.
     std::vector<std::uint32_t> widened_; // Those whose range has a margin.
     std::vector<double> guards_;
     std::vector<double> earlier_guards_;

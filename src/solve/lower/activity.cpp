@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "solve/lower/shape.hpp"
+
 namespace odewire::solve {
 namespace {
 
@@ -9,30 +11,30 @@ namespace {
 enum class Follows : std::uint8_t { nothing, line, curve, more };
 
 /// For each node that is constant within a step, an expression that tells whether it uses the level
-/// of a torn switch.
-std::vector<Id> torn_nodes(graph::Graph& graph, const Lowered& lowered) {
+/// of a sliding switch.
+std::vector<Id> sliding_nodes(graph::Graph& graph, const Lowered& lowered) {
     const Id no = graph.constant(0);
-    std::vector<Id> torn(graph.size(), no);
+    std::vector<Id> sliding(graph.size(), no);
     for (const Switch& each : lowered.switches) {
         const Id level = graph.input(each.first_slot);
-        torn[level] = each.may_slide() ? graph.input(each.first_slot + Switch::torn) : no;
+        sliding[level] = each.may_slide() ? graph.input(each.first_slot + Switch::sliding) : no;
     }
-    for (Id id = 0; id < torn.size(); ++id) {
+    for (Id id = 0; id < sliding.size(); ++id) {
         const graph::Node node = graph[id];
         for (int k = 0; k < arity(node.op) && !graph.uses(id, graph::moving); ++k) {
-            if (const Id part = torn[node.operand(k)]; part != no && part != torn[id]) {
-                torn[id] = torn[id] == no ? part : graph.add(torn[id], part);
+            if (const Id part = sliding[node.operand(k)]; part != no && part != sliding[id]) {
+                sliding[id] = sliding[id] == no ? part : graph.add(sliding[id], part);
             }
         }
     }
-    return torn;
+    return sliding;
 }
 
 /// For each node, an expression of inputs and levels that tells whether the roots depend on it.
 /// `none` if they never do. A level's symbol is younger than its guard, so one sweep down serves.
-/// Both branches of a choice count while its condition is `torn`, if that is given.
+/// Both branches of a choice count while its condition is `sliding`, if that is given.
 std::vector<Id> activity(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,
-                         std::span<const Id> torn = {}) {
+                         std::span<const Id> sliding = {}) {
     std::vector<Id> guard_of(graph.size(), graph::none);
     std::vector<Id> active(graph.size(), graph::none);
     for (const Switch& each : lowered.switches) {
@@ -58,7 +60,7 @@ std::vector<Id> activity(graph::Graph& graph, const Lowered& lowered, std::span<
             activate(guard_of[id], when);
         } else if (node.op == graph::Op::select && !graph.uses(node.a, graph::moving)) {
             const Id no = graph.constant(0);
-            const Id untaken = torn.empty() ? no : graph.select(torn[node.a], when, no);
+            const Id untaken = sliding.empty() ? no : graph.select(sliding[node.a], when, no);
             activate(node.a, when);
             activate(node.b, graph.select(node.a, when, untaken));
             activate(node.c, graph.select(node.a, untaken, when));
@@ -85,57 +87,6 @@ std::vector<bool> changing_nodes(const graph::Graph& graph, std::span<const Id> 
         }
     }
     return changes;
-}
-
-/// Each peak that a step might leap, with the node that has it.
-std::vector<std::pair<Id, Peak>> find_peaks(graph::Graph& graph, std::span<const Id> rates) {
-    using graph::Op;
-    std::vector<std::pair<Id, Peak>> found;
-    const auto add_front = [&](Id site, Id argument) {
-        found.emplace_back(site, Peak{argument, graph.make(Op::abs, argument)});
-    };
-    const std::vector<Id> order = graph.reachable(rates);
-    std::vector<Id> exp_above(graph.size(), graph::none);
-    for (auto id = order.rbegin(); id != order.rend(); ++id) {
-        const graph::Node node = graph[*id];
-        if (node.op == Op::div && graph.uses(node.b, graph::moving)) {
-            found.emplace_back(*id, Peak{node.b});
-        }
-        if (!graph.uses(*id, bit(graph::Bank::state))) {
-            continue; // Forcing sees to it.
-        }
-        const bool both_move = arity(node.op) == 2 && graph.uses(node.a, graph::moving) &&
-                               graph.uses(node.b, graph::moving);
-        const Id above = node.op == Op::exp ? *id : exp_above[*id];
-        if (node.op == Op::tanh || node.op == Op::cosh || node.op == Op::erf ||
-            node.op == Op::erfc) {
-            add_front(*id, node.a);
-        }
-        for (int k = 0; k < arity(node.op); ++k) {
-            const Id operand = node.operand(k);
-            exp_above[operand] = above != graph::none ? above : exp_above[operand];
-            if (node.op == Op::mul && both_move && above != graph::none) { // As in a Gaussian.
-                found.emplace_back(above, Peak{operand, graph.neg(graph[above].a)});
-            } else if (node.op == Op::add && !both_move && graph[operand].op == Op::exp &&
-                       graph.uses(operand, graph::moving)) { // As in a logistic function.
-                add_front(*id, graph[operand].a);
-            }
-        }
-    }
-    std::vector<Id> guards(found.size());
-    std::transform(found.begin(), found.end(), guards.begin(),
-                   [](const auto& each) { return each.second.guard; });
-    const std::vector<graph::Interval> ranges = ranges_of(graph, guards);
-    for (std::size_t k = 0; k < found.size(); ++k) {
-        found[k].first = ranges[k].low < 0 && ranges[k].high > 0 ? found[k].first : graph::none;
-    }
-    std::erase_if(found, [](const auto& each) { return each.first == graph::none; });
-    return found;
-}
-
-template <class Item> void remove_repeats(std::vector<Item>& items) {
-    std::sort(items.begin(), items.end());
-    items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
 } // namespace
@@ -178,13 +129,15 @@ void find_forcing(graph::Graph& graph, Lowered& lowered) {
         }
     }
     std::for_each(lowered.rates.begin(), lowered.rates.end(), watch);
-    remove_repeats(lowered.forcing);
+    std::vector<Id>& terms = lowered.forcing;
+    std::sort(terms.begin(), terms.end());
+    terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
 }
 
-void mask_idle_branches(graph::Graph& graph, Lowered& lowered, std::span<const Id> edge_sites) {
-    const std::vector<std::pair<Id, Peak>> peaks = find_peaks(graph, lowered.rates);
+void mask_idle_branches(graph::Graph& graph, Lowered& lowered, std::span<const Id> edge_sites,
+                        std::span<const SteepSite> steep_sites) {
     if (lowered.switches.empty() && lowered.edges.empty() && lowered.forcing.empty() &&
-        peaks.empty()) {
+        steep_sites.empty()) {
         return;
     }
     const std::vector<Id> taken = activity(graph, lowered, lowered.rates);
@@ -192,7 +145,7 @@ void mask_idle_branches(graph::Graph& graph, Lowered& lowered, std::span<const I
     // A slide draws on both branches. Only their domains are left out, as it runs along those
     // edges.
     const std::vector<Id> drawn_on =
-        activity(graph, lowered, lowered.rates, torn_nodes(graph, lowered));
+        activity(graph, lowered, lowered.rates, sliding_nodes(graph, lowered));
     const Id idle = graph.constant(0.5);
     const auto masked = [&](const std::vector<Id>& for_rates, Id site, Id value) {
         const auto when = [&](const std::vector<Id>& active) {
@@ -203,7 +156,6 @@ void mask_idle_branches(graph::Graph& graph, Lowered& lowered, std::span<const I
     };
     for (Switch& each : lowered.switches) {
         const Id symbol = graph.input(each.first_slot);
-        each.jumps = each.jumps && taken[symbol] != graph::none;
         each.in_event = for_events[symbol] != graph::none;
         each.guard = masked(drawn_on, symbol, each.argument);
     }
@@ -213,13 +165,12 @@ void mask_idle_branches(graph::Graph& graph, Lowered& lowered, std::span<const I
     for (std::size_t k = 0; k < edge_sites.size(); ++k) {
         lowered.edges[k].guard = masked(taken, edge_sites[k], lowered.edges[k].guard);
     }
-    for (const auto& [site, peak] : peaks) {
-        const Id depth =
-            peak.depth == graph::none ? graph::none : masked(drawn_on, site, peak.depth);
-        lowered.peaks.push_back(
-            {masked(depth == graph::none ? taken : drawn_on, site, peak.guard), depth});
+    for (const auto& [site, steep] : steep_sites) {
+        const Id operand =
+            masked(steep.kind == Steep::pole ? taken : drawn_on, site, steep.operand);
+        lowered.steep.push_back({steep.kind, operand, steep.weight});
     }
-    remove_repeats(lowered.peaks);
+    keep_telling(graph, lowered.steep);
 }
 
 } // namespace odewire::solve

@@ -12,8 +12,9 @@ using graph::Id;
 
 /// Its level is its argument's sign, floor, or segment among a table's knots.
 struct Switch {
-    /// A switch's slots among the inputs. While it is `torn`, the levels on both sides count.
-    enum Slot : std::uint8_t { level, below, above, torn, slots };
+    /// A switch's slots among the inputs. While it is `sliding`, the levels on both sides count,
+    /// and `share` is that of the upper side when it began to.
+    enum Slot : std::uint8_t { level, below, above, sliding, share, slots };
 
     bool may_slide() const { return jumps && follows_state; }
 
@@ -28,6 +29,7 @@ struct Switch {
     bool follows_state = false;
     bool jumps = false; ///< The rates may differ on its two sides.
     bool in_event = false;
+    /// The comparisons tell the level 0 from both sides, as x == 0 does, or x >= 0 with x <= 0.
     bool tests_equality = false;
 };
 
@@ -36,7 +38,30 @@ struct Switch {
 /// judged afterwards.
 struct Edge {
     Id guard = graph::none;
-    Id variable = graph::none; ///< Its index, if the argument is one variable or a multiple of it.
+    Id variable = graph::none; ///< Its index, if the guard follows one variable and nothing else.
+};
+
+/// An operand through which the rates can do much in little room.
+struct Steep {
+    enum Kind : std::uint8_t {
+        pole,   ///< A divisor that can do so only by changing sign.
+        valley, ///< A curved divisor, radicand or logarithm's argument: where it is least.
+        crest,  ///< The base of a high power: where it is largest.
+        front,  ///< The argument of exp, tanh and the like: where it passes zero, or turns.
+    };
+
+    Kind kind = pole;
+    Id operand = graph::none;
+    /// By how many e-folds the result moves as the operand does by its own size or, at a front,
+    /// by 1.
+    Id weight = graph::none;
+};
+
+/// A division by the length of a vector, as in v/|v|, which has no value at its apex. The rates add
+/// an input to the squared length. That is zero until a run needs the apex rounded off.
+struct Cone {
+    Id square = graph::none;
+    std::size_t slot = 0;
 };
 
 template <class Item> std::vector<Id> guards_of(const std::vector<Item>& items) {
@@ -48,23 +73,14 @@ template <class Item> std::vector<Id> guards_of(const std::vector<Item>& items) 
     return guards;
 }
 
-/// A place where the rates may do much in little room: a pole, or the centre of a bump or front.
-struct Peak {
-    Id guard = graph::none; ///< Changes sign there.
-    Id depth = graph::none; ///< How many e-folds a bump is below its top. `none` for a pole.
-
-    bool operator==(const Peak&) const = default;
-    bool operator<(const Peak& other) const {
-        return std::pair(guard, depth) < std::pair(other.guard, other.depth);
-    }
-};
-
 struct Lowered {
-    std::vector<Id> rates;
+    std::vector<Id> held_rates;
+    std::vector<Id> rates; ///< Those, or the free ones where a held branch has no value.
     std::vector<Id> conditions;
     std::vector<Switch> switches;
     std::vector<Edge> edges;
-    std::vector<Peak> peaks;
+    std::vector<Steep> steep;
+    std::vector<Cone> cones;
     std::vector<Id> clamped; ///< The user's nodes that have an edge, in increasing order.
     std::vector<Id> forcing; ///< Terms of the rates that are curved functions of time alone.
     std::vector<Id> clocks;  ///< Each variable's rate if that is constant and not 0, or `none`.
@@ -81,11 +97,5 @@ std::vector<Id> lower_freely(graph::Graph& graph, const Lowered& lowered, std::s
 /// The number of the external if the rates are nothing but one call of it on time and the state,
 /// and otherwise `none`.
 Id sole_external(const graph::Graph& graph, std::span<const Id> rates);
-
-/// The values that each expression could take, whatever its symbols are.
-std::vector<graph::Interval> ranges_of(const graph::Graph& graph, std::span<const Id> roots);
-
-/// Whether a node is affine in time and state, given that its operands are.
-bool keeps_affine(const graph::Graph& graph, const graph::Node& node);
 
 } // namespace odewire::solve

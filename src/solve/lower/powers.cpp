@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "solve/lower/lower.hpp"
+#include "solve/lower/shape.hpp"
 
 namespace odewire::solve {
 

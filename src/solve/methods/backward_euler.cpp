@@ -32,6 +32,10 @@ public:
             previous = size;
         }
         w_.measure(correction_.data());
+        for (std::size_t i = 0; i < w_.size; ++i) {
+            start_[i] = (w_.next.y[i] - w_.now.y[i]) / w_.step();
+        }
+        w_.screen_parabola(start_.data(), 0, start_.data());
     }
 
     void interpolant(Polynomial& polynomial) override {

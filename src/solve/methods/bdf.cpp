@@ -31,7 +31,7 @@ constexpr double cut_after_failure = 0.25;
 /// After this many in a row, the past is no guide.
 constexpr int most_rejections = 3;
 
-/// The step that would make the error aimed at, over the step that made this mean square.
+/// The step that would make the error aimed at, over the step that made this squared error.
 double ideal_ratio(double error, std::size_t order) {
     const double excess = std::clamp(error / (aimed_error * aimed_error), 1e-200, 1e200);
     return rough_exp2(rough_log2(excess) * (-0.5 / static_cast<double>(order + 1)));
@@ -63,6 +63,9 @@ public:
         const double constant = history_.error_constant();
         converged_ = newton_.solve(slope_.data(), history_.shift(), newton_share / constant);
         error_ = constant * constant * w_.measure(newton_.correction());
+        if (converged_ && error_ <= 1) {
+            w_.screen_parabola(slope_.data(), history_.shift(), newton_.correction());
+        }
     }
 
     Verdict judge(bool /*interpolated*/) override {

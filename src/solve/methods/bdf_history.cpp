@@ -1,6 +1,7 @@
 #include "solve/methods/bdf_history.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "solve/base/vectors.hpp"
 
@@ -109,7 +110,8 @@ double BdfHistory::steady_error(std::size_t order, const double* weights) const 
     for (std::size_t j = 2; j <= order + 1; ++j) {
         scale *= static_cast<double>(j) * ages_[1] / ages_[j];
     }
-    return scale * scale * weighted_mean_square(size_, difference(order + 1), weights);
+    const double error = scale * weighted_norm(size_, difference(order + 1), weights);
+    return error * error;
 }
 
 void BdfHistory::interpolate(const double* y, Polynomial& polynomial) const {
@@ -136,22 +138,17 @@ void BdfHistory::interpolate(const double* y, Polynomial& polynomial) const {
     }
 }
 
-ODEWIRE_WITH_FMA double weighted_mean_square(std::size_t size, const double* values,
-                                             const double* weights) {
-    std::array<double, 4> sums{};
-    std::size_t i = 0;
-    for (; i + sums.size() <= size; i += sums.size()) {
-#pragma GCC unroll 4
-        for (std::size_t k = 0; k < sums.size(); ++k) {
-            const double weighted = values[i + k] * weights[i + k];
-            sums[k] += weighted * weighted;
-        }
+ODEWIRE_WITH_FMA double weighted_norm(std::size_t size, const double* values,
+                                      const double* weights) {
+    double largest = 0;
+    double total = 0; // Only a sum passes on every NaN.
+#pragma omp simd reduction(max : largest) reduction(+ : total)
+    for (std::size_t i = 0; i < size; ++i) {
+        const double weighted = std::abs(values[i] * weights[i]);
+        largest = weighted > largest ? weighted : largest;
+        total += weighted;
     }
-    double sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-    for (; i < size; ++i) {
-        sum += (values[i] * weights[i]) * (values[i] * weights[i]);
-    }
-    return sum / static_cast<double>(std::max<std::size_t>(size, 1));
+    return std::isnan(total) ? total : largest;
 }
 
 } // namespace odewire::solve

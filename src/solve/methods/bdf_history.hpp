@@ -33,7 +33,7 @@ public:
     void advance(const double* correction);
     /// The highest order whose error `steady_error` can tell after that.
     std::size_t highest_known_order() const { return known_ - 1; }
-    /// The mean square of the weighted local error that an order would make in many steps like the
+    /// The squared norm of the local error that an order would make in many steps like the
     /// last.
     double steady_error(std::size_t order, const double* weights) const;
     /// The last step's polynomial, which starts from `y`.
@@ -57,7 +57,7 @@ private:
     double shift_ = 0;
 };
 
-/// The mean square of values[i] * weights[i].
-double weighted_mean_square(std::size_t size, const double* values, const double* weights);
+/// The largest size of values[i] * weights[i].
+double weighted_norm(std::size_t size, const double* values, const double* weights);
 
 } // namespace odewire::solve

@@ -171,7 +171,7 @@ ODEWIRE_WITH_FMA double BdfNewton::update(double scale, bool first) {
             y[i] = prediction_[i] + correction_[i];
         }
     }
-    return scale * std::sqrt(weighted_mean_square(w_.size, change_.data(), weights_.data()));
+    return scale * weighted_norm(w_.size, change_.data(), weights_.data());
 }
 
 /// How far the first change is from the one that a Jacobian of zero would have made.
@@ -181,7 +181,7 @@ ODEWIRE_WITH_FMA double BdfNewton::reliance_on_jacobian(double shift) {
     for (std::size_t i = 0; i < w_.size; ++i) {
         change_[i] = step * first_residual_[i] - correction_[i];
     }
-    return std::sqrt(weighted_mean_square(w_.size, change_.data(), weights_.data()));
+    return weighted_norm(w_.size, change_.data(), weights_.data());
 }
 
 // A Jacobian that is far stiffer than the system now is makes a variable's changes so small that

@@ -44,6 +44,8 @@ public:
         }
     }
     void measure(Outcome::Slot slot, Row error) { w_.work[slot] = w_.measure((*this)[error]); }
+    bool screens() const { return w_.dynamics().screens(); }
+    void screen() { w_.screen(); }
 
 private:
     Workspace& w_;
@@ -78,7 +80,10 @@ void OneStep::attempt() {
 void OneStep::adopt_fused_attempts(std::size_t count) {
     Stats& stats = workspace_.stats;
     if (!tableau_.is_explicit()) {
-        if (workspace_.work[Outcome::trouble] != 0 || std::isnan(workspace_.work[Outcome::error])) {
+        const double error = workspace_.work[Outcome::error];
+        const bool lacks_stages =
+            !kind_.dense && error <= 1 && workspace_.is_below_margin(Outcome::leap_margin);
+        if (workspace_.work[Outcome::trouble] != 0 || std::isnan(error) || lacks_stages) {
             attempt();
             --count;
         }

@@ -23,8 +23,8 @@ public:
     const codegen::Kernel* fused() {
         return fused_ != nullptr ? fused_ : fused_ = workspace_.dynamics().fused_if_hot(kind_);
     }
-    /// Takes over the last of some attempts by a fused kernel. If that needed pivoting or a
-    /// repaired Jacobian, it is made again on arrays.
+    /// Takes over the last of some attempts by a fused kernel. If that needs pivoting, a repaired
+    /// Jacobian or stages that were not kept, it is made again on arrays.
     void adopt_fused_attempts(std::size_t count);
 
     /// An explicit method's estimate of |step * dominant eigenvalue|, as a share of its stability

@@ -2,34 +2,31 @@
 // pushed across it.
 #pragma once
 
-#include "solve/compiled/problem.hpp"
-#include "solve/methods/stepper.hpp"
+#include "solve/safeguards/premises.hpp"
 
 namespace odewire::solve {
 
-class Edges {
+class Edges final : public Safeguard {
 public:
-    enum class Finding : std::uint8_t { inside, moved_back, pushed_out };
+    Edges(const Scene& scene, Premises& premises);
 
-    Edges(const Problem& problem, Workspace& workspace);
-
-    /// Whether a state is beyond some edge.
-    bool any_passed(double t, const double* y);
-    /// Whether the present state is beyond one by more than the solver could have erred.
-    bool starts_outside();
-    /// Judges the end of a step for which `any_passed` held. Variables that overshot far, or
-    /// came to rest, are put back on their edge. If pushed out, `segment.to` and `y` move to just
-    /// beyond the edge.
-    Finding judge(Segment& segment, double* y);
+    /// Fails if the state is beyond an edge by more than the solver could have erred.
+    void restart(std::span<double> rates) override;
+    /// Puts a variable that has overshot far, or come to rest, back on its edge. If it is pushed
+    /// out, the step ends just beyond the edge, and the run with it.
+    Refusal inspect(Step& step) override;
 
 private:
+    bool any_passed(double t, const double* y);
     double slope(std::size_t edge, double t, const double* y);
     bool is_deep(std::size_t edge, double t, const double* y);
+    bool is_noise(std::size_t edge, double t, const double* y);
+    void put_back(std::size_t edge, double t, double* y);
     double time_of_passing(std::size_t edge, const Segment& segment);
 
-    const Problem& problem_;
-    Workspace& w_;
+    Premises& premises_;
     std::vector<double> guards_;
+    std::vector<double> slopes_;
     std::vector<double> y_;
     std::vector<double> rates_;
     std::vector<graph::Interval> bounds_;

@@ -7,25 +7,31 @@ namespace {
 constexpr double most_hidden_travel = 3;
 constexpr double most_level_change = 0.75;
 
+/// Samples show all that a product of so many waves or slopes can do.
+constexpr int most_factors = 4;
+constexpr int too_steep = 1000;
+
+bool is_level(graph::Interval value, double most_change, double negligible = 0) {
+    // The width is NaN where it has overflowed.
+    return !(value.width() > std::max(negligible, most_change * value.magnitude())) &&
+           !std::isinf(value.width());
+}
+
 } // namespace
 
-Forcing::Forcing(const Problem& problem, Workspace& workspace, double to)
-    : problem_(problem), w_(workspace), to_(to), direction_(to < workspace.time() ? -1 : 1),
-      negligible_(problem.lowered().forcing.size()), rates_(w_.size), y_(w_.size),
-      values_(negligible_.size()) {}
+Forcing::Forcing(const Scene& scene)
+    : Safeguard(scene), negligible_(problem_.lowered().forcing.size()), rates_(w_.size),
+      y_(w_.size), values_(negligible_.size()) {}
 
-void Forcing::restart() {
-    const std::vector<Id>& clocks = problem_.lowered().clocks;
-    if (std::any_of(clocks.begin(), clocks.end(), [](Id rate) { return rate != graph::none; })) {
-        w_.rates(w_.time(), w_.now.y, rates_.data());
-    }
+void Forcing::restart(std::span<double> rates) {
+    std::copy(rates.begin(), rates.end(), rates_.begin());
     border_ = w_.time();
     reach_ = w_.time();
     piece_ = 0;
     halved_ = false;
     shortest_ = 0;
     // A term that is lost in the rounding of its own largest value can hide nothing.
-    bound_terms(w_.time(), to_);
+    bound_terms(w_.time(), timeline_.to);
     for (std::size_t k = 0; k < negligible_.size(); ++k) {
         const double largest = bounds_[problem_.forcing().tape().roots[k]].magnitude();
         negligible_[k] = std::isfinite(largest) ? std::min(largest, 1.0) * epsilon : 0;
@@ -49,27 +55,57 @@ void Forcing::bound_terms(double from, double to) {
     graph::bound(problem_.forcing().tape(), leaf, bounds_);
 }
 
+/// Bounds on terms that cancel, as in 1 - t^8/(c + t^8), are far wider than their values. But no
+/// term can hide anything if none of its operations is steep over the piece. This counts, for each
+/// node, the factors in it that change much, or gives `too_steep`.
+void Forcing::count_steep_factors() {
+    using graph::Op;
+    constexpr double gentle_change = 0.25;
+    const std::vector<graph::Node>& nodes = problem_.forcing().tape().nodes;
+    factors_.assign(nodes.size(), 0);
+    for (std::size_t id = 0; id < nodes.size(); ++id) {
+        const graph::Node& node = nodes[id];
+        int& count = factors_[id];
+        for (int k = 0; k < arity(node.op); ++k) {
+            const int part = factors_[node.operand(k)];
+            count = node.op == Op::mul ? std::min(count + part, too_steep) : std::max(count, part);
+        }
+        const bool level = is_level(bounds_[id], gentle_change);
+        if (node.op == Op::symbol) {
+            count = 1;
+        } else if (node.op == Op::div) {
+            count = is_level(bounds_[node.b], gentle_change) ? count : too_steep;
+        } else if (node.op >= Op::sin && node.op <= Op::atanh && node.op != Op::tan) {
+            count = bounds_[node.a].width() < 1 && count <= most_factors ? 1 : too_steep;
+        } else if (node.op != Op::select && node.op != Op::neg &&
+                   (node.op < Op::add || node.op > Op::mul)) {
+            count = too_steep;
+        }
+        // A sum may be level only because one of its terms is large.
+        count = level && node.op != Op::add && node.op != Op::sub ? 0 : count;
+    }
+}
+
 bool Forcing::is_tame(double from, double to) {
     const std::size_t count = negligible_.size();
     const std::vector<Id>& roots = problem_.forcing().tape().roots;
     bound_terms(from, to);
     // A term that keeps its sign and size has no room for a bump. What it is made of is watched
     // apart.
-    const auto is_level = [&](std::size_t k) {
-        const graph::Interval value = bounds_[roots[k]];
-        const double room = std::max(negligible_[k], most_level_change * value.magnitude());
-        return !(value.width() > room) &&
-               !std::isinf(value.width()); // NaN where it has overflowed.
+    count_steep_factors();
+    const auto is_plain = [&](std::size_t k) {
+        return is_level(bounds_[roots[k]], most_level_change, negligible_[k]) ||
+               factors_[roots[k]] <= most_factors;
     };
     std::size_t first = 0;
-    while (first < count && is_level(first)) {
+    while (first < count && is_plain(first)) {
         ++first;
     }
     if (first == count) {
         return true;
     }
     seen_.assign(count, graph::Interval::point(never));
-    std::vector<double> steepest(count); // At the ends.
+    steepest_.assign(count, 0);
     for (const double fraction : {0.0, 0.22, 0.47, 0.76, 1.0}) {
         double t = from + fraction * (to - from);
         for (std::size_t i = 0; i < w_.size; ++i) {
@@ -83,8 +119,8 @@ bool Forcing::is_tame(double from, double to) {
             problem_.forcing().slopes()(
                 {&t, y_.data(), w_.inputs.data(), rates_.data(), values_.data()}, w_.scratch);
             for (std::size_t k = 0; k < count; ++k) {
-                steepest[k] =
-                    std::fmax(steepest[k], std::isfinite(values_[k]) ? std::abs(values_[k]) : 0);
+                steepest_[k] =
+                    std::fmax(steepest_[k], std::isfinite(values_[k]) ? std::abs(values_[k]) : 0);
             }
         }
     }
@@ -95,9 +131,9 @@ bool Forcing::is_tame(double from, double to) {
         if (slope.low >= 0 || slope.high <= 0) {
             // A monotone term that is steepest at an end, as a power or an exponential is, hides
             // nothing.
-            visible = std::fmax(visible, steepest[k] * std::abs(to - from));
+            visible = std::fmax(visible, steepest_[k] * std::abs(to - from));
         }
-        if (travel > most_hidden_travel * visible && !is_level(k)) {
+        if (travel > most_hidden_travel * visible && !is_plain(k)) {
             return false;
         }
     }
@@ -105,30 +141,36 @@ bool Forcing::is_tame(double from, double to) {
 }
 
 void Forcing::add_piece(double wanted) {
-    border_ = direction_ * (reach_ - w_.time()) > 0 ? reach_ : w_.time();
+    border_ = timeline_.direction * (reach_ - w_.time()) > 0 ? reach_ : w_.time();
     earlier_piece_ = piece_;
     // No piece is tame at a point of infinite slope. The floor doubles until that is left behind.
-    shortest_ = std::max({shortest_, 1e-9 * wanted, 16 * epsilon * std::abs(border_)});
+    shortest_ = std::max({shortest_, 1e-9 * wanted, resolution(border_)});
     piece_ = 2 * (halved_ ? piece_ : std::max(piece_, wanted));
-    piece_ = std::min(piece_, std::abs(to_ - border_));
-    for (halved_ = false; piece_ > shortest_ && !is_tame(border_, border_ + direction_ * piece_);
+    piece_ = std::min(piece_, std::abs(timeline_.to - border_));
+    for (halved_ = false;
+         piece_ > shortest_ && !is_tame(border_, border_ + timeline_.direction * piece_);
          halved_ = true) {
         piece_ /= 2;
     }
     piece_ = std::max(piece_, shortest_);
     shortest_ = piece_ == shortest_ ? 2 * shortest_ : 0;
-    reach_ = piece_ >= std::abs(to_ - border_) ? to_ : border_ + direction_ * piece_;
+    reach_ = piece_ >= std::abs(timeline_.to - border_) ? timeline_.to
+                                                        : border_ + timeline_.direction * piece_;
 }
 
-double Forcing::limit(double wanted) {
-    const auto ahead = [&](double time) { return direction_ * (time - w_.time()); };
-    wanted = std::min(wanted, ahead(to_));
+double Forcing::prepare(double size) {
+    const double wanted = std::min(size, ahead(timeline_.to));
     if (ahead(border_) <= 0 && ahead(reach_) < wanted) {
         add_piece(wanted);
     }
-    // A step may straddle two pieces if it is no longer than either.
-    const double straddling = ahead(border_) > 0 ? std::min(earlier_piece_, piece_) : piece_;
-    return std::min(wanted, std::max(ahead(border_), straddling));
+    const double longest = std::max(ahead(border_), allowance().largest);
+    return wanted > longest ? longest : size;
+}
+
+/// A step may straddle two pieces if it is no longer than either.
+Allowance Forcing::allowance() const {
+    return {.horizon = reach_,
+            .largest = ahead(border_) > 0 ? std::min(earlier_piece_, piece_) : piece_};
 }
 
 } // namespace odewire::solve

@@ -2,32 +2,27 @@
 // the rates do as functions of time, such as a late bump or a cycle that round steps would alias.
 #pragma once
 
-#include "solve/base/grid.hpp"
-#include "solve/compiled/problem.hpp"
-#include "solve/compiled/workspace.hpp"
+#include "solve/compiled/safeguard.hpp"
 
 namespace odewire::solve {
 
 /// Cuts the span ahead into pieces on which each forcing term is tame: its steepest slope, by
 /// interval bounds, could not take it much further than a few samples of it show.
-class Forcing {
+class Forcing final : public Safeguard {
 public:
-    Forcing(const Problem& problem, Workspace& workspace, double to);
+    explicit Forcing(const Scene& scene);
 
-    /// After the inputs, the levels or the state have changed.
-    void restart();
-    /// The longest safe step from now, up to `wanted`. Both are sizes.
-    double limit(double wanted);
+    void restart(std::span<double> rates) override;
+    double prepare(double size) override;
+    Allowance allowance() const override;
 
 private:
+    double ahead(double time) const { return timeline_.direction * (time - w_.time()); }
+    void count_steep_factors();
     void bound_terms(double from, double to);
     bool is_tame(double from, double to);
     void add_piece(double wanted);
 
-    const Problem& problem_;
-    Workspace& w_;
-    double to_;
-    double direction_;
     double border_ = 0; // The latest piece's start, end and length.
     double reach_ = 0;
     double piece_ = 0;
@@ -38,6 +33,8 @@ private:
     std::vector<double> rates_;
     std::vector<double> y_;
     std::vector<double> values_;
+    std::vector<double> steepest_; // At a piece's ends.
+    std::vector<int> factors_;
     std::vector<graph::Interval> seen_;
     std::vector<graph::Interval> bounds_;
 };

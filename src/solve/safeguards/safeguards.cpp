@@ -1,0 +1,57 @@
+#include "solve/safeguards/safeguards.hpp"
+
+#include "solve/safeguards/accumulation.hpp"
+#include "solve/safeguards/births.hpp"
+#include "solve/safeguards/cones.hpp"
+#include "solve/safeguards/edges.hpp"
+#include "solve/safeguards/faces.hpp"
+#include "solve/safeguards/forcing.hpp"
+#include "solve/safeguards/leaps.hpp"
+#include "solve/safeguards/rounding.hpp"
+#include "solve/safeguards/singular_start.hpp"
+#include "solve/safeguards/watchdog.hpp"
+
+namespace odewire::solve {
+
+template <class Kind, class... Arguments> Kind* Safeguards::add(Arguments&&... arguments) {
+    auto made = std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
+    Kind* added = made.get();
+    all_.push_back(std::move(made));
+    return added;
+}
+
+// Those that may refuse a step come before those that cut it, and they before those that learn from
+// it. Those that move a start come before those that measure it.
+Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
+    constexpr std::size_t most = 12;
+    const Lowered& lowered = scene.problem.lowered();
+    all_.reserve(most);
+    add<Watchdog>(scene, needs.most_attempts, needs.adaptive);
+    if (needs.adaptive && !lowered.steep.empty()) {
+        add<Leaps>(scene);
+    }
+    if (!lowered.switches.empty() || !scene.problem.events().empty()) {
+        jumps_ = add<Jumps>(scene, needs.adaptive);
+    }
+    if (needs.adaptive && !lowered.cones.empty()) {
+        add<Cones>(scene);
+    }
+    add<SingularStart>(scene, needs.adaptive);
+    if (needs.adaptive && !lowered.forcing.empty()) {
+        add<Forcing>(scene);
+    }
+    if (needs.default_tolerance) {
+        scene.w.clock[Clock::peak_share] = default_peak_share * scene.w.rtol();
+    }
+    if (needs.default_tolerance && needs.adaptive) {
+        add<RoundingFloor>(scene);
+        add<Births>(scene);
+        add<Faces>(scene, premises_);
+    }
+    if (!lowered.edges.empty()) {
+        add<Edges>(scene, premises_);
+    }
+    add<Accumulation>(scene, jumps_);
+}
+
+} // namespace odewire::solve
