@@ -40,6 +40,8 @@ SUITES = {
     "biomodels": Suite("biomodels", ("libroadrunner",), data="biomodels"),
     "bcr": Suite("large", ("sundials",), data="bcr"),
     "large": Suite("large", ("sundials",)),
+    "mean": Suite("fill"),
+    "cube": Suite("fill", ("sundials",)),
     "sweeps": Suite("sweeps", ("sundials", "heyoka")),
 }
 
@@ -62,8 +64,8 @@ def version(package: str) -> str:
 def circumstances(suite: Suite) -> str:
     cores = len(os.sched_getaffinity(0))
     compiler = output_of("g++", "-dumpfullversion").strip()
-    peers = ", ".join(f"{peer} {version(peer)}" for peer in suite.peers)
-    return f"*{datetime.date.today()}; {processor()}, {cores} cores; g++ {compiler}, {peers}.*"
+    peers = "".join(f", {peer} {version(peer)}" for peer in suite.peers)
+    return f"*{datetime.date.today()}; {processor()}, {cores} cores; g++ {compiler}{peers}.*"
 
 
 def fill(path: Path, marker: str, *parts: str) -> None:

@@ -40,7 +40,7 @@ odewire_layer(solve/jumps)
 odewire_layer(solve/safeguards)
 odewire_layer(solve/driver)
 # Clang warns of each `omp simd` loop that it leaves scalar, as it must under a sanitizer.
-foreach(target odewire_solve_compiled odewire_solve_methods)
+foreach(target odewire_linear odewire_solve_compiled odewire_solve_methods)
   target_compile_options(${target} PRIVATE
     -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endforeach()
@@ -57,9 +57,7 @@ odewire_layer(plot)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(spectra REQUIRED)
-find_library(BTF_LIBRARY btf REQUIRED)
-odewire_layer(analysis/eigen Eigen3::Eigen Spectra::Spectra ${BTF_LIBRARY})
-target_include_directories(odewire_analysis_eigen SYSTEM PRIVATE ${SUITESPARSE_INCLUDE_DIR})
+odewire_layer(analysis/eigen Eigen3::Eigen Spectra::Spectra)
 # GCC 12 sees a use after free in Eigen's resizing, once that is inlined into Spectra.
 target_compile_options(odewire_analysis_eigen PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
 odewire_layer(analysis/common)

@@ -17,7 +17,9 @@ from .timing import least_seconds, output_of
 
 NATIVE = BENCHMARKS / "native"
 FLAGS = ["-O3", "-march=native", "-fno-math-errno", "-freciprocal-math", "-DNDEBUG"]
-LINEAR_SOLVERS = ("dense", "KLU")  # In the order of native/cvode.cpp.
+DIRECT_SOLVERS = ("dense", "KLU")
+KRYLOV_SOLVERS = ("GMRES(5)", "GMRES(50)")
+LINEAR_SOLVERS = DIRECT_SOLVERS + KRYLOV_SOLVERS  # In the order of native/cvode.cpp.
 STEPPERS = ("dopri5", "cash_karp54", "fehlberg78", "bulirsch_stoer")  # And of native/boost.cpp.
 
 
@@ -62,7 +64,7 @@ def _peer(name: str, folder: Path, *libraries: str) -> ctypes.CDLL:
 
 
 def _cvode() -> ctypes.CDLL:
-    parts = ("cvode", "sunlinsolklu", "core")
+    parts = ("cvode", "sunlinsolklu", "sunlinsolspgmr", "core")
     return _peer("cvode", CONDA / "lib", *(f"sundials_{part}" for part in parts))
 
 
@@ -102,7 +104,7 @@ def odewire(problem: Problem) -> Solver:
     return Solver("odewire", partial(_measure, bridge(), job, problem))
 
 
-def cvode(problem: Problem, variants: Sequence[str] = LINEAR_SOLVERS) -> list[Solver]:
+def cvode(problem: Problem, variants: Sequence[str] = DIRECT_SOLVERS) -> list[Solver]:
     jobs = {name: _job(problem, variant=LINEAR_SOLVERS.index(name)) for name in variants}
     return [
         Solver("CVODE", partial(_measure, _cvode(), job, problem), name)
@@ -110,10 +112,10 @@ def cvode(problem: Problem, variants: Sequence[str] = LINEAR_SOLVERS) -> list[So
     ]
 
 
-def cvode_ends(problem: Problem, rtol: float) -> Floats:
+def cvode_ends(problem: Problem, rtol: float, variant: str = "KLU") -> Floats:
     """For problems that have no published values."""
     ends, seconds = _run(
-        _cvode(), _job(problem, variant=LINEAR_SOLVERS.index("KLU")), problem, rtol
+        _cvode(), _job(problem, variant=LINEAR_SOLVERS.index(variant)), problem, rtol
     )
     if not seconds > 0:
         raise RuntimeError(f"CVODE gives no reference for {problem.name}")

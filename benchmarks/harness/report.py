@@ -66,6 +66,13 @@ def memory(work: str, megabytes: float, limit: float) -> Figure:
     return Figure(work, "", f"{number(megabytes)} MB", f"under {limit:,} MB", megabytes < limit)
 
 
+def growth(work: str, beside: str, small: tuple[float, float], big: tuple[float, float]) -> Figure:
+    """What ten times the size costs, given the seconds and megabytes of each."""
+    slower, larger = big[0] / small[0], big[1] / small[1]
+    result = f"{number(slower)} times the time, {number(larger)} the memory"
+    return Figure(work, beside, result, "at most 15", max(slower, larger) <= 15)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 

@@ -1,8 +1,9 @@
-// CVODE's BDF with an exact Jacobian. Its memory is made once and reused, as its manual advises.
+// CVODE's BDF. Its memory is made once and reused, as its manual advises.
 #include <cvode/cvode.h>
 #include <nvector/nvector_serial.h>
 #include <sunlinsol/sunlinsol_dense.h>
 #include <sunlinsol/sunlinsol_klu.h>
+#include <sunlinsol/sunlinsol_spgmr.h>
 
 #include <vector>
 
@@ -10,7 +11,10 @@
 
 namespace {
 
-enum Variant { dense, klu };
+enum Variant { dense, klu, short_gmres, long_gmres };
+// The default, and enough that a stiff mesh needs no shorter steps.
+constexpr int short_basis = 5;
+constexpr int long_basis = 50;
 // On BCR and the Brusselator, this is 1.5 to 3.5 times as fast as the default, COLAMD.
 constexpr int amd_ordering = 0;
 
@@ -27,6 +31,12 @@ public:
         CVodeSStolerances(memory_, job.rtol, job.atol);
         CVodeSetMaxNumSteps(memory_, job.most_steps);
         CVodeSetMaxHnilWarns(memory_, -1);
+        if (job.variant >= short_gmres) { // It multiplies by the Jacobian through differences.
+            const int basis = job.variant == short_gmres ? short_basis : long_basis;
+            solver_ = SUNLinSol_SPGMR(y_, SUN_PREC_NONE, basis, context_);
+            CVodeSetLinearSolver(memory_, solver_, nullptr);
+            return;
+        }
         if (job.variant == dense) {
             matrix_ = SUNDenseMatrix(job.size, job.size, context_);
             solver_ = SUNLinSol_Dense(y_, matrix_, context_);

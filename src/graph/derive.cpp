@@ -64,6 +64,41 @@ private:
     std::map<Id, Call> calls_;
 };
 
+/// Finds the nodes that are worth a place in the border. One with n terms in its gradient and m
+/// readers among the roots makes n + m entries there, and n * m otherwise.
+class SharedSums {
+public:
+    SharedSums() = default; ///< Finds none.
+    SharedSums(const Graph& graph, std::span<const Id> order, std::span<const Id> roots)
+        : readers_(graph.size()), users_(graph.size()) {
+        for (const Id root : roots) {
+            add_user(root, 1);
+        }
+        for (std::size_t place = order.size(); place-- > 0;) {
+            const Node node = graph[order[place]];
+            for (int k = 0; k < arity(node.op); ++k) {
+                add_user(node.operand(k), readers_[order[place]]);
+            }
+        }
+    }
+
+    bool includes(Id id, std::size_t terms) const {
+        return terms >= many && !users_.empty() && users_[id] > 1 && readers_[id] == many;
+    }
+
+private:
+    /// A smaller dense block is as quick to factor as the border that would replace it.
+    static constexpr int many = 16;
+
+    void add_user(Id id, int readers) {
+        readers_[id] = static_cast<std::uint8_t>(std::min(readers_[id] + readers, many));
+        users_[id] = static_cast<std::uint8_t>(std::min(users_[id] + 1, many));
+    }
+
+    std::vector<std::uint8_t> readers_; // Paths to a root. Both counts stop at `many`.
+    std::vector<std::uint8_t> users_;
+};
+
 /// Sparse gradients. Within a tree of nodes that have one user each, factors flow from the top
 /// down (reverse mode); gradients are stored only where trees meet (forward mode).
 class Gradients {
@@ -73,23 +108,41 @@ public:
         Id value;
     };
 
-    Gradients(Graph& graph, std::span<const Id> roots)
+    Gradients(Graph& graph, std::span<const Id> roots, bool bordered)
         : graph_(graph), stored_(graph.size()), range_(graph.size()) {
         const std::vector<Id> order = graph.reachable(roots);
+        const SharedSums sums = bordered ? SharedSums(graph, order, roots) : SharedSums();
         mark_meeting_points(order, roots);
         for (const Id id : order) {
             if (stored_[id] && varies(id)) {
                 store_gradient(id);
+                if (sums.includes(id, range_[id].second)) {
+                    move_to_border(id, static_cast<std::uint32_t>(roots.size() + border_.size()));
+                }
             }
         }
     }
 
     /// By increasing column. Valid until the next gradient is stored.
-    std::span<const Term> operator[](Id id) const {
-        return {terms_.data() + range_[id].first, range_[id].second};
-    }
+    std::span<const Term> operator[](Id id) const { return terms_in(range_[id]); }
+    std::size_t border_size() const { return border_.size(); }
+    std::span<const Term> border_row(std::size_t k) const { return terms_in(border_[k]); }
 
 private:
+    using Range = std::pair<std::uint32_t, std::uint32_t>; // Start and length in `terms_`.
+
+    std::span<const Term> terms_in(Range range) const {
+        return {terms_.data() + range.first, range.second};
+    }
+
+    /// For the node whose gradient was stored last.
+    void move_to_border(Id id, std::uint32_t column) {
+        terms_.push_back({column, graph_.constant(-1)});
+        border_.emplace_back(range_[id].first, range_[id].second + 1);
+        range_[id] = {terms_.size(), 1};
+        terms_.push_back({column, graph_.constant(1)});
+    }
+
     bool varies(Id id) const { return graph_.uses(id, bit(Bank::state)); }
 
     void mark_meeting_points(const std::vector<Id>& order, std::span<const Id> roots) {
@@ -183,12 +236,42 @@ private:
 
     Graph& graph_;
     std::vector<bool> stored_;
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> range_; // Start and length in `terms_`.
+    std::vector<Range> range_;
+    std::vector<Range> border_;
     std::vector<Term> terms_;
     std::vector<Term> pending_;
     std::vector<std::pair<Id, Id>> stack_; // A node, and the factor that reaches it.
     CallSlopes calls_;
 };
+
+Jacobian assemble_jacobian(Graph& graph, std::span<const Id> roots, bool bordered) {
+    const Gradients gradients(graph, roots, bordered);
+    Jacobian result;
+    const auto append = [&](std::uint32_t column, Id value) {
+        result.pattern.columns.push_back(column);
+        result.entries.push_back(value);
+    };
+    const Id zero = graph.constant(0);
+    for (std::uint32_t row = 0; row < roots.size() + gradients.border_size(); ++row) {
+        const auto terms =
+            row < roots.size() ? gradients[roots[row]] : gradients.border_row(row - roots.size());
+        bool needs_diagonal = true;
+        for (const auto& [column, value] : terms) {
+            if (needs_diagonal && column > row) {
+                append(row, zero);
+            }
+            needs_diagonal = needs_diagonal && column < row;
+            if (column == row || !graph.is_constant(value, 0)) {
+                append(column, value);
+            }
+        }
+        if (needs_diagonal) {
+            append(row, zero);
+        }
+        result.pattern.end_row();
+    }
+    return result;
+}
 
 } // namespace
 
@@ -232,30 +315,37 @@ std::vector<Id> derive(Graph& graph, std::span<const Id> roots, Id symbol) {
 }
 
 Jacobian jacobian(Graph& graph, std::span<const Id> roots) {
-    const Gradients gradients(graph, roots);
-    Jacobian result;
-    const auto append = [&](std::uint32_t column, Id value) {
-        result.pattern.columns.push_back(column);
-        result.entries.push_back(value);
-    };
-    const Id zero = graph.constant(0);
-    for (std::uint32_t row = 0; row < roots.size(); ++row) {
-        bool needs_diagonal = true;
-        for (const auto& [column, value] : gradients[roots[row]]) {
-            if (needs_diagonal && column > row) {
-                append(row, zero);
-            }
-            needs_diagonal = needs_diagonal && column < row;
-            if (column == row || !graph.is_constant(value, 0)) {
-                append(column, value);
-            }
+    return assemble_jacobian(graph, roots, false);
+}
+
+Jacobian bordered_jacobian(Graph& graph, std::span<const Id> roots) {
+    return assemble_jacobian(graph, roots, true);
+}
+
+double forecast_entries(const Graph& graph, std::span<const Id> roots) {
+    const std::vector<Id> order = graph.reachable(roots);
+    const SharedSums sums(graph, order, roots);
+    std::vector<std::size_t> terms(graph.size());
+    std::size_t entries = 0;
+    for (const Id id : order) {
+        const Node node = graph[id];
+        std::size_t count = node.op == Op::symbol && node.bank() == Bank::state ? 1 : 0;
+        for (int k = 0; k < arity(node.op); ++k) {
+            count += terms[node.operand(k)];
         }
-        if (needs_diagonal) {
-            append(row, zero);
+        if (node.op == Op::result) {
+            const Pattern& pattern = graph.external(graph[node.a].b)->pattern;
+            count = pattern.size() > 0 ? pattern.row(node.b).size() : count;
         }
-        result.pattern.row_start.push_back(static_cast<std::uint32_t>(result.entries.size()));
+        terms[id] = std::min(count, roots.size());
+        if (node.op != Op::call && node.op != Op::pair && sums.includes(id, terms[id])) {
+            entries += std::exchange(terms[id], 1);
+        }
     }
-    return result;
+    for (const Id root : roots) {
+        entries += terms[root];
+    }
+    return static_cast<double>(entries);
 }
 
 } // namespace odewire::graph

@@ -27,4 +27,13 @@ struct Jacobian {
 /// costs its length, not its square.
 Jacobian jacobian(Graph& graph, std::span<const Id> roots);
 
+/// The same, but an expression that many variables feed and many roots read, such as a mean, is an
+/// unknown of its own instead of a dense block. These sums form a border after the variables. Each
+/// one's row is the gradient of (its expression - itself), in variables and earlier sums, so
+/// eliminating them gives the plain Jacobian.
+Jacobian bordered_jacobian(Graph& graph, std::span<const Id> roots);
+
+/// A forecast of its entries, in linear time. It counts a variable again for each way to reach it.
+double forecast_entries(const Graph& graph, std::span<const Id> roots);
+
 } // namespace odewire::graph

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,13 +22,20 @@ struct Pattern {
     /// Makes a row of the columns that have been added since the last.
     void end_row() { row_start.push_back(static_cast<std::uint32_t>(columns.size())); }
 
+    /// The position of an entry, if there is one.
+    std::optional<std::size_t> find(std::size_t k, std::size_t column) const {
+        const std::size_t position = first_from(k, column);
+        return position < row_start[k + 1] && columns[position] == column ? std::optional(position)
+                                                                          : std::nullopt;
+    }
     /// The position of a row's diagonal entry, which must be there.
-    std::size_t diagonal(std::size_t row) const {
-        std::size_t position = row_start[row];
-        while (columns[position] != row) {
-            ++position;
-        }
-        return position;
+    std::size_t diagonal(std::size_t k) const { return first_from(k, k); }
+
+private:
+    std::size_t first_from(std::size_t k, std::size_t column) const {
+        const auto first = columns.begin();
+        return static_cast<std::size_t>(
+            std::lower_bound(first + row_start[k], first + row_start[k + 1], column) - first);
     }
 };
 

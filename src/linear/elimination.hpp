@@ -25,10 +25,9 @@ public:
         : math_(math), plan_(plan), fill_(plan.fill()), reciprocals_(factors),
           lower_(factors + fill_.size()), upper_(lower_ + fill_.lower.entries()), work_(work) {}
 
-    /// Leaves in `work` what remains of row i after the sparse pivots above it. The caller
-    /// clears the columns of the dense block first, if the row lies in it.
+    /// Leaves in `work` what remains of row i after the sparse pivots above it.
     [[gnu::always_inline]] void reduce_row(std::size_t i, const Value* jacobian, Value shift) {
-        const Value nothing = math_.constant(-0.0); // Adding it changes no bit of anything.
+        const Value nothing = math_.constant(no_term);
         for (const graph::Pattern* factor : {&fill_.lower, &fill_.upper}) {
             for (Index e = factor->row_start[i]; e < factor->row_start[i + 1]; ++e) {
                 work_[factor->columns[e]] = nothing;
@@ -38,7 +37,9 @@ public:
         for (Index e = given[0]; e < given[1]; ++e) {
             work_[fill_.entry_column[e]] = jacobian[e];
         }
-        work_[i] = math_.sub(work_[i], shift);
+        if (plan_.is_shifted(fill_.order[i])) {
+            work_[i] = math_.sub(work_[i], shift);
+        }
 
         const Index* columns = fill_.upper.columns.data();
         for (Index e = fill_.lower.row_start[i]; e < fill_.lower.row_start[i + 1]; ++e) {

@@ -47,7 +47,7 @@ public:
                 matrix_.row(entry.row)[entry.column] = jacobian[entry.source];
             }
             for (std::size_t k = 0; k < front.pivots; ++k) {
-                matrix_.row(k)[k] -= shift;
+                matrix_.row(k)[k] -= plan_.is_shifted(order_[front.first + k]) ? shift : 0;
             }
             top = pop_children(front, top);
             matrix_.eliminate(front.pivots);

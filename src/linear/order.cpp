@@ -165,13 +165,8 @@ MinimumDegree::MinimumDegree(const graph::Pattern& pattern) {
         throw std::bad_alloc();
     }
     order.assign(pivots.begin(), pivots.end());
-    updates_per_entry = info[AMD_NMULTSUBS_LU] / (2 * info[AMD_LNZ] + info[AMD_N]);
-}
-
-bool has_entry(const graph::Pattern& pattern, Index row, Index column) {
-    const auto first = pattern.columns.begin();
-    return std::binary_search(first + pattern.row_start[row], first + pattern.row_start[row + 1],
-                              column);
+    entries = 2 * info[AMD_LNZ] + info[AMD_N];
+    updates = info[AMD_NMULTSUBS_LU];
 }
 
 double symmetry(const graph::Pattern& pattern) {

@@ -26,10 +26,10 @@ struct MinimumDegree {
     explicit MinimumDegree(const graph::Pattern& pattern);
 
     Order order;
-    double updates_per_entry; ///< In the factors, on average. It measures how dense they are.
+    double entries; ///< In the factors.
+    double updates; ///< The multiply-adds that make them.
 };
 
-bool has_entry(const graph::Pattern& pattern, Index row, Index column);
 /// The fraction of the entries off the diagonal whose mirror images are entries too.
 double symmetry(const graph::Pattern& pattern);
 

@@ -73,7 +73,7 @@ private:
 class PivotingLu final : public Lu {
 public:
     explicit PivotingLu(const Plan::Data& plan)
-        : pattern_(plan.pattern), columns_(pattern_), entries_(pattern_.entries()),
+        : plan_(plan), pattern_(plan.pattern), columns_(pattern_), entries_(pattern_.entries()),
           sizes_(pattern_.entries()), row_exponents_(pattern_.size()),
           column_exponents_(pattern_.size()), residual_(pattern_.size()) {
         const auto size = static_cast<double>(pattern_.size());
@@ -91,6 +91,7 @@ private:
     bool factor_dense();
     void solve_scaled(double* x);
 
+    const Plan::Data& plan_;
     const graph::Pattern& pattern_;
     ByColumns columns_;
     std::vector<double> entries_; // Of W, scaled by powers of two.
@@ -104,7 +105,8 @@ private:
 bool PivotingLu::factor(std::span<const double> jacobian, double shift) {
     for (Index i = 0; i < pattern_.size(); ++i) {
         for (Index e = pattern_.row_start[i]; e < pattern_.row_start[i + 1]; ++e) {
-            entries_[e] = (pattern_.columns[e] == i ? shift : 0) - jacobian[e];
+            entries_[e] =
+                (pattern_.columns[e] == i && plan_.is_shifted(i) ? shift : 0) - jacobian[e];
         }
     }
     if (!all_finite(entries_)) {

@@ -1,7 +1,5 @@
 #include "linear/plan.hpp"
 
-#include <algorithm>
-
 #include "linear/core.hpp"
 #include "linear/plan_data.hpp"
 
@@ -19,6 +17,12 @@ constexpr std::size_t smallest_mesh = 300;
 constexpr std::size_t cheap_markowitz_limit = 4096;
 /// With fewer updates for each entry, the factors hold no dense blocks to speak of.
 constexpr double thin_factors = 6;
+/// With more updates for each of the Jacobian's entries, iterating is cheaper. A cube gets there at
+/// some ten thousand points, and a square only at millions.
+constexpr double most_updates_per_entry = 10'000;
+/// For each of the Jacobian's entries.
+constexpr double incomplete_factor_cost = 10;
+constexpr double usual_iterations = 8;
 
 bool fits_in_code(const Fill& fill) {
     return fill.solve_cost() <= most_recorded_solve_cost &&
@@ -47,7 +51,7 @@ Fill best_fill(const graph::Pattern& pattern, Order order) {
     return best;
 }
 
-std::variant<Fill, Fronts> best_layout(const graph::Pattern& pattern) {
+Layout best_layout(const graph::Pattern& pattern, Iteration iteration) {
     if (pattern.size() < smallest_mesh) {
         return best_fill(pattern, markowitz_order(pattern, 0));
     }
@@ -56,7 +60,11 @@ std::variant<Fill, Fronts> best_layout(const graph::Pattern& pattern) {
     const bool mesh = size >= smallest_mesh && symmetry(core.pattern()) >= mesh_symmetry;
     if (mesh || size > cheap_markowitz_limit) {
         const MinimumDegree symmetric(core.pattern());
-        const bool thin = symmetric.updates_per_entry < thin_factors;
+        if (iteration == Iteration::where_cheaper &&
+            symmetric.updates > most_updates_per_entry * static_cast<double>(pattern.entries())) {
+            return NoFill{symmetric.entries, symmetric.updates};
+        }
+        const bool thin = symmetric.updates < thin_factors * symmetric.entries;
         const bool heavy = !thin && (mesh || size > markowitz_limit);
         // Fronts mirror the entries outside the core too, so those must be the lesser part.
         if (heavy && size > pattern.size() / 2) {
@@ -72,24 +80,33 @@ std::variant<Fill, Fronts> best_layout(const graph::Pattern& pattern) {
 
 } // namespace
 
-Plan::Data::Data(const graph::Pattern& jacobian)
-    : pattern(jacobian), layout(best_layout(jacobian)) {
+Plan::Data::Data(const graph::Pattern& jacobian, std::size_t border, Iteration iteration)
+    : pattern(jacobian), variables(jacobian.size() - border),
+      layout(best_layout(jacobian, iteration)) {
     const auto summarise = [&](const auto& chosen) {
         factor_cost = chosen.factor_cost();
         solve_cost = chosen.solve_cost();
-        const auto first = pattern.columns.begin();
         for (const Index i : chosen.order) {
-            const auto found =
-                std::lower_bound(first + pattern.row_start[i], first + pattern.row_start[i + 1], i);
-            diagonal.push_back(static_cast<Index>(found - first));
+            diagonal.push_back(static_cast<Index>(pattern.diagonal(i)));
         }
     };
-    std::visit(summarise, layout);
-    const Fill* rows = std::get_if<Fill>(&layout);
-    recordable = rows != nullptr && rows->dense_size() == 0 && fits_in_code(*rows);
+    if (const Fill* rows = std::get_if<Fill>(&layout)) {
+        summarise(*rows);
+        recordable = rows->dense_size() == 0 && fits_in_code(*rows);
+    } else if (const Fronts* fronts = std::get_if<Fronts>(&layout)) {
+        summarise(*fronts);
+    } else {
+        factor_cost = incomplete_factor_cost * static_cast<double>(pattern.entries());
+        solve_cost = usual_iterations * iteration_cost * static_cast<double>(pattern.entries());
+    }
 }
 
-Plan::Plan(const graph::Pattern& pattern) : data_(std::make_shared<const Data>(pattern)) {}
+Plan::Plan(const graph::Pattern& pattern, std::size_t border, Iteration iteration)
+    : data_(std::make_shared<const Data>(pattern, border, iteration)) {}
+
+bool Plan::iterates() const {
+    return std::holds_alternative<NoFill>(data_->layout);
+}
 
 double Plan::factor_cost() const {
     return data_->factor_cost;

@@ -1,4 +1,8 @@
 // All that can be decided about factoring W = shift*I - J from the pattern of J alone.
+//
+// J may have a border: last rows and columns for unknowns that are functions of the variables, as
+// `graph::bordered_jacobian` makes them. Those rows take no shift, and right sides and solutions
+// have no place for them.
 #pragma once
 
 #include <memory>
@@ -17,11 +21,17 @@ struct RecordedLu {
     graph::Id trouble = graph::none;
 };
 
+enum class Iteration : std::uint8_t { never, where_cheaper };
+
 /// Immutable, so threads may share it.
 class Plan {
 public:
     /// The pattern includes the diagonal.
-    explicit Plan(const graph::Pattern& pattern);
+    explicit Plan(const graph::Pattern& pattern, std::size_t border = 0,
+                  Iteration iteration = Iteration::where_cheaper);
+
+    /// Whether complete factors would be so costly that solves iterate on incomplete ones.
+    bool iterates() const;
 
     /// Multiply-adds in one factorisation and in one solve. Those in dense blocks are faster, and
     /// count for less.

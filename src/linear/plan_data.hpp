@@ -12,6 +12,9 @@
 
 namespace odewire::linear {
 
+/// Adding it changes no bit of anything.
+constexpr double no_term = -0.0;
+
 /// The recorded factorisation and solve as machine code. The factors live in the work bank.
 struct LuKernels {
     /// Reads the shift as time and the Jacobian as inputs; its one result is the trouble.
@@ -21,13 +24,27 @@ struct LuKernels {
 };
 LuKernels compile(const Plan& plan);
 
+/// Incomplete factors, with the entries of the Jacobian itself and in its own order.
+struct NoFill {
+    /// What complete factors would take: their entries, and the multiply-adds to make them.
+    double complete_entries;
+    double complete_updates;
+};
+
+/// The multiply-adds of one iteration on them, for each entry.
+constexpr double iteration_cost = 5;
+
+using Layout = std::variant<Fill, Fronts, NoFill>;
+
 struct Plan::Data {
-    explicit Data(const graph::Pattern& jacobian);
+    Data(const graph::Pattern& jacobian, std::size_t border, Iteration iteration);
 
     const Fill& fill() const { return std::get<Fill>(layout); }
+    bool is_shifted(std::size_t row) const { return row < variables; }
 
     graph::Pattern pattern;
-    std::variant<Fill, Fronts> layout;
+    std::size_t variables; ///< The rows before the border.
+    Layout layout;
     std::vector<Index> diagonal; ///< The Jacobian's entry for each pivot.
     bool recordable = false;
     double factor_cost = 0;

@@ -29,7 +29,7 @@ struct GraphMath {
 
 bool factors_have_entry(const Fill& fill, Index row, Index column) {
     if (column < row) {
-        return has_entry(fill.lower, row, column);
+        return fill.lower.find(row, column).has_value();
     }
     const auto first = fill.upper.columns.begin();
     return std::binary_search(first + fill.upper.row_start[row],
@@ -82,11 +82,15 @@ RecordedLu Plan::record_factor(graph::Graph& graph, std::span<const Id> jacobian
 
 std::vector<Id> Plan::record_solve(graph::Graph& graph, const RecordedLu& lu,
                                    std::span<const Id> right_side) const {
-    std::vector<Id> work(right_side.size());
-    std::vector<Id> x(right_side.size());
+    const std::size_t size = data_->pattern.size();
+    std::vector<Id> padded(right_side.begin(), right_side.end());
+    padded.resize(size, graph.constant(no_term));
+    std::vector<Id> work(size);
+    std::vector<Id> x(size);
     Elimination elimination(GraphMath{graph}, *data_, lu.factors.data(), work.data());
-    elimination.forward(right_side.data());
+    elimination.forward(padded.data());
     elimination.backward(x.data());
+    x.resize(right_side.size());
     return x;
 }
 

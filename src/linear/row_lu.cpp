@@ -5,6 +5,7 @@
 #include "linear/dense.hpp"
 #include "linear/elimination.hpp"
 #include "linear/lu.hpp"
+#include "linear/panels.hpp"
 #include "linear/processor.hpp"
 #include "linear/safety.hpp"
 
@@ -28,7 +29,7 @@ class RowLu final : public Lu {
 public:
     explicit RowLu(const Plan& plan)
         : plan_(plan), fill_(plan.data().fill()), factors_(factor_count(fill_)),
-          work_(fill_.size()), dense_(fill_.dense_size()),
+          work_(fill_.size()), panels_(plan.data()), dense_(fill_.dense_size()),
           patience_(solves_that_pay_for_kernels(plan.data())) {}
 
     bool factor(std::span<const double> jacobian, double shift) override {
@@ -42,16 +43,10 @@ public:
             return trouble == 0;
         }
         const std::size_t first = fill_.sparse_size;
-        dense_.reset(fill_.dense_size());
         run_vectorised<4>([&](auto) __attribute__((always_inline)) {
-            auto rows = elimination();
-            rows.factor_sparse_rows(jacobian.data(), shift);
-            for (std::size_t i = 0; i < dense_.size(); ++i) {
-                std::fill_n(&work_[first], dense_.size(), 0.0);
-                rows.reduce_row(first + i, jacobian.data(), shift);
-                std::copy_n(&work_[first], dense_.size(), dense_.row(i));
-            }
+            elimination().factor_sparse_rows(jacobian.data(), shift);
         });
+        panels_.reduce(jacobian, shift, factors_.data(), dense_);
         dense_.eliminate(dense_.size());
         for (std::size_t i = 0; i < dense_.size(); ++i) {
             factors_[first + i] = dense_.row(i)[i];
@@ -95,6 +90,7 @@ private:
     const Plan& plan_;
     const Fill& fill_;
     std::vector<double> factors_, work_;
+    Panels panels_;
     DenseLu dense_;
     std::size_t patience_;
     std::size_t uncounted_solves_ = 0;

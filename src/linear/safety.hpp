@@ -16,6 +16,10 @@ constexpr double largest_cancellation = 1e4;
 /// A pivot far above what its diagonal entry was made of shows that an earlier one was too small
 /// for a loop through both. Growth on a path that closes no loop is only a matter of units.
 constexpr double largest_growth = 1e6;
+/// A border's pivot is a pure number that starts as 1. Stiffness alone takes it far either way,
+/// since it is a ratio of the system's rates with and without the coupling, so it is unsafe only
+/// when few of its digits are left.
+constexpr double largest_border_change = 1e12;
 
 /// The arithmetic of code that is written once for numbers and for graph nodes.
 struct NumberMath {
@@ -40,6 +44,11 @@ Value pivots_are_safe(Math math, const Plan::Data& plan, const Value* reciprocal
     Value safe = math.constant(1);
     for (std::size_t i = 0; i < plan.diagonal.size(); ++i) {
         const Value reciprocal = math.abs(reciprocals[i]);
+        if (!plan.is_shifted(plan.pattern.columns[plan.diagonal[i]])) {
+            safe = math.if_less(reciprocal, math.constant(largest_border_change), safe);
+            safe = math.if_less(math.constant(1 / largest_border_change), reciprocal, safe);
+            continue;
+        }
         const Value parts = math.add(math.abs(jacobian[plan.diagonal[i]]), rate);
         safe = math.if_less(reciprocal, ceiling, safe);
         safe = math.if_less(math.constant(1 / largest_growth), math.mul(reciprocal, parts), safe);

@@ -1,5 +1,10 @@
 #include "linear/solver.hpp"
 
+#include <algorithm>
+#include <optional>
+
+#include "linear/dense.hpp"
+#include "linear/krylov.hpp"
 #include "linear/lu.hpp"
 #include "linear/plan_data.hpp"
 
@@ -8,6 +13,8 @@ namespace {
 
 constexpr std::size_t fewest_rows_to_thin = 100;
 constexpr std::size_t least_entries_per_nonzero = 10;
+/// With their fronts, these take some two gigabytes.
+constexpr double most_complete_entries = 1.5e8;
 
 /// A full pattern often means only that the true one is unknown, as for a function that is called.
 /// This solves with the entries that are not zero, and plans again when those change places.
@@ -36,7 +43,7 @@ public:
     bool factor(double shift) {
         if (found_.columns != planned_.columns || found_.row_start != planned_.row_start) {
             planned_ = found_;
-            solver_ = std::make_unique<Solver>(Plan(planned_));
+            solver_ = std::make_unique<Solver>(Plan(planned_, 0, Iteration::never));
         }
         return solver_->factor(values_, shift);
     }
@@ -50,20 +57,90 @@ private:
     std::unique_ptr<Solver> solver_;
 };
 
+/// Complete factors, by the first way that is safe.
+class Direct {
+public:
+    explicit Direct(const Plan& plan)
+        : plan_(plan),
+          planned_(std::holds_alternative<Fronts>(plan.data().layout) ? make_frontal_lu(plan_)
+                                                                      : make_row_lu(plan_)) {
+        if (const std::size_t size = plan.data().pattern.size(); size > plan.data().variables) {
+            padded_right_side_.resize(size, no_term);
+            padded_x_.resize(size);
+        }
+    }
+
+    bool factor(std::span<const double> jacobian, double shift) {
+        pivoted_ = false;
+        const std::size_t size = plan_.data().variables;
+        is_thinned_ = size >= fewest_rows_to_thin && padded_x_.empty() &&
+                      jacobian.size() == size * size && thinned_.gather(size, jacobian);
+        if (is_thinned_) {
+            const bool regular = thinned_.factor(shift);
+            pivoted_ = thinned_.solver().pivoted();
+            return regular;
+        }
+        if (planned_->factor(jacobian, shift)) {
+            return true;
+        }
+        if (!fallback_) {
+            fallback_ = make_pivoting_lu(plan_);
+        }
+        pivoted_ = fallback_->factor(jacobian, shift);
+        return pivoted_;
+    }
+
+    void solve(const double* right_side, double* x) {
+        Lu& lu = pivoted_ && !is_thinned_ ? *fallback_ : *planned_;
+        if (is_thinned_) {
+            thinned_.solver().solve(right_side, x);
+        } else if (padded_x_.empty()) {
+            lu.solve(right_side, x);
+        } else {
+            std::copy_n(right_side, plan_.data().variables, padded_right_side_.begin());
+            lu.solve(padded_right_side_.data(), padded_x_.data());
+            std::copy_n(padded_x_.begin(), plan_.data().variables, x);
+        }
+    }
+
+    bool pivoted() const { return pivoted_; }
+
+private:
+    Plan plan_;
+    std::unique_ptr<Lu> planned_;
+    std::unique_ptr<Lu> fallback_;
+    bool pivoted_ = false;
+    Thinned thinned_;
+    bool is_thinned_ = false;
+    std::vector<double> padded_right_side_, padded_x_; // Empty without a border.
+};
+
 } // namespace
 
 struct Solver::State {
+    /// Iterating is a bet that the preconditioner suits the matrix. It is lost once the solves that
+    /// failed have cost as much as complete factors, if there is room for those.
+    bool gives_up_iterating() const {
+        const Plan::Data& data = plan.data();
+        const auto& forgone = std::get<NoFill>(data.layout);
+        const double wasted =
+            iteration_cost * static_cast<double>(wasted_iterations * data.pattern.entries());
+        return forgone.complete_entries < most_complete_entries &&
+               wasted > dense_factor_weight * forgone.complete_updates;
+    }
+
     Plan plan;
-    std::unique_ptr<Lu> planned{};
-    std::unique_ptr<Lu> fallback{};
-    bool pivoted = false;
-    Thinned thinned{};
-    bool is_thinned = false;
+    std::optional<Krylov> krylov{};
+    std::optional<Direct> direct{}; // It serves if there are both.
+    std::size_t wasted_iterations = 0;
 };
 
-Solver::Solver(const Plan& plan) : state_(std::make_unique<State>(State{plan})) {
-    const bool frontal = std::holds_alternative<Fronts>(plan.data().layout);
-    state_->planned = frontal ? make_frontal_lu(state_->plan) : make_row_lu(state_->plan);
+Solver::Solver(const Plan& plan) : state_(new State{plan}) {
+    if (plan.iterates()) {
+        state_->krylov.emplace(plan.data());
+    } else {
+        state_->direct.emplace(plan);
+    }
 }
 
 Solver::Solver(Solver&&) noexcept = default;
@@ -72,35 +149,33 @@ Solver::~Solver() = default;
 
 bool Solver::factor(std::span<const double> jacobian, double shift) {
     State& state = *state_;
-    state.pivoted = false;
-    const std::size_t size = state.plan.data().pattern.size();
-    state.is_thinned = size >= fewest_rows_to_thin && jacobian.size() == size * size &&
-                       state.thinned.gather(size, jacobian);
-    if (state.is_thinned) {
-        const bool regular = state.thinned.factor(shift);
-        state.pivoted = state.thinned.solver().pivoted();
-        return regular;
+    if (!state.direct && state.gives_up_iterating()) {
+        const Plan::Data& data = state.plan.data();
+        state.direct.emplace(
+            Plan(data.pattern, data.pattern.size() - data.variables, Iteration::never));
     }
-    if (state.planned->factor(jacobian, shift)) {
-        return true;
-    }
-    if (!state.fallback) {
-        state.fallback = make_pivoting_lu(state.plan);
-    }
-    state.pivoted = state.fallback->factor(jacobian, shift);
-    return state.pivoted;
+    return state.direct ? state.direct->factor(jacobian, shift)
+                        : state.krylov->factor(jacobian, shift);
 }
 
-void Solver::solve(const double* right_side, double* x) {
-    if (state_->is_thinned) {
-        state_->thinned.solver().solve(right_side, x);
-    } else {
-        (state_->pivoted ? state_->fallback : state_->planned)->solve(right_side, x);
+bool Solver::solve(const double* right_side, double* x, const Accuracy& accuracy) {
+    State& state = *state_;
+    if (state.direct) {
+        state.direct->solve(right_side, x);
+        return true;
     }
+    const std::size_t before = iterations();
+    const bool converged = state.krylov->solve(right_side, x, accuracy);
+    state.wasted_iterations += converged ? 0 : iterations() - before;
+    return converged;
 }
 
 bool Solver::pivoted() const {
-    return state_->pivoted;
+    return state_->direct && state_->direct->pivoted();
+}
+
+std::size_t Solver::iterations() const {
+    return state_->krylov ? state_->krylov->iterations() : 0;
 }
 
 } // namespace odewire::linear

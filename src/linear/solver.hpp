@@ -7,6 +7,12 @@
 
 namespace odewire::linear {
 
+/// The error that an iterative solve may leave in x[i]: absolute[i] + relative * |x[i]|.
+struct Accuracy {
+    std::span<const double> absolute;
+    double relative = 0;
+};
+
 /// One run's factors of W = shift*I - J. It follows the plan, and pivots where that is unsafe.
 class Solver {
 public:
@@ -17,10 +23,13 @@ public:
 
     /// `jacobian` is in the pattern's order. False if W is singular or not finite.
     bool factor(std::span<const double> jacobian, double shift);
-    /// Solves W x = right_side with the last factors. The two must not overlap.
-    void solve(const double* right_side, double* x);
+    /// Solves W x = right_side with the last factors. The two must not overlap. Only a plan that
+    /// iterates needs the accuracy, and only it can fail.
+    bool solve(const double* right_side, double* x, const Accuracy& accuracy = {});
     /// Whether the last factors needed pivoting.
     bool pivoted() const;
+    /// Of all solves so far.
+    std::size_t iterations() const;
 
 private:
     struct State;

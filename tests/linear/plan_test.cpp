@@ -54,6 +54,21 @@ TEST(Plan, RecordsTheSameBitsAndVerdictAsTheSolver) {
     }
 }
 
+TEST(Plan, RecordsTheSameBitsWithABorder) {
+    Random random(4);
+    const Matrix jacobian = with_two_sums(random.network(30, 20), 100);
+    const Plan plan(jacobian.pattern, 2);
+    ASSERT_TRUE(plan.recordable());
+    const Numbers b = random.numbers(30);
+    const Recorded recorded = run_recorded(plan, jacobian.values, 1, b);
+    EXPECT_FALSE(recorded.trouble);
+    Solver solver(plan);
+    for (int k = 0; k < 5000; ++k) { // Enough for it to compile.
+        ASSERT_TRUE(solver.factor(jacobian.values, 1));
+        ASSERT_EQ(recorded.x, solve(solver, b));
+    }
+}
+
 TEST(Plan, LongUseChangesNoBit) {
     const Matrix jacobian = Random(8).network(20, 70);
     const Numbers b = Random(9).numbers(20);

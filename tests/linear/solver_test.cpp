@@ -39,6 +39,25 @@ TEST(Solver, SolvesLargeNetworksAndMeshesAsPlanned) {
     EXPECT_FALSE(expect_solved(random.grid(20000, 1), 0.01));
 }
 
+TEST(Solver, SolvesWithABorderInEveryLayout) {
+    Random random(3);
+    const auto pivots = [&](const Matrix& local, double strength, double shift) {
+        const Matrix jacobian = with_two_sums(local, strength);
+        const Numbers x = random.numbers(local.size());
+        Solver solver{Plan(jacobian.pattern, 2)};
+        EXPECT_TRUE(solver.factor(jacobian.values, shift));
+        EXPECT_LT(largest_difference(solve(solver, multiply(jacobian, shift, x)), x),
+                  1e-12 * strength);
+        return solver.pivoted();
+    };
+    for (const double strength : {1.0, 1e8}) {
+        EXPECT_FALSE(pivots(random.network(20, 40), strength, 0.7));
+        EXPECT_FALSE(pivots(random.network(800, 3000), strength, 0.7));
+        EXPECT_FALSE(pivots(random.grid(50, 40), strength, 0.7));
+    }
+    EXPECT_TRUE(pivots(random.ring(500, 0), 1, 1e-9));
+}
+
 TEST(Solver, SolvesMeshesWithIslandsHubsAndOneWayLinks) {
     for (unsigned seed = 0; seed < 12; ++seed) {
         Random random(seed);

@@ -48,6 +48,38 @@ struct Matrix {
     Numbers values;
 };
 
+/// A matrix in which each variable also feels two weighted sums, the second of which holds the
+/// first, in bordered form.
+inline Matrix with_two_sums(const Matrix& local, double strength) {
+    const std::size_t n = local.size();
+    Rows rows(n + 2);
+    local.for_each([&](auto i, auto j, auto e) { rows[i][j] = local.values[e]; });
+    for (std::size_t i = 0; i < n; ++i) {
+        const auto place = static_cast<double>(i);
+        rows[i][n] = -strength;
+        rows[i][n + 1] = std::cos(place);
+        rows[n][i] = 1 / static_cast<double>(n);
+        rows[n + 1][i] = std::sin(place) / static_cast<double>(n);
+    }
+    rows[n][n] = rows[n + 1][n + 1] = -1;
+    rows[n + 1][n] = 0.5;
+    return Matrix(rows);
+}
+
+/// (shift*I - J) x, for a J that may have a border.
+inline Numbers multiply(const Matrix& jacobian, double shift, Numbers x) {
+    const std::size_t n = x.size();
+    x.resize(jacobian.size());
+    jacobian.for_each(
+        [&](auto i, auto j, auto e) { x[i] += i >= n && j != i ? jacobian.values[e] * x[j] : 0; });
+    Numbers product(jacobian.size());
+    jacobian.for_each([&](auto i, auto j, auto e) {
+        product[i] += ((i == j ? shift : 0) - jacobian.values[e]) * x[j];
+    });
+    product.resize(n);
+    return product;
+}
+
 class Random {
 public:
     explicit Random(unsigned seed) : engine_(seed) {}
@@ -95,8 +127,9 @@ public:
     }
 
     /// Unsymmetric flows between the neighbours on a grid.
-    Matrix grid(std::size_t width, std::size_t height) {
-        Rows rows(width * height);
+    Matrix grid(std::size_t width, std::size_t height, std::size_t depth = 1) {
+        const std::size_t layer = width * height;
+        Rows rows(layer * depth);
         const auto connect = [&](std::size_t a, std::size_t b) {
             rows[a][a] -= rows[b][a] = 2 + number();
             rows[b][b] -= rows[a][b] = 2 + number();
@@ -105,8 +138,11 @@ public:
             if (i % width > 0) {
                 connect(i, i - 1);
             }
-            if (i >= width) {
+            if (i % layer >= width) {
                 connect(i, i - width);
+            }
+            if (i >= layer) {
+                connect(i, i - layer);
             }
         }
         return Matrix(rows);
@@ -124,6 +160,14 @@ inline Numbers solve(Solver& solver, const Numbers& right_side) {
 
 inline double worse(double a, double b) {
     return std::isnan(a) || a > b ? a : b;
+}
+
+inline double largest_difference(const Numbers& a, const Numbers& b) {
+    double largest = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        largest = worse(largest, std::abs(a[i] - b[i]));
+    }
+    return largest;
 }
 
 /// The least relative change of the entries that makes x exact (Oettli and Prager 1964).

@@ -4,29 +4,24 @@
 #include <cmath>
 #include <numeric>
 
-#include <btf.h>
+#include "linear/components.hpp"
 
 namespace odewire::analysis {
 namespace {
 
 /// A component comes after those that it depends on.
 std::vector<std::vector<Index>> strong_components(const Sparse& a) {
-    // BTF reads our rows as columns, and knows nothing of entries that happen to be zero.
-    std::vector<int> starts(a.size() + 1);
-    std::vector<int> links;
+    graph::Pattern links; // Without the entries that happen to be zero.
+    links.row_start.resize(a.size() + 1);
     a.for_each([&](Index i, Index j, double) {
-        ++starts[i + 1];
-        links.push_back(static_cast<int>(j));
+        ++links.row_start[i + 1];
+        links.columns.push_back(j);
     });
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<int> order(a.size());
-    std::vector<int> bounds(a.size() + 1);
-    std::vector<int> work(4 * a.size());
-    std::vector<std::vector<Index>> components(
-        btf_strongcomp(static_cast<int>(a.size()), starts.data(), links.data(), nullptr,
-                       order.data(), bounds.data(), work.data()));
+    std::partial_sum(links.row_start.begin(), links.row_start.end(), links.row_start.begin());
+    const graph::Pattern found = linear::strong_components(links);
+    std::vector<std::vector<Index>> components(found.size());
     for (std::size_t k = 0; k < components.size(); ++k) {
-        components[k].assign(order.begin() + bounds[k], order.begin() + bounds[k + 1]);
+        components[k].assign(found.row(k).begin(), found.row(k).end());
     }
     return components;
 }

@@ -96,7 +96,8 @@ Linearisation called_linearisation(Workshop& workshop, Id external) {
     }
     SlopePositions positions(rates);
     const Id slopes = workshop.graph.jacobian_of(external);
-    return {positions.pattern,
+    return {rates.results,
+            positions.pattern,
             {},
             picked_results(workshop, slopes, std::move(positions.by_state)),
             picked_results(workshop, slopes, std::move(positions.by_time)),

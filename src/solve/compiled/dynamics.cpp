@@ -36,31 +36,20 @@ double cost_of(const graph::Graph& graph, std::span<const Id> roots,
     return cost;
 }
 
-/// A bound on the Jacobian's entries, which counts a variable again for each way to reach it.
-double most_jacobian_entries(const graph::Graph& graph, std::span<const Id> rates) {
-    std::vector<std::size_t> variables(graph.size());
-    for (const Id id : graph.reachable(rates)) {
-        const graph::Node node = graph[id];
-        std::size_t count = node.op == Op::symbol && node.bank() == Bank::state ? 1 : 0;
-        for (int k = 0; k < arity(node.op); ++k) {
-            count += variables[node.operand(k)];
-        }
-        if (node.op == Op::result) {
-            const graph::Pattern& pattern = graph.external(graph[node.a].b)->pattern;
-            if (pattern.size() > 0) {
-                count = pattern.row_start[node.b + 1] - pattern.row_start[node.b];
+} // namespace
+
+std::vector<double> Linearisation::diagonal(std::span<const double> entries) const {
+    std::vector<double> slopes(variables);
+    for (std::size_t i = 0; i < variables; ++i) {
+        slopes[i] = entries[pattern.diagonal(i)];
+        for (std::size_t e = pattern.row_start[i + 1]; pattern.columns[--e] >= variables;) {
+            if (const std::optional back = pattern.find(pattern.columns[e], i)) {
+                slopes[i] += entries[e] * entries[*back];
             }
         }
-        variables[id] = std::min(count, rates.size());
     }
-    double entries = 0;
-    for (const Id rate : rates) {
-        entries += static_cast<double>(variables[rate]);
-    }
-    return entries;
+    return slopes;
 }
-
-} // namespace
 
 Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins)
     : workshop_(&workshop), rate_ids_(std::move(rates)), margins_(margins),
@@ -97,16 +86,17 @@ const Linearisation& Dynamics::linearisation() const {
             return called_linearisation(*workshop_, external_);
         }
         graph::Graph& graph = workshop_->graph;
-        const graph::Jacobian jacobian = graph::jacobian(graph, rate_ids_);
+        const graph::Jacobian jacobian = graph::bordered_jacobian(graph, rate_ids_);
         const std::vector<Id> slopes =
             autonomous_ ? std::vector<Id>{} : graph::derive(graph, rate_ids_, graph.time());
         std::vector<Id> values = jacobian.entries;
         values.insert(values.end(), slopes.begin(), slopes.end());
-        return Linearisation{jacobian.pattern,
+        return Linearisation{size(),
+                             jacobian.pattern,
                              std::move(values),
                              Routine(*workshop_, jacobian.entries),
                              Routine(*workshop_, slopes),
-                             linear::Plan(jacobian.pattern),
+                             linear::Plan(jacobian.pattern, jacobian.pattern.size() - size()),
                              cost_of(graph, jacobian.entries, jacobian_cost)};
     });
 }
@@ -119,7 +109,7 @@ double Dynamics::stiff_start_cost() const {
         constexpr double dense_factors_per_cube = 0.4; // Some ten factorisations.
         const graph::Graph& graph = workshop_->graph;
         const auto rows = static_cast<double>(size());
-        const double entries = most_jacobian_entries(graph, rate_ids_);
+        const double entries = graph::forecast_entries(graph, rate_ids_);
         const double factors =
             2 * entries > rows * rows ? dense_factors_per_cube * rows * rows * rows : 0;
         if (external_ == graph::none) {

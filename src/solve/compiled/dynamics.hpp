@@ -14,6 +14,12 @@
 namespace odewire::solve {
 
 struct Linearisation {
+    /// Each rate's slope by its own variable, given the entries. It counts the path through any
+    /// one sum, but none through a sum of sums.
+    std::vector<double> diagonal(std::span<const double> entries) const;
+
+    std::size_t variables;
+    /// Any rows and columns beyond the variables' are the sums of `graph::bordered_jacobian`.
     graph::Pattern pattern;
     /// The Jacobian's entries, then the rates' time derivatives unless the system is autonomous.
     std::vector<Id> values;

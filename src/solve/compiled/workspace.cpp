@@ -20,8 +20,7 @@ Workspace::Workspace(const Dynamics& dynamics, std::vector<double> input_values,
 void Workspace::set_dynamics(const Dynamics& dynamics) {
     if (&dynamics != dynamics_) {
         dynamics_ = &dynamics;
-        solver_.reset();
-        jacobian.clear();
+        matrix.reset();
     }
 }
 
@@ -30,31 +29,19 @@ double* Workspace::rows(std::size_t count) {
     return alarms() + size;
 }
 
-void Workspace::update_jacobian(double t, const double* y) {
-    const Linearisation& linear = dynamics_->linearisation();
-    ++stats.jacobians;
-    jacobian.resize(linear.pattern.entries());
-    evaluate(linear.jacobian, t, y, jacobian.data());
-    zero_non_finite(jacobian);
-}
-
-std::vector<double> Workspace::memories() {
+std::vector<double> Workspace::jacobian_now() {
     const Linearisation& linear = dynamics_->linearisation();
     std::vector<double> entries(linear.pattern.entries());
     evaluate(linear.jacobian, time(), now.y, entries.data());
-    std::vector<double> times(size);
-    for (std::size_t i = 0; i < size; ++i) {
-        times[i] = 1 / std::abs(entries[linear.pattern.diagonal(i)]);
-    }
-    return times;
+    return entries;
 }
 
-bool Workspace::factor(double shift) {
-    if (!solver_) {
-        solver_.emplace(dynamics_->linearisation().plan);
+std::vector<double> Workspace::memories() {
+    std::vector<double> times = dynamics_->linearisation().diagonal(jacobian_now());
+    for (double& time : times) {
+        time = 1 / std::abs(time);
     }
-    ++stats.factorizations;
-    return solver_->factor(jacobian, shift);
+    return times;
 }
 
 ODEWIRE_WITH_FMA double Workspace::measure(const double* error) {

@@ -2,15 +2,14 @@
 #pragma once
 
 #include <cmath>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "graph/interval.hpp"
-#include "linear/solver.hpp"
 #include "odewire/result.hpp"
 #include "solve/base/layout.hpp"
 #include "solve/compiled/dynamics.hpp"
+#include "solve/compiled/iteration_matrix.hpp"
 #include "solve/formulas/norm.hpp"
 
 namespace odewire::solve {
@@ -47,14 +46,11 @@ public:
         ++stats.rate_evaluations;
         evaluate(dynamics_->rates(), t, y, result);
     }
-    /// Fills `jacobian`. An entry that is not finite, as at the root of sqrt, becomes zero.
-    void update_jacobian(double t, const double* y);
+    /// In the order of `Linearisation::pattern`. It is not counted, and leaves `matrix` as it is.
+    std::vector<double> jacobian_now();
     /// For each variable, the time in which it would forget an error of its own, by the Jacobian
     /// now.
     std::vector<double> memories();
-    /// Factors shift*I - `jacobian`; false if that is singular.
-    bool factor(double shift);
-    void solve(const double* right_side, double* x) { solver_->solve(right_side, x); }
 
     /// The error allowed in variable i at the step's start.
     double tolerance(std::size_t i) const { return now.atol[i] + rtol() * std::abs(now.y[i]); }
@@ -108,14 +104,13 @@ public:
     std::vector<double> inputs;
     std::vector<double> former_peaks; ///< Of the variables, once some atol has been lowered.
     std::vector<double> work;
-    std::vector<double> jacobian; ///< In the order of `Linearisation::pattern`.
+    IterationMatrix matrix{*this};
     codegen::Scratch scratch;
     Stats stats;
 
 private:
     const Dynamics* dynamics_;
     std::vector<double> points_;
-    std::optional<linear::Solver> solver_;
 };
 
 /// Replaces whatever is not finite by zero.

@@ -20,11 +20,11 @@ public:
         bool defined = update_residual();
         double previous = std::numeric_limits<double>::infinity();
         for (int k = 0; k < most_iterations && defined && !converged_; ++k) {
-            w_.update_jacobian(w_.time() + w_.step(), w_.next.y);
-            if (!w_.factor(1 / w_.step())) {
+            w_.matrix.linearise(w_.time() + w_.step(), w_.next.y);
+            if (!w_.matrix.factor(1 / w_.step())) {
                 return;
             }
-            w_.solve(residual_.data(), correction_.data());
+            w_.matrix.solve(residual_.data(), correction_.data(), solve_share);
             defined = apply_correction(k >= undamped_iterations);
             // Convergence is quadratic, so a correction that stops shrinking is rounding.
             const double size = relative_size();
@@ -50,6 +50,7 @@ private:
     static constexpr int most_iterations = 200;
     static constexpr int undamped_iterations = 10;
     static constexpr int most_halvings = 30;
+    static constexpr double solve_share = 1e-3; // Of the tolerance, so that it never shows.
 
     bool update_residual() {
         w_.rates(w_.time() + w_.step(), w_.next.y, residual_.data());

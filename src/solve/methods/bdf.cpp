@@ -177,30 +177,27 @@ private:
 
 /// Whether a good part of the variables swing against a partner with little damping, as in a wave.
 /// Such modes hold BDF to low orders or short steps, while Rodas5P is stable for all of them.
-bool has_waves(const graph::Pattern& pattern, std::span<const double> jacobian) {
+bool has_waves(const Linearisation& linear, std::span<const double> jacobian) {
     constexpr double most_damping = 0.5; // Over the frequency.
-    std::vector<double> diagonal(pattern.size());
-    for (std::size_t i = 0; i < pattern.size(); ++i) {
-        diagonal[i] = std::abs(jacobian[pattern.diagonal(i)]);
-    }
-    const auto first = pattern.columns.begin();
-    const auto entry = [&](std::size_t i, std::size_t j) {
-        const auto last = first + pattern.row_start[i + 1];
-        const auto found = std::lower_bound(first + pattern.row_start[i], last, j);
-        return found != last && *found == j ? jacobian[found - first] : 0;
-    };
+    const graph::Pattern& pattern = linear.pattern;
+    const std::vector<double> diagonal = linear.diagonal(jacobian);
     std::size_t swinging = 0;
-    for (std::size_t i = 0; i < pattern.size(); ++i) {
+    for (std::size_t i = 0; i < linear.variables; ++i) {
         for (std::size_t e = pattern.row_start[i]; e < pattern.row_start[i + 1]; ++e) {
             const std::size_t j = pattern.columns[e];
-            const double least_frequency = (diagonal[i] + diagonal[j]) / 2 / most_damping;
-            if (-jacobian[e] * entry(j, i) > least_frequency * least_frequency) {
+            const std::optional back = pattern.find(j, i);
+            if (j >= linear.variables || !back) {
+                continue;
+            }
+            const double least_frequency =
+                (std::abs(diagonal[i]) + std::abs(diagonal[j])) / 2 / most_damping;
+            if (-jacobian[e] * jacobian[*back] > least_frequency * least_frequency) {
                 ++swinging;
                 break;
             }
         }
     }
-    return 4 * swinging > pattern.size();
+    return 4 * swinging > linear.variables;
 }
 
 } // namespace
@@ -231,9 +228,9 @@ Method stiff_method(Workspace& workspace) {
         step_cost(dynamics, Method::rodas5p)) {
         return Method::rodas5p;
     }
-    workspace.update_jacobian(workspace.time(), workspace.now.y);
-    return has_waves(dynamics.linearisation().pattern, workspace.jacobian) ? Method::rodas5p
-                                                                           : Method::bdf;
+    workspace.matrix.linearise(workspace.time(), workspace.now.y);
+    return has_waves(dynamics.linearisation(), workspace.matrix.jacobian()) ? Method::rodas5p
+                                                                            : Method::bdf;
 }
 
 } // namespace odewire::solve

@@ -18,6 +18,8 @@ constexpr double trusted_contraction = 0.1;
 constexpr double most_unchecked_steps = 10;
 /// A change that owes less than this to the Jacobian, in tolerances, is safe even if that is wrong.
 constexpr double harmless_reliance = 3;
+/// What an iterative solve may leave, of the error that Newton's method may.
+constexpr double linear_share = 0.25;
 
 constexpr double oldest_jacobian = 50;
 /// A Jacobian from a transient says little about the long steps after it.
@@ -73,13 +75,13 @@ bool BdfNewton::solve(const double* slope, double shift, double tolerance) {
     w_.rates(end, w_.next.y, first_rates_.data());
     for (bool renew = jacobian_is_due(shift);; renew = true) {
         if (renew) {
-            w_.update_jacobian(end, prediction_.data());
+            w_.matrix.linearise(end, prediction_.data());
             jacobian_shift_ = shift;
             wasted_by_jacobian_ = 0;
             age_ = 0;
         }
         if (renew || factors_are_due(shift)) {
-            factored_shift_ = w_.factor(shift) ? shift : 0;
+            factored_shift_ = w_.matrix.factor(shift) ? shift : 0;
             wasted_by_factors_ = 0;
         }
         if (factored_shift_ != 0 && iterate(slope, shift, tolerance, renew)) {
@@ -105,7 +107,7 @@ ODEWIRE_WITH_FMA bool BdfNewton::iterate(const double* slope, double shift, doub
     for (std::size_t i = 0; i < w_.size; ++i) {
         first_residual_[i] = first_rates_[i] - slope[i];
     }
-    w_.solve(first_residual_.data(), change_.data());
+    w_.matrix.solve(first_residual_.data(), change_.data(), linear_share * tolerance);
     double size = update(scale, true);
     if (!std::isfinite(size)) {
         return false;
@@ -129,7 +131,7 @@ ODEWIRE_WITH_FMA bool BdfNewton::iterate(const double* slope, double shift, doub
         if (trusted && !solves_are_cheap_) {
             return true;
         }
-        w_.solve(residual_.data(), change_.data());
+        w_.matrix.solve(residual_.data(), change_.data(), linear_share * tolerance);
         const double previous = std::exchange(size, update(scale, false));
         const double contraction = size == 0 ? 0 : size / previous;
         if (!(contraction < worst_contraction)) {

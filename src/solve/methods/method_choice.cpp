@@ -1,5 +1,6 @@
 #include "solve/methods/method_choice.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "solve/methods/backward_euler.hpp"
@@ -141,14 +142,11 @@ double MethodChoice::end_trial(bool won, double step) {
 /// The mean of the eigenvalues is the mean of the diagonal, so the largest is at least that.
 bool MethodChoice::explicit_step_may_be_stable(double step) {
     const Linearisation& linear = w_.dynamics().linearisation();
-    if (stiff_.one_step != nullptr) { // A fused step leaves no Jacobian behind.
-        w_.jacobian.resize(linear.pattern.entries());
-        w_.evaluate(linear.jacobian, w_.time(), w_.now.y, w_.jacobian.data());
-    }
-    double trace = 0;
-    for (std::size_t i = 0; i < w_.size && !w_.jacobian.empty(); ++i) {
-        trace += w_.jacobian[linear.pattern.diagonal(i)];
-    }
+    // A fused step leaves no Jacobian behind.
+    const bool kept = stiff_.one_step == nullptr && !w_.matrix.jacobian().empty();
+    const std::vector<double> diagonal =
+        kept ? linear.diagonal(w_.matrix.jacobian()) : linear.diagonal(w_.jacobian_now());
+    const double trace = std::accumulate(diagonal.begin(), diagonal.end(), 0.0);
     const double limit = tableau_of(first_.method).stability_limit;
     return !(step * std::abs(trace) > limit * static_cast<double>(w_.size));
 }

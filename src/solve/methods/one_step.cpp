@@ -5,6 +5,10 @@
 namespace odewire::solve {
 namespace {
 
+/// Of the tolerance. No iteration corrects a stage, and later stages multiply its error by
+/// hundreds.
+constexpr double stage_solve_share = 1e-4;
+
 class ArrayAlgebra {
 public:
     using Scalar = double;
@@ -28,20 +32,16 @@ public:
     void rates(Row out, double t, Row y) { w_.rates(t, (*this)[y], (*this)[out]); }
 
     void linearise() {
-        w_.update_jacobian(time(), w_.now.y);
+        w_.matrix.linearise(time(), w_.now.y);
         if (!autonomous()) {
             double* slopes = (*this)[Row::time_slope];
             w_.evaluate(w_.dynamics().linearisation().time_slopes, time(), w_.now.y, slopes);
             zero_non_finite({slopes, w_.size});
         }
     }
-    void factor(double shift) { singular_ = !w_.factor(shift); }
+    void factor(double shift) { w_.matrix.factor(shift); }
     void solve(Row out, Row right_side) {
-        if (singular_) {
-            std::fill_n((*this)[out], w_.size, std::numeric_limits<double>::quiet_NaN());
-        } else {
-            w_.solve((*this)[right_side], (*this)[out]);
-        }
+        w_.matrix.solve((*this)[right_side], (*this)[out], stage_solve_share);
     }
     void measure(Outcome::Slot slot, Row error) { w_.work[slot] = w_.measure((*this)[error]); }
     bool screens() const { return w_.dynamics().screens(); }
@@ -50,7 +50,6 @@ public:
 private:
     Workspace& w_;
     std::array<double*, static_cast<std::size_t>(Row::argument)> points_;
-    bool singular_ = false;
 };
 
 } // namespace
