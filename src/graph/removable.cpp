@@ -1,5 +1,6 @@
 #include "graph/removable.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "graph/chain_rule.hpp"
@@ -158,8 +159,14 @@ private:
     }
 
     Id sum_over(Id n, Id root) {
-        if (is_sum(g_[root])) {
-            if (const std::optional<Term> ratio = NormalForm(g_, n).over(NormalForm(g_, root))) {
+        if (is_sum(g_[root]) || is_sum(g_[g_[n].a]) || is_sum(g_[g_[n].b])) {
+            const std::optional<Term> ratio = NormalForm(g_, n).over(NormalForm(g_, root));
+            const auto divides_by_root = [&](Factor factor) {
+                return factor.power < 0 && factor.base == root;
+            };
+            if (ratio &&
+                (is_sum(g_[root]) ||
+                 std::none_of(ratio->factors.begin(), ratio->factors.end(), divides_by_root))) {
                 return build(g_, *ratio);
             }
         }

@@ -81,10 +81,31 @@ std::optional<Zero> zero_of_difference(Graph& g, const Term& first, const Term& 
     return Zero{half, g.mul(g.mul(common, sum), over_argument(g, Op::tanh, half))};
 }
 
+/// a - b is (a^2 - b^2)/(a + b), where each is a square root or a number.
+std::optional<Zero> zero_of_roots(Graph& g, const Term& first, const Term& second) {
+    const auto square_of = [&](const Term& term) {
+        const Id scale = g.constant(term.coefficient * term.coefficient);
+        if (term.factors.size() != 1 || term.factors[0].power != 1) {
+            return term.factors.empty() ? scale : none;
+        }
+        const Node root = g[term.factors[0].base];
+        const bool is_root =
+            root.op == Op::sqrt || (root.op == Op::pow && g.is_constant(root.b, 0.5));
+        return is_root ? g.mul(scale, root.a) : none;
+    };
+    const Id a = square_of(second);
+    const Id b = square_of(first);
+    if (a == none || b == none || first.coefficient * second.coefficient >= 0) {
+        return std::nullopt;
+    }
+    return Zero{g.sub(a, b), g.div(g.constant(1), g.sub(build(g, second), build(g, first)))};
+}
+
 /// Whether a sum is small, and has a function in it that might cancel against another term.
 bool may_hide_zero(const Graph& g, Id id, int depth) {
     const Node node = g[id];
-    if (node.op == Op::exp || node.op == Op::pow || node.op == Op::cos || node.op == Op::log) {
+    if (node.op == Op::exp || node.op == Op::pow || node.op == Op::cos || node.op == Op::log ||
+        node.op == Op::sqrt) {
         return true;
     }
     const bool arithmetic = node.op == Op::neg || (node.op >= Op::add && node.op <= Op::div);
@@ -99,7 +120,13 @@ std::optional<Zero> zero_of_sum(Graph& g, Id id) {
         return std::nullopt;
     }
     const Polynomial terms = expand_top(g, id);
-    if (terms.size() != 2 || terms[0].coefficient != -terms[1].coefficient) {
+    if (terms.size() != 2) {
+        return std::nullopt;
+    }
+    if (const std::optional<Zero> zero = zero_of_roots(g, terms[0], terms[1])) {
+        return zero;
+    }
+    if (terms[0].coefficient != -terms[1].coefficient) {
         return std::nullopt;
     }
     return zero_of_difference(g, terms[0], terms[1]);

@@ -14,8 +14,8 @@ struct Zero {
     Id cofactor = none;
 };
 
-/// Empty unless the node is a function with a zero, or a difference of exponentials, logarithms or
-/// a cosine that has one.
+/// Empty unless the node is a function with a zero, or a difference of exponentials, logarithms,
+/// square roots or a cosine that has one.
 std::optional<Zero> factor_zero(Graph& graph, Id id);
 
 /// The u of u^2 or u*u, or `none`.

@@ -62,6 +62,25 @@ std::string Autopsy::cause(std::size_t root) const {
                               : fmt::format("{} is ({}){}({})", written, a, spelling(node.op), b);
 }
 
+std::string Autopsy::cause_or_carrier(std::size_t root, const graph::Memory& memory) const {
+    if (std::string found = cause(root); !found.empty()) {
+        return found;
+    }
+    const Id source = source_[tape_.roots[root]];
+    const graph::Node& leaf = tape_.nodes[source];
+    const std::string value = text::rounded(values_[source]);
+    if (leaf.op == Op::constant) {
+        return fmt::format("in {}, an operation on plain numbers gives {}",
+                           show::expression(system_, ids_[tape_.roots[root]], 100), value);
+    }
+    const Id formula =
+        leaf.bank() == graph::Bank::input ? system_.inputs[leaf.index()].value : graph::none;
+    const std::string deeper =
+        formula == graph::none ? "" : undefined_operation(system_, formula, memory);
+    return fmt::format("{} is {}{}{}", show::expression(system_, ids_[source], 100), value,
+                       deeper.empty() ? "" : ", since ", deeper);
+}
+
 std::string Autopsy::outside_table(Id lookup) const {
     Id search = tape_.nodes[lookup].a;
     while (tape_.nodes[search].op == Op::add) {

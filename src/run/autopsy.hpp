@@ -16,6 +16,8 @@ public:
     bool is_faulty(std::size_t root) const { return source_[tape_.roots[root]] != graph::none; }
     /// As in "sqrt(3 - t) is sqrt of -0.5". Empty if no operation is to blame.
     std::string cause(std::size_t root) const;
+    /// The same, or else the input, variable or number that brings the fault in. Never empty.
+    std::string cause_or_carrier(std::size_t root, const graph::Memory& memory) const;
 
 private:
     std::string outside_table(graph::Id lookup) const;

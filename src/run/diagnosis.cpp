@@ -19,6 +19,26 @@ std::string piling_up(const model::Event& event) {
                        event.name);
 }
 
+/// The first event whose condition has a switch in it, or null.
+const model::Event* event_of(const model::System& system, const solve::Switch& each) {
+    for (const model::Event& event : system.events) {
+        for (const Id part : system.graph.reachable(std::array{event.action.condition})) {
+            const auto is_part = [&](const auto& use) { return use.first == part; };
+            if (std::any_of(each.decides.begin(), each.decides.end(), is_part)) {
+                return &event;
+            }
+        }
+    }
+    return nullptr;
+}
+
+/// A switch as the user wrote it, in quotes.
+std::string written(const model::System& system, const solve::Switch& each) {
+    const Id decided = each.decides.front().first;
+    return decided < system.graph.size() ? "'" + show::expression(system, decided, 100) + "'"
+                                         : "a condition";
+}
+
 class Inquiry {
 public:
     Inquiry(const model::System& system, const solve::Integrator& integrator)
@@ -51,13 +71,13 @@ public:
             double t = t_ + ahead;
             std::vector<double> y = y_;
             for (std::size_t i = 0; i < y.size() && share > 0; ++i) {
-                y[i] += ahead * rates_[i];
+                y[i] += std::isfinite(rates_[i]) ? ahead * rates_[i] : 0;
             }
             autopsy.evaluate({&t, y.data(), inputs_.data()});
             for (std::size_t k = 0; k < roots.size(); ++k) {
                 if (autopsy.is_faulty(k)) {
-                    const std::string cause = autopsy.cause(k);
-                    return subjects[k] + " is undefined" + (cause.empty() ? "" : ": " + cause);
+                    return subjects[k] + " is undefined: " +
+                           autopsy.cause_or_carrier(k, {&t, y.data(), inputs_.data()});
                 }
             }
         }
@@ -111,18 +131,10 @@ public:
     }
 
     std::string pile_up(const solve::Switch& crossing) const {
-        const Id decided = crossing.decides.front().first;
-        for (const model::Event& event : system_.events) {
-            for (const Id part : system_.graph.reachable(std::array{event.action.condition})) {
-                const auto is_part = [&](const auto& use) { return use.first == part; };
-                if (std::any_of(crossing.decides.begin(), crossing.decides.end(), is_part)) {
-                    return piling_up(event);
-                }
-            }
-        }
-        return fmt::format("'{}' switches ever faster, and piles up at this time",
-                           decided < system_.graph.size() ? show::expression(system_, decided, 100)
-                                                          : "a condition");
+        const model::Event* event = event_of(system_, crossing);
+        return event != nullptr ? piling_up(*event)
+                                : written(system_, crossing) +
+                                      " switches ever faster, and piles up at this time";
     }
 
     std::string bad_assignment(const model::Event& event) {
@@ -213,6 +225,35 @@ std::string explain(const model::System& system, const solve::Integrator& integr
     return failure.cause == Failure::interrupted
                ? "interrupted at " + when
                : "cannot go on at " + when + ": " + reason(system, integrator, failure);
+}
+
+std::string explain(const model::System& system, const solve::Integrator& integrator,
+                    const solve::Doubt& doubt) {
+    const std::string when = system.time_name + " = " + text::rounded(doubt.time);
+    if (doubt.kind == solve::Doubt::graze) {
+        const solve::Switch& each = integrator.problem().lowered().switches[doubt.index];
+        const model::Event* event = event_of(system, each);
+        return fmt::format(
+            "at {}, {} comes so near its threshold that the error decides whether it "
+            "crosses; a tighter rtol may settle it",
+            when, event != nullptr ? "'" + event->name + "'" : written(system, each));
+    }
+    const solve::Workspace& w = integrator.workspace();
+    const std::string& name = system.variables[doubt.index].name;
+    if (doubt.kind == solve::Doubt::rounding) {
+        return fmt::format(
+            "by {}, the rate of {} is mostly rounding, as its terms cancel, so later rows "
+            "may be wrong; write it in a form that does not cancel, or as a series there",
+            when, name);
+    }
+    const bool under_atol =
+        w.peak_share() == 0 && std::abs(w.now.y[doubt.index]) < 100 * w.now.atol[doubt.index];
+    return fmt::format(
+        "by {}, {} is within its tolerance of a rest that is unstable, so error decides "
+        "when it grows away, and later rows may be wrong; {}",
+        when, name,
+        under_atol ? "use a far smaller atol, or the default"
+                   : "solve for its distance from that rest, or for the logarithm of that");
 }
 
 } // namespace odewire::run

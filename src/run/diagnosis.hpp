@@ -15,5 +15,8 @@ void check_start(const Compiled& compiled, std::span<const double> given,
 /// Why the integrator stopped, with the time.
 std::string explain(const model::System& system, const solve::Integrator& integrator,
                     const solve::Failure& failure);
+/// What a run that goes on cannot vouch for.
+std::string explain(const model::System& system, const solve::Integrator& integrator,
+                    const solve::Doubt& doubt);
 
 } // namespace odewire::run

@@ -8,6 +8,7 @@
 #include "run/autopsy.hpp"
 #include "run/diagnosis.hpp"
 #include "run/settings.hpp"
+#include "solve/safeguards/singular_start.hpp"
 
 namespace odewire::run {
 namespace {
@@ -80,7 +81,7 @@ std::string Run::fill_row(double t, const double* y) {
         lifted[i] = y[i] < 0 && y[i] > -100 * w.now.atol[i] ? 0 : y[i];
     }
     const std::size_t column = first_undefined(lifted.data());
-    if (column == row_.size() || system.allows_nan) {
+    if (column == row_.size() || system.allows_nan || (t == w.time() && fill_in_limits())) {
         return {};
     }
     const std::string cause = undefined_operation(system, columns_->values()[column - 1],
@@ -89,6 +90,37 @@ std::string Run::fill_row(double t, const double* y) {
                        "with 'if', or leave it out of the columns",
                        system.time_name, t, columns_->names()[column], cause.empty() ? "" : ": ",
                        cause);
+}
+
+/// Where the rates are singular too, as in a tank that is empty, a column that is 0/0 has the value
+/// that it tends to just afterwards. True if all then have one.
+bool Run::fill_in_limits() {
+    constexpr double closer = 1e-4;
+    constexpr double agreement = 1e-6;
+    solve::Workspace& w = integrator_->workspace();
+    std::vector<double> rates(w.size);
+    w.rates(w.time(), w.now.y, rates.data());
+    if (std::all_of(rates.begin(), rates.end(), [](double x) { return std::isfinite(x); })) {
+        return false;
+    }
+    std::array<std::vector<double>, 2> rows;
+    double room = integrator_->settings().to - w.time();
+    for (std::vector<double>& row : rows) {
+        const auto departure = solve::step_off(w, rates, std::exchange(room, closer * room));
+        if (!departure) {
+            return false;
+        }
+        row.resize(row_.size());
+        columns_->fill(integrator_->mode(), w.time() + departure->elapsed, departure->state.data(),
+                       w.inputs.data(), row.data(), w.scratch);
+    }
+    for (std::size_t k = 0; k < row_.size(); ++k) {
+        const bool settles = std::abs(rows[1][k] - rows[0][k]) <= agreement * std::abs(rows[1][k]);
+        const bool vanishes = std::abs(rows[1][k]) < std::abs(rows[0][k]) / 10;
+        row_[k] =
+            !std::isnan(row_[k]) || !(settles || vanishes) ? row_[k] : (settles ? rows[1][k] : 0);
+    }
+    return std::none_of(row_.begin(), row_.end(), [](double x) { return std::isnan(x); });
 }
 
 std::string Run::write_row(double t, const double* y) {
@@ -132,6 +164,11 @@ void Run::pile_up(std::size_t index, double t) {
     warn("pile-up", fmt::format("the event '{}' piles up at {} = {:.12g}; SBML lets the run go on, "
                                 "but later rows may lack its effect",
                                 system.events[index].name, system.time_name, t));
+}
+
+void Run::doubt(const solve::Doubt& doubt) {
+    constexpr std::array topics{"regrowth", "rounding", "graze"};
+    warn(topics.at(doubt.kind), explain(compiled_->system(), *integrator_, doubt));
 }
 
 bool Run::should_go_on(double t) {

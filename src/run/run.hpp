@@ -83,6 +83,7 @@ private:
     std::string fill_row(double t, const double* y);
     std::string write_row(double t, const double* y);
     std::string write_last_row();
+    bool fill_in_limits();
 
     /// Every warning that arises during a run passes here.
     void warn(std::string_view topic, const std::string& text);
@@ -92,6 +93,7 @@ private:
     void segment(const solve::Segment& segment) override { sink_.segment(segment); }
     void event(std::size_t index, double t, const double* y) override { sink_.event(index, t, y); }
     void pile_up(std::size_t index, double t) override;
+    void doubt(const solve::Doubt& doubt) override;
     bool should_go_on(double t) override;
 
     const Options& options_;

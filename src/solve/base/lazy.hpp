@@ -71,6 +71,7 @@ public:
     std::size_t size() const { return stores_.size(); }
     std::string_view backend() const { return function_ ? "interpreter" : kernel().backend(); }
 
+    /// Not for a routine that has a function.
     const codegen::Kernel& kernel(bool interpret = false) const {
         return (interpret ? interpreted_ : native_).get(*workshop_, [&] {
             return codegen::Kernel(workshop_->graph, stores_, {.interpret = interpret});

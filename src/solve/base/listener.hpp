@@ -10,6 +10,7 @@ namespace odewire::solve {
 struct Doubt {
     enum Kind : std::uint8_t {
         regrowth, ///< Variable number `index` is within its tolerance of a rest that is unstable.
+        rounding, ///< The rate of variable number `index` has lost its digits, beside a 0/0.
         graze,    ///< The guard of switch number `index` turns within its error of the threshold.
     };
 

@@ -20,7 +20,8 @@ constexpr double most_stretch = 1.02;
 template <class Scalar> class StepControl {
 public:
     StepControl(int error_order, Scalar& last_ideal, Scalar& most_growth)
-        : gain_(0.5 / std::max(error_order, 1)), last_ideal_(last_ideal),
+        : gain_(0.5 / std::max(error_order, 1)),
+          safety_(std::min(least_safety, 2 * gain_ * highest_aim)), last_ideal_(last_ideal),
           most_growth_(most_growth) {}
 
     void restart() {
@@ -38,7 +39,7 @@ public:
             if_refused(none, if_less(number(telling_error), error, last_ideal_, none));
         const Scalar level = rough_log2(error) * number(gain_);
         const Scalar trend = lesser(rough_log2(step_size) - past - level, number(0));
-        const Scalar change = greater(number(safety) - level + trend, number(most_shrinking));
+        const Scalar change = greater(number(safety_) - level + trend, number(most_shrinking));
         const Scalar result = rough_exp2(lesser(change, most_growth_));
         last_ideal_ = if_refused(last_ideal_, rough_log2(step_size) - level);
         most_growth_ = if_refused(number(0), number(usual_growth));
@@ -47,7 +48,9 @@ public:
 
 private:
     // Logarithms.
-    static constexpr double safety = -0.22;
+    static constexpr double least_safety = -0.22;
+    /// Of the tolerance. Low orders take many steps, whose errors add up.
+    static constexpr double highest_aim = -1.6;
     static constexpr double most_shrinking = -2.4;
     static constexpr double usual_growth = 2.6;
     static constexpr double first_growth = 6;
@@ -56,6 +59,7 @@ private:
     static constexpr double telling_error = 0x1p-10;
 
     double gain_;
+    double safety_;
     Scalar& last_ideal_; // The step that would just have met the tolerance.
     Scalar& most_growth_;
 };

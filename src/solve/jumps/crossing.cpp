@@ -142,6 +142,45 @@ CrossingSearch::Finding CrossingSearch::examine(double from, double to) {
     return finding;
 }
 
+/// After bounding the whole step.
+void CrossingSearch::note_turning() {
+    constexpr double nearness = 0.01;
+    turning_.clear();
+    for (std::uint32_t j = 0; j < ranges_.size(); ++j) {
+        const graph::Interval value = bounds_[forms_->tape.roots[j]];
+        const graph::Interval slope = bounds_[forms_->tape.roots[ranges_.size() + j]];
+        const double room = nearness * value.width();
+        if (slope.low < 0 && slope.high > 0 && std::isfinite(room) &&
+            !is_inside(ranges_[j], {value.low - room, value.high + room})) {
+            turning_.push_back(j);
+        }
+    }
+}
+
+// By golden sections, until the top of a parabola is known to rounding.
+double CrossingSearch::turning_point(std::size_t j, double side) {
+    constexpr int sections = 36;
+    constexpr double inner = std::numbers::phi - 1;
+    const auto height = [&](double t) {
+        guards_at(t, between_);
+        return side * between_[j];
+    };
+    double from = segment_->from;
+    double to = segment_->to;
+    double best = from + inner * (to - from);
+    double highest = height(best);
+    for (int k = 0; k < sections; ++k) {
+        const double other = to + inner * (from - to);
+        if (const double value = height(other); value > highest) {
+            to = std::exchange(best, other);
+            highest = value;
+        } else { // The bracket is turned round, so that the best point stays nearer its end.
+            from = std::exchange(to, other);
+        }
+    }
+    return best;
+}
+
 bool CrossingSearch::any_outside(std::span<const double> values) const {
     return !std::equal(ranges_.begin(), ranges_.end(), values.begin(), is_within);
 }
@@ -223,6 +262,9 @@ double CrossingSearch::first_crossing(const Switches& switches, const Segment& s
         const double to =
             std::abs(width) >= std::abs(segment.to - from) ? segment.to : from + width;
         const Finding finding = examine(from, to);
+        if (pieces == 0) {
+            note_turning();
+        }
         if (finding == Finding::unclear && std::abs(to - from) > finest) {
             width = (to - from) / 2;
             continue;

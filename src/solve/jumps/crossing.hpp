@@ -20,6 +20,10 @@ public:
     void guards_at(double t, std::vector<double>& values);
     /// Those at its end, if it had no crossing.
     std::span<const double> guards_at_end() const { return at_to_; }
+    /// The guards that may turn inside it, near the end of their range.
+    std::span<const std::uint32_t> turning() const { return turning_; }
+    /// The time in it at which such a guard is furthest towards one side.
+    double turning_point(std::size_t j, double side);
 
 private:
     enum class Finding : std::uint8_t { clear, ends_decide, unclear };
@@ -27,6 +31,7 @@ private:
     void expand_forms();
     void bound_piece(double from, double to);
     Finding examine(double from, double to);
+    void note_turning();
     bool stays_in_range(std::size_t j, double width) const;
     bool is_flat(std::size_t j) const;
     bool any_outside(std::span<const double> values) const;
@@ -38,6 +43,7 @@ private:
     const GuardForms* forms_ = nullptr;
     const Segment* segment_ = nullptr;
     std::vector<graph::Interval> ranges_;
+    std::vector<std::uint32_t> turning_;
     Polynomial along_; // The forms along the step.
     std::vector<graph::Interval> form_bounds_;
     std::vector<graph::Interval> bounds_;

@@ -71,12 +71,52 @@ bool Jumps::is_ill_timed(const Segment& segment, double crossing) {
     return false;
 }
 
+/// Whether a guard that turns within its error of a threshold has crossed it is anyone's guess.
+void Jumps::watch_for_graze(const Segment& segment, double crossing) {
+    constexpr double tolerances = 3;
+    constexpr double clear_approach = 100; // Over that error. An asymptote makes none.
+    search_.guards_at(segment.from, at_start_);
+    for (const std::uint32_t j : search_.turning()) {
+        if (!switches_.follows_state(j)) {
+            continue;
+        }
+        const Switch& each = problem_.lowered().switches[j];
+        const graph::Interval range = switches_.ranges()[j];
+        const bool upper = range.high - at_start_[j] < at_start_[j] - range.low;
+        const double threshold = upper ? range.high : range.low;
+        const auto radius = [&](std::size_t i) {
+            return tolerances * (w_.now.atol[i] + w_.rtol() * std::max(std::abs(w_.now.y[i]),
+                                                                       std::abs(w_.next.y[i])));
+        };
+        if (!each.in_event && !each.jumps) {
+            continue;
+        }
+        const double error = guard_bounds(j, radius, 0).width() / 2;
+        if (!(std::abs(at_start_[j] - threshold) > clear_approach * error)) {
+            continue;
+        }
+        const double turn = search_.turning_point(j, upper ? 1 : -1);
+        search_.guards_at(turn, at_end_);
+        const double edge = 1e-3 * std::abs(segment.to - segment.from);
+        const bool is_inside =
+            std::abs(turn - segment.from) > edge && std::abs(turn - segment.to) > edge;
+        if (is_inside && std::abs(at_end_[j] - threshold) < error &&
+            !timeline_.is_before(crossing + (turn - segment.from) / 2, turn)) {
+            grazed_ = true;
+            return listener_.doubt({Doubt::graze, j, turn});
+        }
+    }
+}
+
 Safeguard::Refusal Jumps::inspect(Step& step) {
     if (chatter_.empty()) {
         return std::nullopt;
     }
     const Segment& segment = step.segment();
     const double time = search_.first_crossing(switches_, segment);
+    if (adaptive_ && !grazed_ && !search_.turning().empty()) {
+        watch_for_graze(segment, time);
+    }
     if (std::isnan(time)) {
         switches_.drop_margins(search_.guards_at_end());
         return std::nullopt;
@@ -129,13 +169,6 @@ void Jumps::watch_for_pile_up(std::size_t crossed) {
     if (rebounds_ > 3 && !problem_.allows_nan() && switches_.crossed_against_rates(crossed)) {
         throw Failure(Failure::pile_up, crossed);
     }
-    const Switch& each = problem_.lowered().switches[crossed];
-    if (resolved) {
-        piling_up_.clear();
-    } else if (each.may_slide() && !each.in_event &&
-               std::find(piling_up_.begin(), piling_up_.end(), crossed) == piling_up_.end()) {
-        piling_up_.push_back(static_cast<Id>(crossed));
-    }
 }
 
 /// A relay that acts through a lag switches ever faster without ever piling up. Once its guard
@@ -168,6 +201,24 @@ void Jumps::watch_for_chatter(Id crossed) {
     }
 }
 
+/// Switches pile up as a bang-bang control gets to its goal. It then holds that by a slide of the
+/// second order, on one of the thresholds that the state is at.
+void Jumps::hold_at_limit() {
+    const auto radius = [&](std::size_t i) {
+        return w_.tolerance(i) + largest_ripple * w_.peak(i);
+    };
+    guard_bounds(0, radius, 0);
+    const std::vector<Switch>& all = problem_.lowered().switches;
+    for (std::uint32_t j = 0; j < all.size(); ++j) {
+        if (all[j].may_slide() && !all[j].in_event && all[j].kind == graph::Op::sign &&
+            bounds_[problem_.switches().tape().roots[j]].contains(0) && switches_.average_out(j)) {
+            unresolved_ = 0;
+            return;
+        }
+    }
+    throw Failure(Failure::pile_up, last_crossed_);
+}
+
 void Jumps::arrive() {
     if (const Id crossed = switches_.arrive(overshot_, halfway_); crossed != graph::none) {
         watch_for_chatter(crossed);
@@ -195,13 +246,8 @@ void Jumps::depart() {
     if (chattering_ != graph::none) {
         switches_.average_out(std::exchange(chattering_, graph::none));
     }
-    // A bang-bang control that has got to its goal holds it by a slide of the second order.
     if (unresolved_ > most_unresolved) {
-        if (std::none_of(piling_up_.begin(), piling_up_.end(),
-                         [&](Id j) { return switches_.average_out(j); })) {
-            throw Failure(Failure::pile_up, piling_up_.empty() ? last_crossed_ : piling_up_.back());
-        }
-        unresolved_ = 0;
+        hold_at_limit();
     }
 }
 

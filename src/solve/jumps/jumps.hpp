@@ -41,6 +41,8 @@ private:
     template <class Radius>
     graph::Interval guard_bounds(std::size_t j, Radius radius, double rounding);
     bool is_ill_timed(const Segment& segment, double crossing);
+    void watch_for_graze(const Segment& segment, double crossing);
+    void hold_at_limit();
     void watch_for_pile_up(std::size_t crossed);
     void watch_for_chatter(Id crossed);
 
@@ -50,10 +52,10 @@ private:
     std::optional<Events> events_;
     double last_stop_;
     bool disturbed_ = false;
+    bool grazed_ = false;
     std::vector<double> halfway_;  // The guards halfway to a crossing that came suspiciously soon.
     std::vector<double> overshot_; // Or at the end of the step that any other cut short.
     std::vector<double> at_start_, at_end_;
-    std::vector<Id> piling_up_; // The switches that could slide, among the unresolved crossings.
     int unresolved_ = 0;
     int rebounds_ = 0;
     std::size_t last_crossed_ = 0;

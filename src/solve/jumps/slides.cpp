@@ -133,8 +133,14 @@ void Switches::enter_sliding_mode() {
 }
 
 bool Switches::average_out(std::uint32_t j) {
+    constexpr double largest_dropped_ripple = 1e-2; // Of a variable's size.
     if (std::find(lagging_.begin(), lagging_.end(), j) != lagging_.end()) {
         return false;
+    }
+    if (switches_[j].kind == graph::Op::sign &&
+        slot(j, Switch::above) == 0) { // It has never crossed.
+        slot(j, Switch::below) = -1;
+        slot(j, Switch::above) = 1;
     }
     const double share = shares_in(problem_.mode({{{j, j, true}}}))[0];
     if (!is_between_sides(share)) {
@@ -151,6 +157,8 @@ bool Switches::average_out(std::uint32_t j) {
         std::transform(kick.begin(), kick.end(), rates_.begin(), kick.begin(), std::minus<>());
         return upper + lower;
     };
+    const std::vector<double> state(w_.now.y, w_.now.y + w_.size);
+    const double level = slot(j, Switch::level);
     double slope = mean_slope();
     double hold = w_.step();
     for (int secants = 0; secants < 3 && std::isfinite(hold); ++secants) {
@@ -159,6 +167,14 @@ bool Switches::average_out(std::uint32_t j) {
         }
         const double before = std::exchange(slope, mean_slope());
         hold *= slope / (before - slope);
+    }
+    for (std::size_t i = 0; i < w_.size; ++i) {
+        if (!(std::abs(w_.now.y[i] - state[i]) <= largest_dropped_ripple * w_.peak(i))) {
+            std::copy(state.begin(), state.end(), w_.now.y);
+            slot(j, Switch::level) = level;
+            enter_mode(*mode_, w_);
+            return false;
+        }
     }
     evaluate_guards();
     status_[j].leader = graph::none;

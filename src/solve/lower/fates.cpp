@@ -12,12 +12,73 @@ using graph::Factor;
 using graph::none;
 using graph::Term;
 
-/// Judges strong components of the sunk variables, each after those that feed it.
+/// Judges the variables of some `least` depth by strong components, each after those that feed it.
 class Judge {
 public:
-    Judge(const Flows& flows, const Signs& signs, const Situation& situation)
+    Judge(const Flows& flows, const Signs& signs, const Situation& situation, Depth least)
         : flows_(flows), signs_(signs), depths_(situation.depths), idle_(situation.idle_parts),
-          is_member_(depths_.size()) {}
+          is_member_(depths_.size()), weights_(depths_.size(), 1) {
+        for (Depth& depth : depths_) {
+            depth = has_sunk(depth) ? (depth < least ? Depth::afloat : Depth::sunk) : depth;
+        }
+    }
+
+    graph::Pattern feeders() const {
+        graph::Pattern found;
+        for (Id i = 0; i < depths_.size(); found.end_row(), ++i) {
+            if (depths_[i] == Depth::sunk) {
+                add_feeders(i, found.columns);
+            }
+        }
+        return found;
+    }
+
+    /// Adds to those that are known to die.
+    void find_dying(std::vector<bool>& dying) {
+        drop_what_is_fed();
+        const graph::Pattern components = linear::strong_components(feeders());
+        for (std::size_t k = 0; k < components.size(); ++k) {
+            const std::span<const Id> members = components.row(k);
+            if (depths_[members[0]] == Depth::sunk && dies(members, dying)) {
+                for (const Id i : members) {
+                    dying[i] = true;
+                }
+            }
+        }
+    }
+
+private:
+    /// A flow of a member that vanishes with the members.
+    struct Own {
+        const Term* flow;
+        Id variable;
+    };
+
+    /// Leaves the largest face among the sunk variables, by a work list.
+    void drop_what_is_fed() {
+        const graph::Pattern links = feeders();
+        std::vector<std::vector<Id>> fed_by(depths_.size());
+        std::vector<Id> pending;
+        for (Id i = 0; i < depths_.size(); ++i) {
+            pending.push_back(i);
+            for (const Id feeder : links.row(i)) {
+                fed_by[feeder].push_back(i);
+            }
+        }
+        const auto is_live = [&](const Term& flow) {
+            return signs_.of(flow) != Sign::zero && !is_idle(flow) &&
+                   !vanishes_with(flow, [&](Id j) { return depths_[j] != Depth::afloat; });
+        };
+        while (!pending.empty()) {
+            const Id i = pending.back();
+            pending.pop_back();
+            if (depths_[i] == Depth::sunk &&
+                std::any_of(flows_.rates[i].begin(), flows_.rates[i].end(), is_live)) {
+                depths_[i] = Depth::afloat;
+                pending.insert(pending.end(), fed_by[i].begin(), fed_by[i].end());
+            }
+        }
+    }
 
     void add_feeders(Id i, std::vector<Id>& feeders) const {
         for (const Term& flow : flows_.rates[i]) {
@@ -52,7 +113,6 @@ public:
                 (std::all_of(members.begin(), members.end(), is_amount) && total_falls()));
     }
 
-private:
     template <class Test> bool vanishes_with(const Term& flow, Test test) const {
         return std::any_of(flow.factors.begin(), flow.factors.end(), [&](Factor factor) {
             return flows_.variable_of(factor) != none && test(flows_.variable_of(factor));
@@ -83,7 +143,7 @@ private:
                 continue;
             }
             if (vanishes_with(flow, [&](Id j) { return is_member_[j]; })) {
-                own_.push_back(&flow);
+                own_.push_back({&flow, i});
                 has_linear_flow = has_linear_flow || is_linear(flow);
             } else if (!is_idle(flow) && !vanishes_with(flow, [&](Id j) {
                            return dying[j] || depths_[j] == Depth::absent;
@@ -96,7 +156,8 @@ private:
 
     /// Rates that follow nothing but the members were stable for them to sink, and stay so.
     bool is_time_invariant() const {
-        return std::all_of(own_.begin(), own_.end(), [&](const Term* flow) {
+        return std::all_of(own_.begin(), own_.end(), [&](const Own& own) {
+            const Term* flow = own.flow;
             const auto varies = [&](Factor factor) { return !flows_.parts[factor.base].steady; };
             const auto first = std::find_if(flow->factors.begin(), flow->factors.end(), varies);
             return flows_.parts[first->base].stands_alone &&
@@ -104,50 +165,59 @@ private:
         });
     }
 
-    /// Flows from one member to another cancel in their total, and the rest must drain it.
+    /// Whether some weighted total of the members can only fall. A flow from one to another cancels
+    /// in it. One that adds to it, as when a complex comes apart, makes its source weigh more.
     bool total_falls() {
+        constexpr int most_rounds = 16;
         std::sort(own_.begin(), own_.end(),
-                  [](const Term* a, const Term* b) { return a->factors < b->factors; });
-        for (std::size_t first = 0, end = 0; first < own_.size(); first = end) {
-            graph::Sum<double> sum;
-            for (end = first; end < own_.size() && own_[end]->factors == own_[first]->factors;
-                 ++end) {
-                sum.add(own_[end]->coefficient);
+                  [](const Own& a, const Own& b) { return a.flow->factors < b.flow->factors; });
+        for (int round = 0; round < most_rounds; ++round) {
+            bool reweighed = false;
+            for (auto first = own_.begin(), end = first; first != own_.end(); first = end) {
+                graph::Sum<double> sum;
+                const Own* source = nullptr;
+                for (; end != own_.end() && end->flow->factors == first->flow->factors; ++end) {
+                    sum.add(weights_[end->variable] * end->flow->coefficient);
+                    source = signs_.of(*end->flow) == Sign::negative ? &*end : source;
+                }
+                const double net = sum.net(4 * std::numeric_limits<double>::epsilon());
+                if (net == 0 || signs_.of({net, first->flow->factors}) == Sign::negative) {
+                    continue;
+                }
+                if (source == nullptr) {
+                    return false;
+                }
+                weights_[source->variable] -= net / source->flow->coefficient;
+                reweighed = true;
             }
-            const double net = sum.net(4 * std::numeric_limits<double>::epsilon());
-            if (net != 0 && signs_.of({net, own_[first]->factors}) != Sign::negative) {
-                return false;
+            if (!reweighed) {
+                return true;
             }
         }
-        return true;
+        return false;
     }
 
     const Flows& flows_;
     const Signs& signs_;
-    const std::vector<Depth>& depths_;
+    std::vector<Depth> depths_;
     const std::vector<bool>& idle_;
     std::vector<bool> is_member_;
-    std::vector<const Term*> own_; // The flows that vanish with the members.
+    std::vector<double> weights_;
+    std::vector<Own> own_;
 };
 
 } // namespace
 
 Fates::Fates(const Flows& flows, const Signs& signs, const Situation& situation)
     : dies(situation.depths.size()) {
-    Judge judge(flows, signs, situation);
-    for (Id i = 0; i < dies.size(); ++i) {
-        if (situation.depths[i] == Depth::sunk) {
-            judge.add_feeders(i, feeders.columns);
-        }
-        feeders.end_row();
-    }
-    const graph::Pattern components = linear::strong_components(feeders);
-    for (std::size_t k = 0; k < components.size(); ++k) {
-        const std::span<const Id> members = components.row(k);
-        if (situation.depths[members[0]] == Depth::sunk && judge.dies(members, dies)) {
-            for (const Id i : members) {
-                dies[i] = true;
-            }
+    Judge judge(flows, signs, situation, Depth::sunk);
+    feeders = judge.feeders();
+    judge.find_dying(dies);
+    // The deep ones may make a face that can be proved, where all together do not.
+    for (std::size_t i = 0; i < dies.size(); ++i) {
+        if (situation.depths[i] == Depth::deep && !dies[i]) {
+            Judge(flows, signs, situation, Depth::deep).find_dying(dies);
+            break;
         }
     }
 }

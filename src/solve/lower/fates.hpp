@@ -7,7 +7,12 @@
 
 namespace odewire::solve {
 
-enum class Depth : std::uint8_t { afloat, sunk, absent };
+/// How far a variable is beneath its peak. One that is absent has never left zero.
+enum class Depth : std::uint8_t { afloat, sunk, deep, absent };
+
+constexpr bool has_sunk(Depth depth) {
+    return depth == Depth::sunk || depth == Depth::deep;
+}
 
 /// What a run looks like at some moment.
 struct Situation {

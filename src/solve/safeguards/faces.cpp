@@ -11,6 +11,7 @@ constexpr double alarming_depth = 1e-5;
 /// Under this share of its peak it counts as sunk, so that those which sink together are seen
 /// together.
 constexpr double sunk_depth = 1e-2;
+constexpr double deep_depth = 1e-8;
 /// An event that cuts a variable to under this share has started it afresh.
 constexpr double dilution = 1e-3;
 /// An operand magnifies the sunk variables if their atols could move it by so many rtols.
@@ -80,16 +81,20 @@ void Faces::survey(double time) {
     w_.former_peaks.resize(w_.size);
     depths_.resize(w_.size);
     for (std::size_t i = 0; i < w_.size; ++i) {
-        const bool sunk = w_.alarms()[i] >= 0 && size_of(i) < sunk_depth * w_.peak(i);
-        depths_[i] = size_of(i) == 0 && w_.alarms()[i] < 0 ? Depth::absent
-                                                           : (sunk ? Depth::sunk : Depth::afloat);
+        const double depth = size_of(i) / w_.peak(i);
+        if (w_.alarms()[i] < 0) {
+            depths_[i] = depth == 0 ? Depth::absent : Depth::afloat;
+        } else {
+            depths_[i] = depth < deep_depth ? Depth::deep
+                                            : (depth < sunk_depth ? Depth::sunk : Depth::afloat);
+        }
     }
     find_magnified(time);
     find_needed_depths(*premises_.fates(depths_));
     find_doubts(time);
     held_above_zero_.clear();
     for (std::size_t i = 0; i < w_.size; ++i) {
-        if (depths_[i] == Depth::sunk) {
+        if (has_sunk(depths_[i])) {
             set_tolerance(i);
         } else if (w_.alarms()[i] >= 0) {
             w_.alarms()[i] = usual_alarm(w_);
@@ -110,8 +115,7 @@ void Faces::find_magnified(double time) {
         for (std::size_t i = 0; i < w_.size; ++i) {
             // Unequal multiples keep the difference of two like variables from vanishing.
             const double multiple = static_cast<double>(k) * (1 + 1 / static_cast<double>(i + 1));
-            y[i] =
-                depths_[i] == Depth::sunk ? multiple * w_.peak_share() * w_.peak(i) : w_.next.y[i];
+            y[i] = has_sunk(depths_[i]) ? multiple * w_.peak_share() * w_.peak(i) : w_.next.y[i];
         }
         values[k].resize(operands.size());
         w_.evaluate(operands, time, y.data(), values[k].data());
@@ -133,7 +137,7 @@ void Faces::find_needed_depths(const Fates& fates) {
     std::vector<std::pair<double, Id>> followed;
     needed_ = magnified_;
     for (Id i = 0; i < w_.size; ++i) {
-        if (depths_[i] != Depth::sunk) {
+        if (!has_sunk(depths_[i])) {
             continue;
         }
         if (blocks.read_count[blocks.of[i]] <= small_block &&
@@ -165,8 +169,7 @@ void Faces::find_needed_depths(const Fates& fates) {
 void Faces::find_doubts(double time) {
     doubts_.assign(w_.size, 0);
     const auto is_doubtful = [&](std::size_t i) {
-        return depths_[i] == Depth::sunk && needed_[i] < 1 &&
-               !premises_.signs().is_never_negative(i);
+        return has_sunk(depths_[i]) && needed_[i] < 1 && !premises_.signs().is_never_negative(i);
     };
     std::size_t first = 0;
     while (first < w_.size && !is_doubtful(first)) {

@@ -100,6 +100,14 @@ Safeguard::Refusal Leaps::inspect(Step& step) {
     if (!w_.is_below_margin(Outcome::leap_margin)) {
         return std::nullopt;
     }
+    // A barrier at zero may be too thin for any sample, but what cannot turn negative must not.
+    for (std::size_t i = 0; i < w_.size; ++i) {
+        if (w_.now.y[i] > telling_defect * w_.tolerance(i) &&
+            w_.next.y[i] < -telling_defect * w_.tolerance(i) &&
+            premises_.signs().is_never_negative(i)) {
+            return std::clamp(0.9 * w_.now.y[i] / (w_.now.y[i] - w_.next.y[i]), 0.1, 0.9);
+        }
+    }
     polynomial_ = &step.segment().polynomial;
     start_.resize(w_.size);
     end_.resize(w_.size);

@@ -2,7 +2,7 @@
 // exp(-x^2) near 0 on both sides of its bump, so a step can leap either and find nothing amiss.
 #pragma once
 
-#include "solve/compiled/safeguard.hpp"
+#include "solve/safeguards/premises.hpp"
 
 namespace odewire::solve {
 
@@ -11,7 +11,7 @@ namespace odewire::solve {
 /// refused if the rates there are not those that its interpolant has followed.
 class Leaps final : public Safeguard {
 public:
-    using Safeguard::Safeguard;
+    Leaps(const Scene& scene, Premises& premises) : Safeguard(scene), premises_(premises) {}
 
     Refusal inspect(Step& step) override;
 
@@ -22,6 +22,7 @@ private:
     void find_stiff_defects();
     bool is_astray(double s);
 
+    Premises& premises_;
     const Polynomial* polynomial_ = nullptr;
     std::vector<std::pair<double, double>> pieces_; // In fractions of the step.
     std::vector<double> start_, end_, work_;

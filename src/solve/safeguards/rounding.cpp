@@ -10,6 +10,8 @@ constexpr double polar_step = 1e-10;
 constexpr double room_to_grow = 1e3;
 /// A rate is mostly rounding if that is this share of what rtol allows it.
 constexpr double telling_share = 1e-2;
+/// A floor of this share of a variable's size, later than this share of the span, is reported.
+constexpr double ruinous_share = 1e-4;
 
 } // namespace
 
@@ -47,6 +49,13 @@ bool RoundingFloor::raise_tolerances() {
         const double floor = noise * std::fmin(horizon, memories[i]);
         raised = raised || floor > 2 * w_.tolerance(i);
         if (floor > w_.now.atol[i]) {
+            sizes_.resize(w_.size);
+            sizes_[i] = std::max(sizes_[i] > 0 ? sizes_[i] : w_.peak(i), std::abs(w_.now.y[i]));
+            // Without a division, rounding is small beside the terms that cancel.
+            if (floor > ruinous_share * sizes_[i] && elapsed > ruinous_share * timeline_.span() &&
+                !problem_.lowered().steep.empty()) {
+                listener_.doubt({Doubt::rounding, i, w_.time()});
+            }
             w_.now.atol[i] = floor;
             w_.alarms()[i] = std::min(w_.alarms()[i], 0.0);
         }

@@ -21,6 +21,7 @@ private:
 
     bool raise_tolerances();
 
+    std::vector<double> sizes_; // The variables' peaks before any atol was raised.
     std::size_t interval_ = shortest_interval;
     std::size_t next_check_ = 2 * shortest_interval;
 };

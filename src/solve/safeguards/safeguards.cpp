@@ -7,6 +7,7 @@
 #include "solve/safeguards/faces.hpp"
 #include "solve/safeguards/forcing.hpp"
 #include "solve/safeguards/leaps.hpp"
+#include "solve/safeguards/regrowth.hpp"
 #include "solve/safeguards/rounding.hpp"
 #include "solve/safeguards/singular_start.hpp"
 #include "solve/safeguards/watchdog.hpp"
@@ -28,7 +29,7 @@ Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
     all_.reserve(most);
     add<Watchdog>(scene, needs.most_attempts, needs.adaptive);
     if (needs.adaptive && !lowered.steep.empty()) {
-        add<Leaps>(scene);
+        add<Leaps>(scene, premises_);
     }
     if (!lowered.switches.empty() || !scene.problem.events().empty()) {
         jumps_ = add<Jumps>(scene, needs.adaptive);
@@ -50,6 +51,9 @@ Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
     }
     if (!lowered.edges.empty()) {
         add<Edges>(scene, premises_);
+    }
+    if (needs.adaptive) {
+        add<Regrowth>(scene);
     }
     add<Accumulation>(scene, jumps_);
 }
