@@ -21,7 +21,7 @@ odewire_layer(graph)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   find_package(xbyak REQUIRED)
 endif()
-odewire_layer(codegen ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:xbyak::xbyak>)
+odewire_layer(codegen $<TARGET_NAME_IF_EXISTS:xbyak::xbyak>)
 
 find_path(SUITESPARSE_INCLUDE_DIR klu.h PATH_SUFFIXES suitesparse REQUIRED)
 find_library(KLU_LIBRARY klu REQUIRED)

@@ -2,9 +2,12 @@
 // Reference Manual, chapter C4.
 #if defined(__aarch64__)
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "codegen/emitter.hpp"
+#include "codegen/functions.hpp"
 
 namespace odewire::codegen {
 namespace {
@@ -27,6 +30,8 @@ constexpr Encoding encoding_of(Code code) {
     case Code::sqrt: return {0x1E61C000, 0x6EE1F800};
     case Code::shift_left: return {0x5F4C5400, 0x4F4C5400};  // shl #12
     case Code::shift_right: return {0x7F740400, 0x6F740400}; // ushr #12
+    case Code::spread: return {0, 0x4E080400}; // dup
+    case Code::join: return {0, 0x4EC03800}; // zip1
     case Code::add: return {0x1E602800, 0x4E60D400};
     case Code::sub: return {0x1E603800, 0x4EE0D400};
     case Code::mul: return {0x1E600800, 0x6E60DC00};
@@ -51,10 +56,13 @@ constexpr Encoding select_by_destination{0x2E601C00, 0x6E601C00}; // bsl
 constexpr Encoding insert_if_set{0x2EA01C00, 0x6EA01C00};         // bit
 constexpr Encoding insert_if_clear{0x2EE01C00, 0x6EE01C00};       // bif
 constexpr Word copy_vector = 0x4EA01C00;                          // orr v.16b
+constexpr Word copy_second_element = 0x5E180400;                  // dup d, v.d[1]
+constexpr Word add_elements = 0x5EF1B800;                         // addp d, v.2d
+constexpr Word copy_to_integer = 0x9E660000;                      // fmov x, d
 
 // Stores; `load_bit` makes each a load.
 constexpr Encoding store_at_offset{0xFD000000, 0x3D800000};
-constexpr Encoding store_at_index{0xFC207800, 0x3CA07800};
+constexpr Encoding store_at_bytes{0xFC206800, 0x3CA06800};
 constexpr Word store_pair = 0xA9000000;
 constexpr Word store_double_pair = 0x6D000000;
 constexpr Word store_pointer = 0xF9000000;
@@ -67,6 +75,7 @@ constexpr Word move_zero = 0xD2800000;
 constexpr Word move_keep = 0xF2800000;
 constexpr Word address_here = 0x10000000; // adr, with no offset
 constexpr Word subtract_registers = 0xCB000000;
+constexpr Word branch_if_zero = 0xB4000000;
 constexpr Word branch_and_link = 0xD63F0000;
 constexpr Word return_to_caller = 0xD65F03C0;
 
@@ -81,20 +90,36 @@ public:
             }
         }
         end_ = entry_;
+        if (std::ranges::any_of(listing.instructions,
+                                [](const Instruction& each) { return each.code == Code::mend; })) {
+            write_mender();
+            mender_ = std::exchange(entry_, end_);
+        }
         enter(buffer.data());
     }
 
     int registers() const override { return spare; }
 
-    void load(Register to, Slot from) override { transfer(load_bit, to, from, lanes_); }
-    void store(Slot to, Register from) override { transfer(0, from, to, lanes_); }
+    void load(Register to, Slot from) override {
+        transfer(load_bit, to, from.area, from.index * lanes_, from.width * lanes_);
+    }
+    void store(Slot to, Register from) override {
+        transfer(0, from, to.area, to.index * lanes_, to.width * lanes_);
+    }
 
-    void compute(Code code, Register to, const Operands& operands) override {
+    void compute(const Instruction& instruction, Register to, const Operands& operands) override {
+        const Code code = instruction.code;
+        packed_ = lanes_ * instruction.width == 2;
         const int count = operand_count(code);
         const Register a = fetch(operands[0], spare);
         const Register b = count > 1 ? fetch(operands[1], spare + 1) : 0;
         const Register c = count > 2 ? fetch(operands[2], spare + 2) : 0;
-        if (code == Code::blend) {
+        if (code == Code::part) {
+            instruction.index == 0 ? move(to, a) : put(copy_second_element, to, a);
+        } else if (code == Code::mend) {
+            mend(instruction.index, a, b, c);
+            move(to, c);
+        } else if (code == Code::blend) {
             blend(to, a, b, c);
         } else if (count == 3) {
             fuse(code, to, a, b, c);
@@ -113,7 +138,7 @@ public:
     }
 
     void call(const Callee& callee, std::span<const Operand> arguments) override {
-        if (lanes_ > 1 && !callee.packed) {
+        if (lanes_ > 1) {
             call_each_lane(callee, arguments);
             return;
         }
@@ -151,7 +176,7 @@ private:
     }
 
     void put(Encoding encoding, Word d, Word n, Word m = 0) {
-        put(lanes_ == 1 ? encoding.scalar : encoding.packed, d, n, m);
+        put(packed_ ? encoding.packed : encoding.scalar, d, n, m);
     }
 
     void enter(const std::byte* constants) {
@@ -189,17 +214,53 @@ private:
         }
     }
 
-    /// Loads or stores `width` doubles, with the slot's index counted in that unit.
-    void transfer(Word direction, Register r, Slot slot, std::size_t width) {
-        const bool near = slot.index < 4096;
-        const Encoding encoding = near ? store_at_offset : store_at_index;
-        const Word bits = (width == 1 ? encoding.scalar : encoding.packed) | direction;
+    /// Loads or stores `count` doubles, from the `first` of an area on.
+    void transfer(Word direction, Register r, Area area, std::size_t first, std::size_t count) {
+        const bool near = first % count == 0 && first / count < 4096;
+        const Encoding encoding = near ? store_at_offset : store_at_bytes;
+        const Word bits = (count == 1 ? encoding.scalar : encoding.packed) | direction;
         if (near) {
-            put(bits | slot.index << 10U, r, base(slot.area));
+            put(bits | static_cast<Word>(first / count) << 10U, r, base(area));
         } else {
-            set(temporary, slot.index);
-            put(bits, r, base(slot.area), temporary);
+            set(temporary, 8 * first);
+            put(bits, r, base(area), temporary);
         }
+    }
+
+    void mend(Word op, Register mask, Register argument, Register value) {
+        if (packed_) {
+            put(add_elements, spare, mask);
+        }
+        put(copy_to_integer, temporary, packed_ ? spare : mask);
+        std::byte* const branch = end_;
+        put(branch_if_zero);
+        move(spare, argument);
+        set(0, op);
+        set(1, packed_ ? 2 : 1);
+        jump_and_return({mender_});
+        move(value, spare);
+        std::byte* const sound = std::exchange(end_, branch);
+        put(branch_if_zero | static_cast<Word>(sound - branch) / 4 << 5U, temporary);
+        end_ = sound;
+    }
+
+    /// Applies the operation in x0 to x1 values in the spare register, and keeps all others.
+    void write_mender() {
+        constexpr Word vectors = spare + 1;
+        constexpr Word room = 16 * (vectors + 1);
+        const auto transfer_all = [&](Word direction) {
+            for (Word r = 0; r < vectors; ++r) {
+                put(store_at_offset.packed | direction | r << 10U, r, stack);
+            }
+            put(store_pointer | direction | (2 * vectors) << 10U, link, stack);
+        };
+        put(subtract_immediate | room << 10U, stack, stack);
+        transfer_all(0);
+        put(add_immediate | (16U * spare) << 10U, 2, stack);
+        jump_and_return({reinterpret_cast<const void*>(apply_to_each)});
+        transfer_all(load_bit);
+        put(add_immediate | room << 10U, stack, stack);
+        put(return_to_caller);
     }
 
     Register fetch(const Operand& operand, Register into) {
@@ -227,7 +288,7 @@ private:
     }
 
     void fuse(Code code, Register to, Register a, Register b, Register c) {
-        if (lanes_ == 1) {
+        if (!packed_) {
             put(encoding_of(code).scalar | Word{c} << 10U, to, a, b);
             return;
         }
@@ -247,10 +308,10 @@ private:
         }
         for (Word lane = 0; lane < 2; ++lane) {
             for (Word k = 0; k < arguments.size(); ++k) {
-                transfer(load_bit, k, {Area::scratch, 2 * k + lane}, 1);
+                transfer(load_bit, k, Area::scratch, 2 * k + lane, 1);
             }
             jump_and_return(callee);
-            transfer(0, 0, {Area::scratch, lane}, 1);
+            transfer(0, 0, Area::scratch, lane, 1);
         }
         load(0, {Area::scratch, 0});
     }
@@ -264,6 +325,8 @@ private:
     }
 
     std::size_t lanes_;
+    bool packed_ = false; // Whether the present instruction handles two doubles.
+    const std::byte* mender_ = nullptr;
     std::byte* entry_;
     std::byte* end_ = nullptr;
 };

@@ -47,8 +47,9 @@ private:
         Area area = Area::scratch;
         bool saved = false;
         Register in = no_register;
+        std::uint8_t width = 1;
 
-        Slot slot() const { return {area, index}; }
+        Slot slot() const { return {area, index, width}; }
     };
 
     void find_uses() {
@@ -57,6 +58,7 @@ private:
             if (instruction.code == Code::load) {
                 values_[ref] = {never, instruction.index, instruction.area, true};
             }
+            values_[ref].width = instruction.width;
         }
         calls_.push_back(never);
         for (auto time = static_cast<Time>(order_.size()); time-- > 0;) {
@@ -74,9 +76,11 @@ private:
 
     void emit_store(const Instruction& instruction) {
         Value& value = values_[instruction.operands[0]];
-        emitter_.store({instruction.area, instruction.index}, gather(instruction)[0].in);
+        emitter_.store({instruction.area, instruction.index, value.width},
+                       gather(instruction)[0].in);
         if (!value.saved) {
-            value = {value.next_use, instruction.index, instruction.area, true, value.in};
+            value = {value.next_use, instruction.index, instruction.area,
+                     true,           value.in,          value.width};
         }
         retire_operands(instruction);
     }
@@ -100,7 +104,7 @@ private:
         const Operands operands = gather(instruction);
         const Register to = choose_destination(instruction, operands);
         retire_operands(instruction);
-        emitter_.compute(instruction.code, to, operands);
+        emitter_.compute(instruction, to, operands);
         assign(to, ref);
     }
 
@@ -169,7 +173,7 @@ private:
                 free_registers_ |= 1U << value.in;
             }
             if (value.saved && value.area == Area::scratch) {
-                free_slots_.push_back(value.index);
+                free_slots(value.width).push_back(value.index);
             }
         }
     }
@@ -201,19 +205,26 @@ private:
         Value& value = values_[held_[r]];
         if (!value.saved) {
             value.saved = true;
-            value.index = take_slot();
+            value.index = take_slot(value.width);
             emitter_.store(value.slot(), r);
         }
         value.in = no_register;
         free_registers_ |= 1U << r;
     }
 
-    std::uint32_t take_slot() {
-        if (free_slots_.empty()) {
-            return slots_++;
+    std::vector<std::uint32_t>& free_slots(std::uint8_t width) {
+        return free_slots_[std::countr_zero(width)];
+    }
+
+    std::uint32_t take_slot(std::uint8_t width) {
+        std::vector<std::uint32_t>& free = free_slots(width);
+        if (free.empty()) {
+            const std::uint32_t aligned = (slots_ + width - 1) / width * width;
+            slots_ = aligned + width;
+            return aligned;
         }
-        const std::uint32_t slot = free_slots_.back();
-        free_slots_.pop_back();
+        const std::uint32_t slot = free.back();
+        free.pop_back();
         return slot;
     }
 
@@ -230,7 +241,7 @@ private:
     std::array<Ref, 32> held_{};
     std::array<Time, 32> needed_at_{};
     std::uint32_t free_registers_;
-    std::vector<std::uint32_t> free_slots_;
+    std::array<std::vector<std::uint32_t>, 4> free_slots_; // Of 1, 2, 4 and 8 values.
     std::uint32_t slots_ = argument_slots;
 };
 

@@ -13,15 +13,16 @@ namespace odewire::codegen {
 using Register = std::uint8_t;
 constexpr Register no_register = 0xFF;
 
-/// Room for one value in all lanes.
+/// Room for `width` values in all lanes.
 struct Slot {
     Area area;
     std::uint32_t index;
+    std::uint8_t width = 1;
 };
 
 struct Operand {
     Register in = no_register;
-    Slot slot{}; ///< Where it is if in no register.
+    Slot slot{}; ///< Its width, and where it is if in no register.
 
     bool in_memory() const { return in == no_register; }
 };
@@ -29,7 +30,7 @@ using Operands = std::array<Operand, 3>;
 
 /// Whether an emitter takes this instruction's operands from memory too.
 constexpr bool reads_memory(Code code) {
-    return (code >= Code::call1 && code <= Code::div) ||
+    return (code >= Code::part && code <= Code::div) ||
            (code >= Code::fmadd && code <= Code::fnmsub);
 }
 
@@ -49,7 +50,7 @@ public:
     virtual void load(Register to, Slot from) = 0;
     virtual void store(Slot to, Register from) = 0;
     /// `to` may be any operand's register; the others keep their values.
-    virtual void compute(Code code, Register to, const Operands& operands) = 0;
+    virtual void compute(const Instruction& instruction, Register to, const Operands& operands) = 0;
     /// Leaves the result in register 0.
     virtual void call(const Callee& callee, std::span<const Operand> arguments) = 0;
 
@@ -66,7 +67,8 @@ Processor host_processor(bool baseline);
 
 /// A buffer size that is enough for any emitter's code and constants, loads and spills included.
 inline std::size_t code_bound(const Listing& listing) {
-    return 1024 + 128 * listing.instructions.size() + 640 * listing.callees.size();
+    return 2048 + 128 * listing.instructions.size() + 8 * listing.constants.size() +
+           640 * listing.callees.size();
 }
 
 /// Writes the constants and the function's start. The code will run where it is written.

@@ -33,7 +33,11 @@ struct Kernel::Program {
 };
 
 const std::byte* Kernel::Program::compile(Target target) {
-    const Listing listing = lower(tape, stores, lanes);
+    Listing listing = lower(tape, stores);
+    if (lanes == 1) {
+        pack(listing, host_processor(target.baseline).lanes);
+    }
+    expand_formulas(listing);
     pages.emplace(code_bound(listing));
     if (pages->bytes().empty()) {
         return nullptr;

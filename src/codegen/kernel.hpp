@@ -1,5 +1,5 @@
 // Expressions made callable: as machine code where an emitter fits the processor, and otherwise
-// on the interpreter. With one lane the two agree bit for bit.
+// on the interpreter. The two agree bit for bit.
 #pragma once
 
 #include <cstddef>
@@ -36,8 +36,7 @@ std::size_t widest_lanes();
 using Scratch = std::vector<double>;
 
 /// Immutable, so threads may share it. No slot may be both read and stored by one call, or
-/// stored twice. Lanes equal the interpreter too, but for the last bits of maths functions, and
-/// run fastest on banks aligned to 64 bytes.
+/// stored twice. Lanes run fastest on banks aligned to 64 bytes.
 /// Expressions that call an external are always interpreted, so that exceptions can pass.
 class Kernel {
 public:

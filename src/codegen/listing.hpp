@@ -16,13 +16,17 @@ using Ref = std::uint32_t;
 // clang-format off
 enum class Code : std::uint8_t {
     load, // A symbol or constant. It emits nothing, as its users read it where it lies.
-    // One operand. The shifts are of its bits, by `graph::rough_shift`.
-    store, neg, abs, floor, ceil, sqrt, shift_left, shift_right, call1,
-    // Two operands. `lesser` is a < b ? a : b. A mask has all bits set, or none.
-    call2, add, sub, mul, div, lesser, greater, bit_and, bit_or,
+    // One operand. The shifts are of its bits, by `graph::rough_shift`. A `formula` is the `graph::Op`
+    // in `index`, until it is expanded. A `part` is of a wider value, from its element `index` on,
+    // and `spread` repeats a scalar.
+    store, neg, abs, floor, ceil, sqrt, shift_left, shift_right, formula, part, spread, call1,
+    // Two operands. `join` sets them side by side. `lesser` is a < b ? a : b. A mask has all bits
+    // set, or none.
+    call2, join, add, sub, mul, div, lesser, greater, bit_and, bit_or,
     mask_less, mask_less_equal, mask_equal, mask_not_equal,
-    // Three operands: a*b + c, c - a*b, a*b - c, -a*b - c, and mask ? b : c.
-    fmadd, fnmadd, fmsub, fnmsub, blend,
+    // Three operands: a*b + c, c - a*b, a*b - c, -a*b - c, and mask ? b : c. `mend` gives c, which
+    // nothing else may use, or if any of the mask is set, the interpreter's `graph::Op` of b.
+    fmadd, fnmadd, fmsub, fnmsub, blend, mend,
 };
 // clang-format on
 
@@ -43,17 +47,47 @@ enum class Area : std::uint8_t { time, state, input, work, result, scratch, cons
 struct Instruction {
     Code code = Code::load;
     Area area = Area::scratch; ///< Of a load or store.
-    std::uint32_t index = 0;   ///< Their slot in that area, or a call's position in `callees`.
+    std::uint8_t width = 1;    ///< The values of one run that it handles at once: a power of two.
+    std::uint32_t index = 0;   ///< The first slot in that area, or a call's position in `callees`.
     std::array<Ref, 3> operands{};
+
+    std::span<const Ref> used() const { return std::span(operands).first(operand_count(code)); }
 };
+
+/// Whether it is one of the formulas that take just a few instructions.
+constexpr bool is_rough(const Instruction& formula) {
+    return static_cast<graph::Op>(formula.index) >= graph::Op::rough_log2;
+}
+
+/// Roughly, the cycles until a result is ready.
+constexpr std::uint32_t latency(const Instruction& instruction) {
+    // clang-format off
+    switch (instruction.code) {
+    case Code::call1: case Code::call2: return 60;
+    case Code::formula: return is_rough(instruction) ? 6 : 60;
+    case Code::sqrt: return 20;
+    case Code::div: return 13;
+    case Code::part: case Code::spread: case Code::join: return 4;
+    default: return instruction.code >= Code::fmadd ? 4 : 3;
+    }
+    // clang-format on
+}
 
 struct Callee {
     const void* function = nullptr;
     const void* context = nullptr; ///< If not null, passed before the operands.
-    bool packed = false;           ///< Takes all lanes at once, rather than one at a time.
 };
 
 struct Listing {
+    Ref append(const Instruction& instruction) {
+        instructions.emplace_back() = instruction;
+        return static_cast<Ref>(instructions.size() - 1);
+    }
+    /// A load as wide as the values.
+    Ref constant(std::span<const double> values);
+    /// The cheapest instruction for `mask ? then : otherwise`.
+    Instruction choice(Ref mask, Ref then, Ref otherwise) const;
+
     std::vector<Instruction> instructions; ///< Operands first.
     std::vector<double> constants;
     std::vector<Callee> callees;
@@ -61,7 +95,13 @@ struct Listing {
 
 /// Translates a tape without externals, whose roots are the values of `stores`. The listing
 /// points into the tape's series.
-Listing lower(const graph::Tape& tape, std::span<const Store> stores, std::size_t lanes);
+Listing lower(const graph::Tape& tape, std::span<const Store> stores);
+
+/// Joins like operations of a scalar listing, up to `width` at a time, if that makes it faster.
+void pack(Listing& listing, std::size_t width);
+
+/// Replaces each `formula` by its arithmetic.
+void expand_formulas(Listing& listing);
 
 /// The instructions that the stores need, loads aside, in the order in which to emit them.
 std::vector<Ref> schedule(const Listing& listing);

@@ -2,16 +2,18 @@
 
 #include "codegen/functions.hpp"
 #include "codegen/listing.hpp"
+#include "graph/elementary.hpp"
 
 namespace odewire::codegen {
 namespace {
 
 using graph::Op;
+using graph::elementary::has_formula;
 
 /// Every rewriting here is exact, signs of zeros included. What it leaves unused is never emitted.
 class Lowering {
 public:
-    Lowering(const graph::Tape& tape, std::size_t lanes) : tape_(tape), lanes_(lanes) {
+    Lowering(const graph::Tape& tape) : tape_(tape) {
         listing_.instructions.reserve(tape.nodes.size() + tape.nodes.size() / 4 +
                                       tape.roots.size() + 16);
         refs_.reserve(tape.nodes.size());
@@ -24,6 +26,7 @@ public:
         for (std::size_t i = 0; i < stores.size(); ++i) {
             append({Code::store,
                     static_cast<Area>(stores[i].bank),
+                    1,
                     stores[i].index,
                     {refs_[tape_.roots[i]]}});
         }
@@ -36,7 +39,7 @@ private:
             return constant(node.value());
         }
         if (node.op == Op::symbol) {
-            return append({Code::load, static_cast<Area>(node.bank()), node.index(), {}});
+            return append({Code::load, static_cast<Area>(node.bank()), 1, node.index()});
         }
         const Ref a = refs_[node.a];
         const Ref b = graph::arity(node.op) > 1 ? refs_[node.b] : 0;
@@ -48,8 +51,7 @@ private:
         case Op::floor: return make(Code::floor, a);
         case Op::ceil: return make(Code::ceil, a);
         case Op::sqrt: return make(Code::sqrt, a);
-        case Op::rough_log2: return rough_log2(a);
-        case Op::rough_exp2: return rough_exp2(a);
+        case Op::rough_log2: case Op::rough_exp2: return formula(node.op, a);
         case Op::add: return make(Code::add, a, b);
         case Op::sub: return make(Code::sub, a, b);
         case Op::mul: return make(Code::mul, a, b);
@@ -61,26 +63,23 @@ private:
         case Op::equal: return compare(Code::mask_equal, a, b);
         case Op::not_equal: return compare(Code::mask_not_equal, a, b);
         case Op::fma: return fused(a, b, refs_[node.c]);
-        case Op::select: return choose(mask_of(a), b, refs_[node.c]);
-        default: return call(node, a, b);
+        case Op::select: return append(listing_.choice(mask_of(a), b, refs_[node.c]));
+        default: return has_formula(node.op) ? formula(node.op, a) : call(node, a, b);
         }
         // clang-format on
     }
 
-    Ref append(const Instruction& instruction) {
-        listing_.instructions.emplace_back() = instruction;
-        return static_cast<Ref>(listing_.instructions.size() - 1);
-    }
+    Ref append(const Instruction& instruction) { return listing_.append(instruction); }
 
     Ref make(Code code, Ref a, Ref b = 0, Ref c = 0) {
-        return append({code, Area::scratch, 0, {a, b, c}});
+        return append({.code = code, .operands = {a, b, c}});
     }
 
-    Ref constant(double value) {
-        const auto index = static_cast<std::uint32_t>(listing_.constants.size());
-        listing_.constants.push_back(value);
-        return append({Code::load, Area::constants, index, {}});
+    Ref formula(Op op, Ref a) {
+        return append({.code = Code::formula, .index = static_cast<unsigned>(op), .operands = {a}});
     }
+
+    Ref constant(double value) { return listing_.constant({&value, 1}); }
 
     /// The constant -1, 0 or 1.
     Ref unit(int value) {
@@ -102,32 +101,11 @@ private:
                                             : make(Code::mask_not_equal, condition, unit(0));
     }
 
-    Ref choose(Ref mask, Ref then, Ref otherwise) {
-        const Instruction test = listing_.instructions[mask];
-        const auto compares = [&](Ref a, Ref b) {
-            return test.code == Code::mask_less && test.operands[0] == a && test.operands[1] == b;
-        };
-        if (compares(then, otherwise) || compares(otherwise, then)) {
-            return make(compares(then, otherwise) ? Code::lesser : Code::greater, then, otherwise);
-        }
-        return make(Code::blend, mask, then, otherwise);
-    }
-
     Ref sign(Ref a) {
         const Ref negative = make(Code::mask_less, a, unit(0));
         const Ref positive = make(Code::mask_less, unit(0), a);
         const Ref otherwise = make(Code::blend, negative, unit(-1), a);
         return make(Code::blend, positive, unit(1), otherwise);
-    }
-
-    Ref rough_log2(Ref a) {
-        const Ref shifted = make(Code::shift_right, a);
-        const Ref carried = make(Code::bit_or, shifted, constant(graph::rough_carrier));
-        return make(Code::sub, carried, constant(graph::rough_bias));
-    }
-
-    Ref rough_exp2(Ref a) {
-        return make(Code::shift_left, make(Code::add, a, constant(graph::rough_bias)));
     }
 
     /// The bare instruction passes on a NaN in `b` only. A full mask is itself a NaN.
@@ -157,13 +135,12 @@ private:
         const auto index = static_cast<std::uint32_t>(listing_.callees.size());
         const bool on_series = node.op == Op::search || node.op == Op::lookup;
         listing_.callees.push_back(on_series ? series_callee(node.op, *tape_.series[node.b])
-                                             : maths_callee(node.op, lanes_));
+                                             : maths_callee(node.op));
         const Code code = graph::arity(node.op) == 1 ? Code::call1 : Code::call2;
-        return append({code, Area::scratch, index, {a, b}});
+        return append({.code = code, .index = index, .operands = {a, b}});
     }
 
     const graph::Tape& tape_;
-    std::size_t lanes_;
     Listing listing_;
     std::vector<Ref> refs_; // By the tape's ids.
     std::array<Ref, 3> units_{graph::none, graph::none, graph::none};
@@ -171,8 +148,8 @@ private:
 
 } // namespace
 
-Listing lower(const graph::Tape& tape, std::span<const Store> stores, std::size_t lanes) {
-    return Lowering(tape, lanes).run(stores);
+Listing lower(const graph::Tape& tape, std::span<const Store> stores) {
+    return Lowering(tape).run(stores);
 }
 
 } // namespace odewire::codegen

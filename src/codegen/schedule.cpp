@@ -8,17 +8,6 @@ namespace {
 
 using Instructions = std::span<const Instruction>;
 
-/// Roughly, the cycles until a result is ready.
-std::uint32_t latency(Code code) {
-    if (is_call(code)) {
-        return 60;
-    }
-    if (code == Code::div || code == Code::sqrt) {
-        return code == Code::div ? 13 : 20;
-    }
-    return code >= Code::fmadd ? 4 : 3;
-}
-
 /// The operations that the stores need, each just before its first use, to hold few registers.
 /// The slowest operand comes first, which starts the longest chain soonest.
 std::vector<Ref> depth_first(Instructions code) {
@@ -26,7 +15,7 @@ std::vector<Ref> depth_first(Instructions code) {
     for (Ref ref = 0; ref < code.size(); ++ref) {
         for (int k = 0; k < operand_count(code[ref].code); ++k) {
             beneath[ref] =
-                std::max(beneath[ref], beneath[code[ref].operands[k]] + latency(code[ref].code));
+                std::max(beneath[ref], beneath[code[ref].operands[k]] + latency(code[ref]));
         }
     }
     std::vector<Ref> order;
@@ -62,7 +51,7 @@ std::vector<Ref> interleave(Instructions code, std::span<const Ref> order) {
     std::vector<std::uint32_t> last_use(code.size());
     for (auto ref = order.rbegin(); ref != order.rend(); ++ref) {
         const Instruction& instruction = code[*ref];
-        std::uint32_t place = last_use[*ref] + latency(instruction.code);
+        std::uint32_t place = last_use[*ref] + latency(instruction);
         while (place < places.size() && places[place] != graph::none) {
             const std::uint32_t next = look_from[place];
             if (next < places.size() && places[next] != graph::none) {

@@ -5,10 +5,12 @@
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "codegen/emitter.hpp"
+#include "codegen/functions.hpp"
 
 // glibc has asked the processor already. Asking again is slow, as cpuid traps in a virtual machine.
 #if __has_include(<sys/platform/x86.h>)
@@ -42,24 +44,38 @@ public:
     int registers() const override { return spare_; }
 
     void load(Register to, Slot from) override {
-        if (lanes_ == 1) {
-            vmovsd(vector(to), address(from));
+        if (doubles(from) == 1) {
+            vmovsd(Xmm(to), address(from));
         } else if (lanes_ == 8 && from.area == Area::constants) {
             vbroadcastsd(Xbyak::Zmm(to), qword[rip + constant(from.index)]);
         } else {
-            vmovupd(vector(to), address(from));
+            vmovupd(vector(to, doubles(from)), address(from));
         }
+        widest_ = std::max(widest_, doubles(from));
     }
 
     void store(Slot to, Register from) override {
-        lanes_ == 1 ? vmovsd(address(to), vector(from)) : vmovupd(address(to), vector(from));
+        doubles(to) == 1 ? vmovsd(address(to), Xmm(from))
+                         : vmovupd(address(to), vector(from, doubles(to)));
     }
 
-    void compute(Code code, Register to, const Operands& operands) override {
+    void compute(const Instruction& instruction, Register to, const Operands& operands) override {
+        const Code code = instruction.code;
         const Operand& a = operands[0];
         const Operand& b = operands[1];
         const Operand& c = operands[2];
-        if (code == Code::blend) {
+        size_ = lanes_ * instruction.width;
+        widest_ = std::max(widest_, size_);
+        if (code == Code::part) {
+            part(to, a, instruction.index);
+        } else if (code == Code::spread) {
+            spread(to, a);
+        } else if (code == Code::join) {
+            join(to, a, b);
+        } else if (code == Code::mend) {
+            mend(instruction.index, a.in, b, c.in);
+            move(to, c);
+        } else if (code == Code::blend) {
             blend(to, a.in, b.in, c.in);
         } else if (operand_count(code) == 3) {
             fuse(code, to, a, b, c);
@@ -73,7 +89,8 @@ public:
     }
 
     void call(const Callee& callee, std::span<const Operand> arguments) override {
-        if (lanes_ > 1 && !callee.packed) {
+        size_ = lanes_;
+        if (lanes_ > 1) {
             call_each_lane(callee, arguments);
             return;
         }
@@ -90,9 +107,7 @@ public:
     }
 
     std::span<const std::byte> finish() override {
-        if (lanes_ > 2) {
-            vzeroupper();
-        }
+        clear_upper_halves();
         if (calls_) {
             pop(rax);
             for (auto base = preserved_bases.rbegin(); base != preserved_bases.rend(); ++base) {
@@ -100,6 +115,9 @@ public:
             }
         }
         ret();
+        if (mends_) {
+            write_mender();
+        }
         return std::as_bytes(std::span(getCode(), getSize()).subspan(entry_));
     }
 
@@ -158,23 +176,30 @@ private:
                    (bias_ - 8 * (slot.index * lanes_ + lane))];
     }
 
-    Xmm vector(Register r) const {
-        if (lanes_ <= 2) {
-            return Xmm(r);
+    std::size_t doubles(Slot slot) const { return lanes_ * slot.width; }
+
+    static Xmm vector(Register r, std::size_t size) {
+        return size <= 2 ? Xmm(r) : Xmm(size == 4 ? Xmm::YMM : Xmm::ZMM, r);
+    }
+    Xmm vector(Register r) const { return vector(r, size_); }
+
+    /// Other code may use the older encodings, which stall after wide registers were written.
+    void clear_upper_halves() {
+        if (widest_ > 2) {
+            vzeroupper();
         }
-        return Xmm(lanes_ == 4 ? Xmm::YMM : Xmm::ZMM, r);
     }
 
     /// An instruction's last operand, and only that, may be in memory.
     template <class Emit> void with(const Operand& operand, Emit emit) {
-        operand.in_memory() ? emit(address(operand.slot)) : emit(vector(operand.in));
+        operand.in_memory() ? emit(address(operand.slot)) : emit(fetch(operand));
     }
 
     Xmm fetch(const Operand& operand) {
         if (operand.in_memory()) {
             load(spare_, operand.slot);
         }
-        return vector(operand.in_memory() ? spare_ : operand.in);
+        return vector(operand.in_memory() ? spare_ : operand.in, doubles(operand.slot));
     }
 
     void move(Register to, const Operand& from) {
@@ -185,6 +210,98 @@ private:
         }
     }
 
+    void part(Register to, const Operand& whole, std::uint32_t first) {
+        const std::size_t size = doubles(whole.slot);
+        if (whole.in_memory()) {
+            load(to, {whole.slot.area, whole.slot.index + first, static_cast<std::uint8_t>(size_)});
+        } else if (first == 0) {
+            move(to, whole);
+        } else if (first == 1 && size_ == 1) {
+            vunpckhpd(Xmm(to), Xmm(whole.in), Xmm(whole.in));
+        } else if (avx512_) {
+            valignq(vector(to, size), fetch(whole), fetch(whole), first);
+        } else {
+            constexpr unsigned in_order = 0b11'10'01'00;
+            vpermpd(Xbyak::Ymm(to), Xbyak::Ymm(whole.in), in_order >> 2 * first);
+        }
+    }
+
+    void spread(Register to, const Operand& scalar) {
+        with(scalar, [&](const auto& last) {
+            size_ == 2 ? vmovddup(Xmm(to), last) : vbroadcastsd(wide(vector(to)), last);
+        });
+    }
+
+    void join(Register to, const Operand& low, const Operand& high) {
+        const Xmm first = vector(fetch(low).getIdx());
+        if (size_ == 2) {
+            high.in_memory() ? vmovhpd(Xmm(to), first, address(high.slot))
+                             : vunpcklpd(Xmm(to), first, Xmm(high.in));
+            return;
+        }
+        with(high, [&](const auto& last) {
+            if (size_ == 8) {
+                vinsertf64x4(Xbyak::Zmm(to), Xbyak::Zmm(first.getIdx()), last, 1);
+            } else if (avx512_) {
+                vinsertf64x2(Xbyak::Ymm(to), wide(first), last, 1);
+            } else {
+                vinsertf128(Xbyak::Ymm(to), wide(first), last, 1);
+            }
+        });
+    }
+
+    /// The same register, as the type that Xbyak asks for where an xmm would not do.
+    static Xbyak::Ymm wide(const Xmm& r) {
+        return Xbyak::Ymm(r.getIdx(), r.isZMM() ? Xmm::ZMM : Xmm::YMM, r.getBit());
+    }
+
+    void mend(std::uint32_t op, Register mask, const Operand& argument, Register value) {
+        if (size_ < 8 && mask < 16) {
+            vmovmskpd(r10d, vector(mask));
+        } else {
+            vpmovq2m(k1, vector(mask));
+            kmovb(r10d, k1);
+        }
+        Xbyak::Label sound;
+        test(r10b, (1U << size_) - 1);
+        jz(sound);
+        move(spare_, argument);
+        mov(r10d, op);
+        mov(r11d, size_);
+        CodeGenerator::call(mender_);
+        move(value, {spare_});
+        L(sound);
+        mends_ = true;
+    }
+
+    /// Applies the operation in r10 to r11 values in the spare register, and keeps all others.
+    void write_mender() {
+        L(mender_);
+        const auto saved = [&](Register r) { return ptr[rsp + 8 * widest_ * r]; };
+        // On entry the stack is off by the return addresses of this and of the kernel, and by the
+        // odd number of registers that a kernel which calls has pushed.
+        const std::size_t frame = 8 * widest_ * (spare_ + 1) + (calls_ ? 8 : 0);
+        for (const Name name : volatile_bases) {
+            push(Xbyak::Reg64(name));
+        }
+        sub(rsp, frame);
+        for (Register r = 0; r <= spare_; ++r) {
+            widest_ == 1 ? vmovsd(saved(r), Xmm(r)) : vmovupd(saved(r), vector(r, widest_));
+        }
+        mov(edi, r10d);
+        mov(esi, r11d);
+        lea(rdx, saved(spare_));
+        jump_and_return({reinterpret_cast<const void*>(apply_to_each)});
+        for (Register r = 0; r <= spare_; ++r) {
+            widest_ == 1 ? vmovsd(Xmm(r), saved(r)) : vmovupd(vector(r, widest_), saved(r));
+        }
+        add(rsp, frame);
+        for (auto name = volatile_bases.rbegin(); name != volatile_bases.rend(); ++name) {
+            pop(Xbyak::Reg64(*name));
+        }
+        ret();
+    }
+
     void unary(Code code, const Xmm& to, const Xmm& a) {
         const int rounding = code == Code::floor ? 9 : 10;
         if (code == Code::neg) {
@@ -192,20 +309,20 @@ private:
         } else if (code == Code::abs) {
             vandpd(to, a, ptr[rip + (getCode() + 64)]);
         } else if (code == Code::sqrt) {
-            lanes_ == 1 ? vsqrtsd(to, a, a) : vsqrtpd(to, a);
+            size_ == 1 ? vsqrtsd(to, a, a) : vsqrtpd(to, a);
         } else if (code == Code::shift_left) {
             vpsllq(to, a, graph::rough_shift);
         } else if (code == Code::shift_right) {
             vpsrlq(to, a, graph::rough_shift);
         } else if (avx512_) {
-            lanes_ == 1 ? vrndscalesd(to, a, a, rounding) : vrndscalepd(to, a, rounding);
+            size_ == 1 ? vrndscalesd(to, a, a, rounding) : vrndscalepd(to, a, rounding);
         } else {
-            lanes_ == 1 ? vroundsd(to, a, a, rounding) : vroundpd(to, a, rounding);
+            size_ == 1 ? vroundsd(to, a, a, rounding) : vroundpd(to, a, rounding);
         }
     }
 
     void binary(Code code, const Xmm& to, const Xmm& a, const Xbyak::Operand& b) {
-        const bool one = lanes_ == 1;
+        const bool one = size_ == 1;
         // clang-format off
         switch (code) {
         case Code::add: return one ? vaddsd(to, a, b) : vaddpd(to, a, b);
@@ -225,10 +342,10 @@ private:
     }
 
     void compare(const Xmm& to, const Xmm& a, const Xbyak::Operand& b, std::uint8_t predicate) {
-        if (lanes_ < 8 && (to.getIdx() | a.getIdx() | b.getIdx()) < 16) {
-            lanes_ == 1 ? vcmpsd(to, a, b, predicate) : vcmppd(to, a, b, predicate);
+        if (size_ < 8 && (to.getIdx() | a.getIdx() | b.getIdx()) < 16) {
+            size_ == 1 ? vcmpsd(to, a, b, predicate) : vcmppd(to, a, b, predicate);
         } else {
-            lanes_ == 1 ? vcmpsd(k1, a, b, predicate) : vcmppd(k1, a, b, predicate);
+            size_ == 1 ? vcmpsd(k1, a, b, predicate) : vcmppd(k1, a, b, predicate);
             vpmovm2q(to, k1);
         }
     }
@@ -276,7 +393,7 @@ private:
             {&G::vfnmsub132sd, &G::vfnmsub213sd, &G::vfnmsub231sd, //
              &G::vfnmsub132pd, &G::vfnmsub213pd, &G::vfnmsub231pd}};
         const int row = static_cast<int>(code) - static_cast<int>(Code::fmadd);
-        const int column = static_cast<int>(form) + (lanes_ == 1 ? 0 : 3);
+        const int column = static_cast<int>(form) + (size_ == 1 ? 0 : 3);
         (static_cast<G&>(*this).*forms[row][column])(vector(to), second, last);
     }
 
@@ -284,7 +401,6 @@ private:
         for (std::uint32_t k = 0; k < arguments.size(); ++k) {
             vmovupd(address({Area::scratch, k}), fetch(arguments[k]));
         }
-        vzeroupper(); // The callee may use the older encodings, which stall on wide registers.
         for (std::size_t lane = 0; lane < lanes_; ++lane) {
             for (std::uint32_t k = 0; k < arguments.size(); ++k) {
                 vmovsd(Xmm(static_cast<int>(k)), address({Area::scratch, k}, lane));
@@ -296,6 +412,7 @@ private:
     }
 
     void jump_and_return(const Callee& callee) {
+        clear_upper_halves();
         if (callee.context != nullptr) {
             mov(rdi, reinterpret_cast<std::uintptr_t>(callee.context));
         }
@@ -309,12 +426,16 @@ private:
     }
 
     std::size_t lanes_;
+    std::size_t size_ = lanes_;   // The doubles that the present instruction handles.
+    std::size_t widest_ = lanes_; // And the most so far.
     bool avx512_;
     bool calls_;
     Register spare_;     // The last register, which the allocator does not know.
     std::uint32_t bias_; // Added to each base, so that negative one-byte offsets serve too.
     std::array<Xbyak::RegExp, volatile_bases.size()> origins_;
     std::size_t entry_ = 0;
+    Xbyak::Label mender_;
+    bool mends_ = false;
 };
 
 } // namespace

@@ -98,7 +98,7 @@ Id Graph::make(Op op, Id a, Id b, Id c) {
         const Series& numbers = *series_[b];
         return constant(op == Op::search ? numbers.search(value(0)) : numbers.lookup(value(0)));
     }
-    return constant(apply(op, value(0), value(1), value(2)));
+    return constant(fold(op, value(0), value(1), value(2)));
 }
 
 Id Graph::simplify(Op op, Id a, Id b, Id c) {

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numbers>
 
+#include "graph/elementary.hpp"
+
 namespace odewire::graph {
 namespace {
 
@@ -77,6 +79,29 @@ constexpr std::array<std::string_view, static_cast<std::size_t>(Op::select) + 1>
     "+", "-", "*", "/", "min", "max", "<", "<=", "==", "!=", "mod", "^", "atan2", ",", "fma", "if"};
 // clang-format on
 
+template <Op op> double by_formula(double x) {
+    if (elementary::has_exceptions(op) && elementary::is_exception(op, x)) {
+        return unary_function(op)(x);
+    }
+    return elementary::formula(op, x);
+}
+
+#if defined(__x86_64__)
+/// Here std::fma is an instruction rather than a call.
+template <Op op> [[gnu::target("avx2,fma"), gnu::flatten]] double by_fused_formula(double x) {
+    return by_formula<op>(x);
+}
+#endif
+
+template <Op op> double elementary_value(double x) {
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        return by_fused_formula<op>(x);
+    }
+#endif
+    return by_formula<op>(x);
+}
+
 } // namespace
 
 UnaryFunction unary_function(Op op) {
@@ -101,6 +126,13 @@ double apply(Op op, double a, double b, double c) {
     case Op::sqrt: return std::sqrt(a);
     case Op::rough_log2: return rough_log2(a);
     case Op::rough_exp2: return rough_exp2(a);
+    case Op::sin: return elementary_value<Op::sin>(a);
+    case Op::cos: return elementary_value<Op::cos>(a);
+    case Op::tanh: return elementary_value<Op::tanh>(a);
+    case Op::exp: return elementary_value<Op::exp>(a);
+    case Op::expm1: return elementary_value<Op::expm1>(a);
+    case Op::exprel: return elementary_value<Op::exprel>(a);
+    case Op::log: return elementary_value<Op::log>(a);
     case Op::add: return a + b;
     case Op::sub: return a - b;
     case Op::mul: return a * b;
@@ -117,6 +149,10 @@ double apply(Op op, double a, double b, double c) {
     default: return op >= Op::sin && op <= Op::digamma ? unary_function(op)(a) : not_a_number;
     }
     // clang-format on
+}
+
+double fold(Op op, double a, double b, double c) {
+    return elementary::has_formula(op) ? unary_function(op)(a) : apply(op, a, b, c);
 }
 
 std::string_view spelling(Op op) {

@@ -61,9 +61,13 @@ inline double rough_exp2(double exponent) {
 /// The value of an operation that needs nothing but its operands.
 double apply(Op op, double a, double b = 0, double c = 0);
 
+/// What a graph folds an operation on constants to. Stored sweeps hash these constants, so they
+/// come from the C library, and may differ from `apply` in the last bits.
+double fold(Op op, double a, double b, double c);
+
 using UnaryFunction = double (*)(double);
 using BinaryFunction = double (*)(double, double);
-/// What `apply` calls for `sin` to `digamma`, so that machine code can call the same.
+/// `sin` to `digamma` by the C library: what `apply` and machine code call, but for formulas.
 UnaryFunction unary_function(Op op);
 /// Likewise for `mod`, `pow` and `atan2`.
 BinaryFunction binary_function(Op op);
