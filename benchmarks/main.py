@@ -37,6 +37,7 @@ SUITES = {
     "first-result": Suite("first_result", ("scipy", "heyoka")),
     "odeint": Suite("drop_in", ("scipy",)),
     "ported": Suite("tank_chain", ("psymple",)),
+    "neurons": Suite("network", ("scipy",)),
     "biomodels": Suite("biomodels", ("libroadrunner",), data="biomodels"),
     "bcr": Suite("large", ("sundials",), data="bcr"),
     "large": Suite("large", ("sundials",)),
