@@ -43,7 +43,7 @@ const std::byte* Kernel::Program::compile(Target target) {
         return nullptr;
     }
     const auto emitter = make_emitter(listing, target, pages->bytes());
-    scratch_slots = allocate_and_emit(listing, schedule(listing), *emitter);
+    scratch_slots = allocate_and_emit(listing, schedule(listing, emitter->registers()), *emitter);
     const std::span<const std::byte> code = emitter->finish();
     const std::size_t used = code.data() + code.size() - pages->bytes().data();
     if (!pages->seal(used)) {

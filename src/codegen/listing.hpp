@@ -59,6 +59,9 @@ constexpr bool is_rough(const Instruction& formula) {
     return static_cast<graph::Op>(formula.index) >= graph::Op::rough_log2;
 }
 
+/// Roughly, the plain instructions that a processor can start in a cycle.
+constexpr std::uint32_t started_per_cycle = 4;
+
 /// Roughly, the cycles until a result is ready.
 constexpr std::uint32_t latency(const Instruction& instruction) {
     // clang-format off
@@ -104,6 +107,6 @@ void pack(Listing& listing, std::size_t width);
 void expand_formulas(Listing& listing);
 
 /// The instructions that the stores need, loads aside, in the order in which to emit them.
-std::vector<Ref> schedule(const Listing& listing);
+std::vector<Ref> schedule(const Listing& listing, int registers);
 
 } // namespace odewire::codegen

@@ -4,8 +4,8 @@
 // the same operation on the same operands, so no bit changes.
 #include <algorithm>
 #include <bit>
-#include <map>
-#include <set>
+#include <memory_resource>
+#include <unordered_map>
 
 #include "codegen/listing.hpp"
 
@@ -36,36 +36,63 @@ bool is_costly(const Instruction& instruction) {
     return cost(instruction) > 2 && !is_call(instruction.code);
 }
 
-/// Roughly, the cycles that a listing takes: those to start all its instructions, and those of its
-/// longest chain, which packing makes longer.
-double duration(const Listing& listing) {
-    constexpr double started_per_cycle = 3;
-    std::vector<std::uint32_t> ready(listing.instructions.size());
-    double total = 0;
-    for (Ref ref = 0; ref < ready.size(); ++ref) {
-        const Instruction& instruction = listing.instructions[ref];
-        for (const Ref operand : instruction.used()) {
-            ready[ref] = std::max(ready[ref], ready[operand] + latency(instruction));
+/// What a listing asks of the processor. Packing lessens the work, and lengthens the chain.
+struct Burden {
+    explicit Burden(const Listing& listing) {
+        std::vector<std::uint32_t> ready(listing.instructions.size());
+        for (Ref ref = 0; ref < ready.size(); ++ref) {
+            const Instruction& instruction = listing.instructions[ref];
+            if (instruction.code == Code::load) {
+                continue;
+            }
+            std::uint32_t start = 0;
+            for (const Ref operand : instruction.used()) {
+                start = std::max(start, ready[operand]);
+            }
+            ready[ref] = start + latency(instruction);
+            chain = std::max(chain, ready[ref]);
+            work += cost(instruction);
+            has_formulas =
+                has_formulas || (instruction.code == Code::formula && is_costly(instruction));
         }
-        total += cost(instruction);
     }
-    return total / started_per_cycle + *std::max_element(ready.begin(), ready.end());
-}
+
+    /// Whether the processor mostly waits for results, with room to start more.
+    bool waits() const { return work < started_per_cycle * chain; }
+
+    /// Roughly. The lesser of the two bounds is half hidden by the greater.
+    double cycles() const {
+        const double starting = work / started_per_cycle;
+        return std::max<double>(starting, chain) + std::min<double>(starting, chain) / 2;
+    }
+
+    double work = 0;
+    std::uint32_t chain = 0; // The cycles of the longest.
+    bool has_formulas = false;
+};
 
 /// The values in a vector. The last is repeated to fill a width that is a power of two.
 struct Tuple {
     explicit Tuple(std::span<const Ref> refs) : count(static_cast<std::uint8_t>(refs.size())) {
-        members.fill(refs.back());
-        std::copy(refs.begin(), refs.end(), members.begin());
+        for (std::size_t i = 0; i < widest_pack; ++i) {
+            members[i] = refs[std::min(i, refs.size() - 1)];
+        }
     }
 
     std::uint8_t width() const { return std::bit_ceil(count); }
     std::span<const Ref> given() const { return {members.data(), count}; }
     std::span<const Ref> filled() const { return {members.data(), width()}; }
-    auto operator<=>(const Tuple&) const = default;
+    bool operator==(const Tuple&) const = default;
 
     Members members{};
     std::uint8_t count;
+};
+
+struct TupleHash {
+    std::size_t operator()(const Tuple& tuple) const noexcept {
+        const auto& m = tuple.members;
+        return ((std::size_t{m[0]} * 31 + m[1]) * 31 + m[3]) * 31 + m[7];
+    }
 };
 
 struct Pack {
@@ -134,6 +161,8 @@ public:
                    : Source::halves;
     }
 
+    bool is_free(std::span<const Ref> refs) const { return source(refs) < Source::pack; }
+
     void dissolve(const Pack& pack) {
         for (const Ref member : pack.tuple.given()) {
             home[member] = none;
@@ -144,14 +173,18 @@ public:
     std::vector<std::uint32_t> uses; // By instructions that some store needs.
     std::vector<std::uint32_t> home; // The pack of each instruction, if any.
     std::vector<Pack> all;           // Those that are nobody's home have been dissolved.
+
+    std::pmr::monotonic_buffer_resource arena;
+    /// The vectors that are no pack: those that some pack has paid for, and later their results.
+    std::pmr::unordered_map<Tuple, Ref, TupleHash> assembled{&arena};
 };
 
 class PackFinder {
 public:
     PackFinder(Packs& packs, std::size_t width) : packs_(packs), code_(packs.code), width_(width) {}
 
-    /// Whether it found any.
-    bool run() {
+    /// Gives their gain. A listing that `waits` gains only from packing its formulas.
+    double run(bool waits) {
         // A shape is a hash of the expression beneath, each level shifted further out of it. So it
         // knows the top ten levels, and its lowest bits know just the top one.
         constexpr unsigned bits_per_level = 6;
@@ -168,6 +201,9 @@ public:
                 tiers[ref] = std::max(tiers[ref], tiers[operand]);
             }
             shapes[ref] = beneath << bits_per_level | static_cast<unsigned>(each.code);
+            if (waits && each.code != Code::formula) {
+                continue;
+            }
             if (each.code == Code::store) {
                 alike.emplace_back(shapes[ref], ref);
                 neighbours.emplace_back(shapes[ref] % (1U << 2 * bits_per_level), ref);
@@ -182,7 +218,7 @@ public:
         sow(alike, half_full);
         sow(neighbours, half_full);
         sow(costly, 2);
-        return found_;
+        return gain_;
     }
 
 private:
@@ -190,7 +226,7 @@ private:
 
     void sow(std::vector<Seed>& seeds, std::size_t fewest) {
         // What one seed gives up, the next may try again. This keeps the work linear.
-        tries_left_ = 2 * static_cast<std::ptrdiff_t>(code_.size());
+        tries_left_ = static_cast<std::ptrdiff_t>(code_.size());
         std::sort(seeds.begin(), seeds.end());
         std::vector<Ref> group;
         for (std::size_t i = 0; i < seeds.size() && tries_left_ > 0; ++i) {
@@ -212,13 +248,23 @@ private:
         if (first.code == Code::store) {
             return packs_.adjacent(tuple.filled());
         }
-        const auto given = tuple.given();
-        return first.code != Code::load && !is_call(first.code) &&
-               std::all_of(given.begin(), given.end(), [&](Ref ref) {
-                   return code_[ref].code == first.code && code_[ref].index == first.index &&
-                          packs_.home[ref] == none &&
-                          std::count(given.begin(), given.end(), ref) == 1;
-               });
+        if (first.code == Code::load || is_call(first.code)) {
+            return false;
+        }
+        for (const Ref ref : tuple.given()) {
+            if (code_[ref].code != first.code || code_[ref].index != first.index ||
+                packs_.home[ref] != none) {
+                return false;
+            }
+        }
+        for (std::size_t i = 1; i < tuple.count; ++i) {
+            for (std::size_t j = 0; j < i; ++j) {
+                if (tuple.members[i] == tuple.members[j]) {
+                    return false;
+                }
+            }
+        }
+        return true;
     }
 
     void claim(const Tuple& tuple, std::uint32_t parent) {
@@ -247,9 +293,9 @@ private:
                     ++packs_.all[home].users;
                 } else if (can_pack(tuple)) {
                     claim(tuple, p);
-                } else if (const int moves = moves_for(tuple.filled());
-                           moves > 0 && assembled_.insert(tuple).second) {
-                    packs_.all[p].gain -= moves;
+                } else if (!packs_.is_free(tuple.filled()) &&
+                           packs_.assembled.try_emplace(tuple, none).second) {
+                    packs_.all[p].gain -= moves_for(tuple.filled());
                 }
             }
         }
@@ -259,6 +305,9 @@ private:
     /// The instructions that bring these values into one vector.
     int moves_for(std::span<const Ref> refs) const {
         const std::size_t half = refs.size() / 2;
+        if (half == 0) {
+            return 0;
+        }
         switch (packs_.source(refs)) {
         case Packs::Source::halves:
             return 1 + moves_for(refs.first(half)) + moves_for(refs.last(half));
@@ -290,15 +339,14 @@ private:
                 packs_.dissolve(pack);
             }
         }
-        found_ = found_ || packs_.all[first].gain > 0;
+        gain_ += std::max(packs_.all[first].gain, 0);
     }
 
     Packs& packs_;
     std::span<const Instruction> code_;
     std::size_t width_;
-    std::set<Tuple> assembled_; // Paid for once.
     std::ptrdiff_t tries_left_ = 0;
-    bool found_ = false;
+    double gain_ = 0;
 };
 
 /// One member of each pack, and each instruction outside them, users first. Dissolves packs that
@@ -355,6 +403,7 @@ public:
           scalars_(code_.size(), none), out_{{}, listing.constants, listing.callees} {}
 
     Listing run() && {
+        out_.instructions.reserve(code_.size());
         const std::vector<Ref> order = users_first(packs_);
         for (auto ref = order.rbegin(); ref != order.rend(); ++ref) {
             if (code_[*ref].code != Code::store && code_[*ref].code != Code::load) {
@@ -405,11 +454,11 @@ private:
             home != none && std::ranges::equal(refs, packs_.all[home].tuple.filled())) {
             return packs_.all[home].packed;
         }
-        const auto [known, added] = vectors_.try_emplace(Tuple(refs));
-        if (added) {
-            known->second = assemble(refs);
+        Ref& known = packs_.assembled.try_emplace(Tuple(refs), none).first->second;
+        if (known == none) {
+            known = assemble(refs);
         }
-        return known->second;
+        return known;
     }
 
     Ref assemble(std::span<const Ref> refs) {
@@ -437,7 +486,6 @@ private:
     Packs& packs_;
     std::span<const Instruction> code_;
     std::vector<Ref> scalars_;
-    std::map<Tuple, Ref> vectors_;
     Listing out_;
 };
 
@@ -445,13 +493,18 @@ private:
 
 void pack(Listing& listing, std::size_t width) {
     // The estimates are rough, so packing must promise a clear gain.
-    constexpr double longest_share = 0.9;
+    constexpr double least_saving = 0.04;
+    const Burden before(listing);
+    if (before.waits() && !before.has_formulas) {
+        return;
+    }
     Packs packs(listing);
-    if (!PackFinder(packs, std::min(width, widest_pack)).run()) {
+    const double gain = PackFinder(packs, std::min(width, widest_pack)).run(before.waits());
+    if (gain <= least_saving * before.work) {
         return;
     }
     Listing packed = PackWriter(listing, packs).run();
-    if (duration(packed) < longest_share * duration(listing)) {
+    if (Burden(packed).cycles() < (1 - least_saving) * before.cycles()) {
         listing = std::move(packed);
     }
 }

@@ -8,16 +8,21 @@ namespace {
 
 using Instructions = std::span<const Instruction>;
 
-/// The operations that the stores need, each just before its first use, to hold few registers.
-/// The slowest operand comes first, which starts the longest chain soonest.
-std::vector<Ref> depth_first(Instructions code) {
-    std::vector<std::uint32_t> beneath(code.size()); // The longest chain; 0 once there is no need.
+/// For each instruction, the cycles of the longest chain that ends in it. Only loads have 0.
+std::vector<std::uint32_t> chains(Instructions code) {
+    std::vector<std::uint32_t> beneath(code.size());
     for (Ref ref = 0; ref < code.size(); ++ref) {
-        for (int k = 0; k < operand_count(code[ref].code); ++k) {
-            beneath[ref] =
-                std::max(beneath[ref], beneath[code[ref].operands[k]] + latency(code[ref]));
+        const std::uint32_t own = latency(code[ref]);
+        for (const Ref operand : code[ref].used()) {
+            beneath[ref] = std::max(beneath[ref], beneath[operand] + own);
         }
     }
+    return beneath;
+}
+
+/// The operations that the stores need, each just before its first use, to hold few registers.
+/// The slowest operand comes first, which starts the longest chain soonest.
+std::vector<Ref> depth_first(Instructions code, std::vector<std::uint32_t> beneath) {
     std::vector<Ref> order;
     order.reserve(code.size());
     std::vector<Ref> path;
@@ -34,7 +39,7 @@ std::vector<Ref> depth_first(Instructions code) {
             if (beneath[slowest] != 0) {
                 path.push_back(slowest);
             } else {
-                beneath[path.back()] = 0;
+                beneath[path.back()] = 0; // Like a load, it now needs no visit.
                 order.push_back(path.back());
                 path.pop_back();
             }
@@ -45,13 +50,14 @@ std::vector<Ref> depth_first(Instructions code) {
 
 /// Moves each operation ahead of its users by its latency, and lets others fill the gap. Processors
 /// do this too, but see too little of a long chain. Gives places from the end back, some `none`.
-std::vector<Ref> interleave(Instructions code, std::span<const Ref> order) {
+std::vector<Ref> interleave(Instructions code, std::span<const Ref> order,
+                            std::uint32_t places_per_cycle) {
     std::vector<Ref> places;
     std::vector<std::uint32_t> look_from; // Skips runs of places that are taken.
     std::vector<std::uint32_t> last_use(code.size());
     for (auto ref = order.rbegin(); ref != order.rend(); ++ref) {
         const Instruction& instruction = code[*ref];
-        std::uint32_t place = last_use[*ref] + latency(instruction);
+        std::uint32_t place = last_use[*ref] + places_per_cycle * latency(instruction);
         while (place < places.size() && places[place] != graph::none) {
             const std::uint32_t next = look_from[place];
             if (next < places.size() && places[next] != graph::none) {
@@ -74,7 +80,7 @@ std::vector<Ref> interleave(Instructions code, std::span<const Ref> order) {
 
 } // namespace
 
-std::vector<Ref> schedule(const Listing& listing) {
+std::vector<Ref> schedule(const Listing& listing, int registers) {
     const Instructions code = listing.instructions;
     std::vector<Ref> order;
     order.reserve(code.size());
@@ -87,8 +93,17 @@ std::vector<Ref> schedule(const Listing& listing) {
             next_store[ref] = std::exchange(next_store[value], ref);
         }
     }
+    std::vector<std::uint32_t> beneath = chains(code);
+    const std::size_t chain = *std::max_element(beneath.begin(), beneath.end());
+    const std::vector<Ref> needed = depth_first(code, std::move(beneath));
+    // Where the longest chain leaves the processor idle, it gets well ahead of everything else.
+    // That holds more values at once, and pays only while few of them are spilled.
+    constexpr int many_registers = 24;
+    constexpr std::size_t few_instructions = 2000;
+    const bool hurries = registers >= many_registers &&
+                         needed.size() < std::min(few_instructions, started_per_cycle * chain);
     // A value is stored as soon as it is made, and can then be read back instead of spilled.
-    const std::vector<Ref> places = interleave(code, depth_first(code));
+    const std::vector<Ref> places = interleave(code, needed, hurries ? started_per_cycle : 1);
     for (auto place = places.rbegin(); place != places.rend(); ++place) {
         for (Ref ref = *place; ref != graph::none; ref = next_store[ref]) {
             order.push_back(ref);

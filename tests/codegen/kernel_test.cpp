@@ -291,7 +291,7 @@ std::map<Code, int> emitted(const Graph& graph, const std::vector<Id>& roots) {
     pack(listing, 8);
     expand_formulas(listing);
     std::map<Code, int> counts;
-    for (const Ref ref : schedule(listing)) {
+    for (const Ref ref : schedule(listing, 16)) {
         ++counts[listing.instructions[ref].code];
     }
     return counts;

@@ -15,6 +15,8 @@ using graph::Op;
 
 /// Compiling a step costs about as much as this many steps save.
 constexpr std::uint32_t attempts_before_fusing = 200;
+/// A costly step spends less of its time in loops and calls, so it must be taken more often.
+constexpr double attempts_per_cost = 0.125;
 /// Beyond this cost straight-line code outgrows the processor's caches, and loops are as fast.
 constexpr double largest_fused_step = 30'000;
 
@@ -145,8 +147,12 @@ const codegen::Kernel* Dynamics::fused(StepKind kind, std::size_t lanes) const {
 
 const codegen::Kernel* Dynamics::fused_if_hot(StepKind kind) const {
     const FusedForms& all = forms(kind);
-    const bool hot = all.by_width[0].ready() != nullptr ||
-                     all.attempts.fetch_add(1, std::memory_order_relaxed) >= attempts_before_fusing;
+    if (all.by_width[0].ready() != nullptr) {
+        return fused(kind);
+    }
+    const std::uint32_t attempts = all.attempts.fetch_add(1, std::memory_order_relaxed);
+    const bool hot = attempts >= attempts_before_fusing &&
+                     attempts >= attempts_per_cost * step_cost(*this, kind.method);
     return hot ? fused(kind) : nullptr;
 }
 
