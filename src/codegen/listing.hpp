@@ -26,7 +26,8 @@ enum class Code : std::uint8_t {
     mask_less, mask_less_equal, mask_equal, mask_not_equal,
     // Three operands: a*b + c, c - a*b, a*b - c, -a*b - c, and mask ? b : c. `mend` gives c, which
     // nothing else may use, or if any of the mask is set, the interpreter's `graph::Op` of b.
-    fmadd, fnmadd, fmsub, fnmsub, blend, mend,
+    // `shuffle` picks from a and b by the integers in c: 0 to 7, and 8 to 15. Only AVX-512 has it.
+    fmadd, fnmadd, fmsub, fnmsub, blend, mend, shuffle,
 };
 // clang-format on
 
@@ -70,7 +71,7 @@ constexpr std::uint32_t latency(const Instruction& instruction) {
     case Code::formula: return is_rough(instruction) ? 6 : 60;
     case Code::sqrt: return 20;
     case Code::div: return 13;
-    case Code::part: case Code::spread: case Code::join: return 4;
+    case Code::part: case Code::spread: case Code::join: case Code::shuffle: return 4;
     default: return instruction.code >= Code::fmadd ? 4 : 3;
     }
     // clang-format on

@@ -4,6 +4,7 @@
 // the same operation on the same operands, so no bit changes.
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <memory_resource>
 #include <unordered_map>
 
@@ -107,10 +108,11 @@ struct Pack {
 class Packs {
 public:
     /// Where a vector of given values comes from.
-    enum class Source : std::uint8_t { one_value, constants, memory, pack, halves };
+    enum class Source : std::uint8_t { one_value, constants, memory, pack, shuffle, halves };
 
-    explicit Packs(const Listing& listing)
-        : code(listing.instructions), uses(code.size()), home(code.size(), none) {
+    Packs(const Listing& listing, std::size_t most_members)
+        : width(most_members), code(listing.instructions), uses(code.size()),
+          home(code.size(), none) {
         for (auto ref = static_cast<Ref>(code.size()); ref-- > 0;) {
             if (uses[ref] > 0 || code[ref].code == Code::store) {
                 for (const Ref operand : code[ref].used()) {
@@ -156,9 +158,25 @@ public:
                                                                       : Source::halves;
         }
         const auto held = all[home[refs[0]]].tuple.filled().subspan(place(refs[0]));
-        return held.size() >= refs.size() && std::equal(refs.begin(), refs.end(), held.begin())
-                   ? Source::pack
-                   : Source::halves;
+        if (held.size() >= refs.size() && std::equal(refs.begin(), refs.end(), held.begin())) {
+            return Source::pack;
+        }
+        const bool shuffles =
+            width == widest_pack && every([&](Ref ref) { return home[ref] != none; });
+        return shuffles ? Source::shuffle : Source::halves;
+    }
+
+    /// One of the values from each pack that holds any.
+    Tuple one_from_each_pack(std::span<const Ref> refs) const {
+        Members found{};
+        auto end = found.begin();
+        for (const Ref ref : refs) {
+            if (std::none_of(found.begin(), end,
+                             [&](Ref other) { return home[other] == home[ref]; })) {
+                *end++ = ref;
+            }
+        }
+        return Tuple({found.begin(), end});
     }
 
     bool is_free(std::span<const Ref> refs) const { return source(refs) < Source::pack; }
@@ -169,6 +187,7 @@ public:
         }
     }
 
+    std::size_t width;
     std::span<const Instruction> code;
     std::vector<std::uint32_t> uses; // By instructions that some store needs.
     std::vector<std::uint32_t> home; // The pack of each instruction, if any.
@@ -181,7 +200,7 @@ public:
 
 class PackFinder {
 public:
-    PackFinder(Packs& packs, std::size_t width) : packs_(packs), code_(packs.code), width_(width) {}
+    explicit PackFinder(Packs& packs) : packs_(packs), code_(packs.code) {}
 
     /// Gives their gain. A listing that `waits` gains only from packing its formulas.
     double run(bool waits) {
@@ -192,6 +211,7 @@ public:
         std::vector<std::uint32_t> tiers(code_.size()); // The longest chain of costly operations.
         std::vector<Seed> alike;
         std::vector<Seed> neighbours;
+        std::vector<Seed> compared; // The terms of a least or a greatest.
         std::vector<Seed> costly;
         for (Ref ref = 0; ref < code_.size(); ++ref) {
             const Instruction& each = code_[ref];
@@ -207,6 +227,12 @@ public:
             if (each.code == Code::store) {
                 alike.emplace_back(shapes[ref], ref);
                 neighbours.emplace_back(shapes[ref] % (1U << 2 * bits_per_level), ref);
+            } else if (each.code == Code::lesser || each.code == Code::greater) {
+                for (const Ref term : each.used()) {
+                    if (code_[term].code != each.code && packs_.uses[ref] > 0) {
+                        compared.emplace_back(shapes[term], term);
+                    }
+                }
             } else if (is_costly(each) && packs_.uses[ref] > 0) {
                 // Those of a tier do not need each other. The last tier is sown first.
                 const std::uint64_t tier = ~++tiers[ref];
@@ -214,9 +240,10 @@ public:
                     tier << 32U | each.index << 8U | static_cast<unsigned>(each.code), ref);
             }
         }
-        const std::size_t half_full = std::max<std::size_t>(width_ / 2, 2);
+        const std::size_t half_full = std::max<std::size_t>(packs_.width / 2, 2);
         sow(alike, half_full);
         sow(neighbours, half_full);
+        sow(compared, half_full);
         sow(costly, 2);
         return gain_;
     }
@@ -234,7 +261,8 @@ private:
             if (packs_.home[ref] == none) {
                 group.push_back(ref);
             }
-            if (group.size() == width_ || i + 1 == seeds.size() || seeds[i + 1].first != key) {
+            if (group.size() == packs_.width || i + 1 == seeds.size() ||
+                seeds[i + 1].first != key) {
                 if (group.size() >= fewest) {
                     grow(Tuple(group));
                 }
@@ -285,6 +313,8 @@ private:
         }
         const auto first = static_cast<std::uint32_t>(packs_.all.size());
         claim(seed, none);
+        std::vector<std::pair<std::uint32_t, Tuple>>
+            to_assemble; // Priced once all packs are known.
         for (std::uint32_t p = first; p < packs_.all.size(); ++p) {
             for (int k = 0; k < operand_count(code_[packs_.all[p].tuple.members[0]].code); ++k) {
                 const Tuple tuple = packs_.operands(packs_.all[p].tuple, k);
@@ -295,9 +325,12 @@ private:
                     claim(tuple, p);
                 } else if (!packs_.is_free(tuple.filled()) &&
                            packs_.assembled.try_emplace(tuple, none).second) {
-                    packs_.all[p].gain -= moves_for(tuple.filled());
+                    to_assemble.emplace_back(p, tuple);
                 }
             }
+        }
+        for (const auto& [p, tuple] : to_assemble) {
+            packs_.all[p].gain -= moves_for(tuple.filled());
         }
         cut_back(first);
     }
@@ -313,6 +346,9 @@ private:
             return 1 + moves_for(refs.first(half)) + moves_for(refs.last(half));
         case Packs::Source::pack:
             return 1;
+        case Packs::Source::shuffle:
+            // Its values are charged to their packs as if taken out one by one, which they are not.
+            return packs_.one_from_each_pack(refs).count - static_cast<int>(half);
         default:
             return 0;
         }
@@ -344,7 +380,6 @@ private:
 
     Packs& packs_;
     std::span<const Instruction> code_;
-    std::size_t width_;
     std::ptrdiff_t tries_left_ = 0;
     double gain_ = 0;
 };
@@ -461,6 +496,36 @@ private:
         return known;
     }
 
+    Ref integers(const Members& values) {
+        const auto [known, added] = integers_.try_emplace(values);
+        if (added) {
+            std::array<double, widest_pack> bits{};
+            std::transform(values.begin(), values.end(), bits.begin(),
+                           [](std::uint64_t value) { return std::bit_cast<double>(value); });
+            known->second = out_.constant(bits);
+        }
+        return known->second;
+    }
+
+    /// Merges the packs that hold the values into the first, one at a time.
+    Ref shuffle(std::span<const Ref> refs) {
+        const Tuple sources = packs_.one_from_each_pack(refs);
+        Ref merged = packs_.all[packs_.home[refs[0]]].packed;
+        for (std::size_t k = 1; k < std::max<std::size_t>(sources.count, 2); ++k) {
+            const std::uint32_t next = packs_.home[sources.members[k]];
+            Members picks{};
+            for (std::uint32_t i = 0; i < refs.size(); ++i) {
+                const std::uint32_t place = packs_.place(refs[i]);
+                const std::uint32_t kept = k == 1 ? place : i;
+                picks[i] = packs_.home[refs[i]] == next ? widest_pack + place : kept;
+            }
+            const auto width = static_cast<std::uint8_t>(refs.size());
+            const std::array operands{merged, packs_.all[next].packed, integers(picks)};
+            merged = out_.append({Code::shuffle, Area::scratch, width, 0, operands});
+        }
+        return merged;
+    }
+
     Ref assemble(std::span<const Ref> refs) {
         const auto width = static_cast<std::uint8_t>(refs.size());
         switch (packs_.source(refs)) {
@@ -476,6 +541,8 @@ private:
             return out_.append({Code::load, code_[refs[0]].area, width, code_[refs[0]].index});
         case Packs::Source::pack:
             return part(refs[0], width);
+        case Packs::Source::shuffle:
+            return shuffle(refs);
         default:
             const std::array<Ref, 3> halves{vector(refs.first(width / 2)),
                                             vector(refs.last(width / 2))};
@@ -486,6 +553,7 @@ private:
     Packs& packs_;
     std::span<const Instruction> code_;
     std::vector<Ref> scalars_;
+    std::map<Members, Ref> integers_;
     Listing out_;
 };
 
@@ -498,8 +566,8 @@ void pack(Listing& listing, std::size_t width) {
     if (before.waits() && !before.has_formulas) {
         return;
     }
-    Packs packs(listing);
-    const double gain = PackFinder(packs, std::min(width, widest_pack)).run(before.waits());
+    Packs packs(listing, std::min(width, widest_pack));
+    const double gain = PackFinder(packs).run(before.waits());
     if (gain <= least_saving * before.work) {
         return;
     }

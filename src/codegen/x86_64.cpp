@@ -72,6 +72,8 @@ public:
             spread(to, a);
         } else if (code == Code::join) {
             join(to, a, b);
+        } else if (code == Code::shuffle) {
+            shuffle(to, a.in, b.in, c.in);
         } else if (code == Code::mend) {
             mend(instruction.index, a.in, b, c.in);
             move(to, c);
@@ -248,6 +250,22 @@ private:
                 vinsertf128(Xbyak::Ymm(to), wide(first), last, 1);
             }
         });
+    }
+
+    /// Works on whole registers, since the sources may be wider than the result.
+    void shuffle(Register to, Register a, Register b, Register picks) {
+        using Xbyak::Zmm;
+        size_ = widest_ = 8;
+        if (a == b) {
+            vpermpd(Zmm(to), Zmm(picks), Zmm(a));
+        } else if (to == a) {
+            vpermt2pd(Zmm(to), Zmm(picks), Zmm(b));
+        } else {
+            const Register result = to == b ? spare_ : to;
+            move(result, {picks});
+            vpermi2pd(Zmm(result), Zmm(a), Zmm(b));
+            move(to, {result});
+        }
     }
 
     /// The same register, as the type that Xbyak asks for where an xmm would not do.

@@ -334,6 +334,45 @@ TEST(Packing, JoinsTheRootsAndQuotientsOfOneSum) {
     EXPECT_EQ(counts[Code::div], 3);
 }
 
+TEST(Packing, TakesAConstantMatrixByColumns) {
+    Graph graph;
+    std::vector<Id> rows(16, graph.time());
+    for (std::size_t j = 0; j < 16; ++j) {
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            rows[i] =
+                graph.add(rows[i], graph.mul(graph.constant(2 + i + 0.01 * j), graph.state(j)));
+        }
+    }
+    const std::map<Code, int> expected{
+        {Code::store, 2}, {Code::spread, 17}, {Code::add, 32}, {Code::mul, 32}};
+    EXPECT_EQ(emitted(graph, rows), expected);
+}
+
+TEST(Packing, ShufflesWhatOtherPacksHold) {
+    Graph graph;
+    const auto root = [&](std::size_t i) { return graph.make(Op::sqrt, graph.state(i % 32)); };
+    std::vector<Id> rises;
+    for (std::size_t i = 0; i < 32; ++i) {
+        rises.push_back(graph.sub(root(i), root(i + 1)));
+    }
+    const std::map<Code, int> expected{
+        {Code::store, 4}, {Code::sqrt, 4}, {Code::sub, 4}, {Code::shuffle, 4}};
+    EXPECT_EQ(emitted(graph, rises), expected);
+}
+
+TEST(Packing, JoinsTheTermsOfALeastValue) {
+    Graph graph;
+    Id least = graph.time();
+    for (std::size_t i = 0; i < 32; ++i) {
+        Id term = graph.state(i);
+        for (std::size_t k = 0; k < 20; ++k) {
+            term = graph.mul(term, graph.input(k));
+        }
+        least = graph.select(graph.make(Op::less, term, least), term, least);
+    }
+    EXPECT_EQ(emitted(graph, {least})[Code::mul], 4 * 20);
+}
+
 TEST(Packing, LeavesAloneWhatWouldOnlyWaitForMoves) {
     Graph graph;
     Id x = graph.state(0);
