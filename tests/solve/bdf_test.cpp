@@ -80,6 +80,28 @@ TEST(Bdf, RowsBetweenLongStiffStepsAreAccurate) {
     EXPECT_LT(result.stats().steps, 400U);
 }
 
+// The problem and the bounds of SciPy's test_integration_const_jac, with tolerances about its own.
+// One row is close to a zero of y, where hardly any error is allowed.
+TEST(Bdf, RowsOfAnOscillationAreAccurateAtLooseTolerances) {
+    for (const double rtol : {7e-4, 8.5e-4, 1e-3, 1.2e-3, 1.5e-3}) {
+        const double atol = rtol / 1000;
+        const Result result = run_bdf("x' = -x - 5*y; y' = x + y; x(0) = 0; y(0) = 2",
+                                      {.to = 2, .points = 50, .rtol = rtol, .atol = atol});
+        const auto miss = [&](double value, double exact) {
+            return (value - exact) / (atol + rtol * std::abs(exact));
+        };
+        for (std::size_t i = 0; i < 50; ++i) {
+            const auto row = result.row(i);
+            const double angle = 2 * row[0];
+            const double size = std::hypot(miss(row[1], -5 * std::sin(angle)),
+                                           miss(row[2], 2 * std::cos(angle) + std::sin(angle)));
+            EXPECT_LT(size / std::numbers::sqrt2, 15) << rtol;
+        }
+        EXPECT_LT(result.stats().rate_evaluations, 100U);
+        EXPECT_LT(result.stats().factorizations, 15U);
+    }
+}
+
 TEST(Bdf, RunsBackward) {
     const Result result = run_bdf("y' = 1e5*(y - cos(t)) - sin(t); y(0) = 1", {.to = -5});
     EXPECT_LT(worst_bdf_error(result, "y", [](double t) { return std::cos(t); }), 1e-7);

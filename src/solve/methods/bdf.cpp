@@ -11,19 +11,17 @@
 namespace odewire::solve {
 namespace {
 
-/// The error to aim at, as a share of the tolerance.
-constexpr double aimed_error = 0.16;
-/// What Newton's method may add to the error estimate.
-constexpr double newton_share = 0.025;
+/// What Newton's method may add to the error estimate, as a share of the error aimed at.
+constexpr double newton_share = 0.1;
 /// Orders above 2 are unstable for weakly damped oscillations. At the edge of stability, an
 /// oscillation that will not die out keeps the errors from falling with the order. An order is
 /// given up if its error is more than this share of the one below.
-constexpr double unstable_share = 0.35;
+constexpr double unstable_share = 0.4;
 /// A higher order must promise a step this much longer.
 constexpr double gain_to_raise = 1.1;
 /// Smaller gains are not worth disturbing the factors for.
 constexpr double least_growth = 1.15;
-constexpr double least_cut = 0.9;
+constexpr double least_cut = 0.95;
 /// By order. Higher orders turn unstable if their steps keep growing fast.
 constexpr std::array<double, 6> most_bdf_growth{0, 10, 4, 3, 2, 2};
 constexpr double most_first_bdf_growth = 1e3;
@@ -31,9 +29,19 @@ constexpr double cut_after_failure = 0.25;
 /// After this many in a row, the past is no guide.
 constexpr int most_rejections = 3;
 
+/// The error to aim at, as a share of the tolerance. The steps' errors have the size estimated, and
+/// add up to some tens of times the aim. At a tight tolerance that costs one digit of many, but at
+/// a loose one it would cost most of them, and there a few more steps are cheap.
+double aimed_error(double rtol) {
+    constexpr double loose_rtol = 1e-3;
+    constexpr double loose_aim = 0.02;
+    constexpr double tight_aim = 0.3; // Any more, and rejections cost what it saves.
+    return std::clamp(loose_aim * std::sqrt(std::sqrt(loose_rtol / rtol)), loose_aim, tight_aim);
+}
+
 /// The step that would make the error aimed at, over the step that made this squared error.
-double ideal_ratio(double error, std::size_t order) {
-    const double excess = std::clamp(error / (aimed_error * aimed_error), 1e-200, 1e200);
+double ideal_ratio(double error, double aim, std::size_t order) {
+    const double excess = std::clamp(error / (aim * aim), 1e-200, 1e200);
     return rough_exp2(rough_log2(excess) * (-0.5 / static_cast<double>(order + 1)));
 }
 
@@ -51,6 +59,7 @@ public:
     bool keeps_stride() const override { return false; }
 
     void restart() override {
+        aim_ = aimed_error(w_.rtol());
         newton_.restart();
         forget_past();
     }
@@ -61,7 +70,7 @@ public:
         }
         history_.predict(order_, w_.step(), w_.now.y, w_.next.y, slope_.data());
         const double constant = history_.error_constant();
-        converged_ = newton_.solve(slope_.data(), history_.shift(), newton_share / constant);
+        converged_ = newton_.solve(slope_.data(), history_.shift(), newton_share * aim_ / constant);
         error_ = constant * constant * w_.measure(newton_.correction());
         if (converged_ && error_ <= 1) {
             w_.screen_parabola(slope_.data(), history_.shift(), newton_.correction());
@@ -103,7 +112,7 @@ private:
         if (!converged_ || std::isnan(error_)) {
             return cut_after_failure;
         }
-        const double ideal = ideal_ratio(error_, order_);
+        const double ideal = ideal_ratio(error_, aim_, order_);
         if (steps_ == 0) {
             return std::max(ideal, 1 / most_first_bdf_growth);
         }
@@ -125,7 +134,7 @@ private:
     /// Returns the ideal ratio for the order that it chose.
     double choose_order() {
         const double error = error_at(order_);
-        const double ratio = ideal_ratio(error, order_);
+        const double ratio = ideal_ratio(error, aim_, order_);
         if (steps_ == 1) {
             set_order(2);
         }
@@ -135,7 +144,7 @@ private:
         }
         if (order_ > 1) {
             const double below = error_at(order_ - 1);
-            const double lower = ideal_ratio(below, order_ - 1);
+            const double lower = ideal_ratio(below, aim_, order_ - 1);
             if (lower > ratio || looks_unstable(order_, error, below)) {
                 set_order(order_ - 1);
                 return lower;
@@ -143,7 +152,7 @@ private:
         }
         if (history_.highest_known_order() > order_) {
             const double above = error_at(order_ + 1);
-            const double higher = ideal_ratio(above, order_ + 1);
+            const double higher = ideal_ratio(above, aim_, order_ + 1);
             if (higher > gain_to_raise * ratio && !looks_unstable(order_ + 1, above, error)) {
                 set_order(order_ + 1);
                 return higher;
@@ -171,6 +180,7 @@ private:
     std::size_t steps_ = 0; // Since the past was forgotten.
     std::size_t steps_at_order_ = 0;
     int rejections_ = 0; // In a row.
+    double aim_ = 0;
     bool converged_ = false;
     double error_ = 0;
 };

@@ -8,8 +8,12 @@
 namespace odewire::solve {
 namespace {
 
-/// 1 / ((k + 1) (1 + 1/2 + ... + 1/k)) for order k: the error constant with equal steps.
-constexpr std::array<double, 6> steady_constants{0, 1. / 2, 2. / 9, 3. / 22, 12. / 125, 10. / 137};
+/// The error constant with equal steps. It is what a step adds to the global error (Hairer, Norsett
+/// and Wanner, Solving ODEs I, III.2). The error at the step's own end is up to 2.3 times less, but
+/// the later steps extrapolate it.
+double steady_constant(std::size_t order) {
+    return 1 / static_cast<double>(order + 1);
+}
 
 /// Calls `work` with the order as a constant, so that one pass over the variables can hold all of
 /// their differences in registers.
@@ -72,7 +76,7 @@ ODEWIRE_WITH_FMA void BdfHistory::predict(std::size_t order, double step, const 
 double BdfHistory::error_constant() const {
     return is_starting()
                ? 1
-               : std::max(1 / (shift_ * next_ages_[order_ + 1]), steady_constants[order_]);
+               : std::max(next_ages_[1] / next_ages_[order_ + 1], steady_constant(order_));
 }
 
 ODEWIRE_WITH_FMA void BdfHistory::advance(const double* correction) {
@@ -106,7 +110,7 @@ ODEWIRE_WITH_FMA void BdfHistory::advance(const double* correction) {
 }
 
 double BdfHistory::steady_error(std::size_t order, const double* weights) const {
-    double scale = steady_constants[order];
+    double scale = steady_constant(order);
     for (std::size_t j = 2; j <= order + 1; ++j) {
         scale *= static_cast<double>(j) * ages_[1] / ages_[j];
     }

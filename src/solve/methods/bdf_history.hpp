@@ -26,7 +26,7 @@ public:
     void predict(std::size_t order, double step, const double* y, double* prediction,
                  double* slope);
     double shift() const { return shift_; }
-    /// The local error of the step over its correction.
+    /// The error that the step adds to the solution, over its correction.
     double error_constant() const;
 
     /// Takes in the predicted step.

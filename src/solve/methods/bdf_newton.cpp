@@ -14,7 +14,7 @@ constexpr int most_newton_iterations = 4;
 /// The ratio of one change to the one before, beyond which the iteration has failed.
 constexpr double worst_contraction = 0.7;
 /// A single iteration is trusted only while the contraction is expected to stay below this.
-constexpr double trusted_contraction = 0.1;
+constexpr double trusted_contraction = 0.15;
 constexpr double most_unchecked_steps = 10;
 /// A change that owes less than this to the Jacobian, in tolerances, is safe even if that is wrong.
 constexpr double harmless_reliance = 3;
@@ -26,6 +26,8 @@ constexpr double oldest_jacobian = 50;
 constexpr double most_growth_on_one_jacobian = 100;
 constexpr double largest_mismatch = 0.2;
 constexpr double price_factor = 2;
+/// In multiply-adds: the call, and the wait for its divisions.
+constexpr double factor_overhead = 100;
 constexpr double mismatch_waste = 5;
 
 /// The contraction that factors made for another shift allow. Scaling each change by
@@ -45,7 +47,7 @@ void BdfNewton::restart() {
     const Linearisation& linear = w_.dynamics().linearisation();
     const double iteration = w_.dynamics().rate_cost() + linear.plan.solve_cost() +
                              4 * static_cast<double>(w_.size) + 50;
-    factor_price_ = price_factor * linear.plan.factor_cost() / iteration;
+    factor_price_ = price_factor * (linear.plan.factor_cost() + factor_overhead) / iteration;
     jacobian_price_ = factor_price_ + price_factor * linear.cost / iteration;
     solves_are_cheap_ = linear.plan.solve_cost() < iteration / 10;
     jacobian_shift_ = 0;
