@@ -18,7 +18,7 @@ from .timing import least_seconds, output_of
 NATIVE = BENCHMARKS / "native"
 FLAGS = ["-O3", "-march=native", "-fno-math-errno", "-freciprocal-math", "-DNDEBUG"]
 DIRECT_SOLVERS = ("dense", "KLU")
-KRYLOV_SOLVERS = ("GMRES(5)", "GMRES(50)")
+KRYLOV_SOLVERS = ("GMRES(15)", "GMRES(50)")
 LINEAR_SOLVERS = DIRECT_SOLVERS + KRYLOV_SOLVERS  # In the order of native/cvode.cpp.
 STEPPERS = ("dopri5", "cash_karp54", "fehlberg78", "bulirsch_stoer")  # And of native/boost.cpp.
 

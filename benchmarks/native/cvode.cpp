@@ -12,8 +12,8 @@
 namespace {
 
 enum Variant { dense, klu, short_gmres, long_gmres };
-// The default, and enough that a stiff mesh needs no shorter steps.
-constexpr int short_basis = 5;
+// With the default of 5 vectors, the cube takes shorter steps and 1.7 times as long as with 50.
+constexpr int short_basis = 15;
 constexpr int long_basis = 50;
 // On BCR and the Brusselator, this is 1.5 to 3.5 times as fast as the default, COLAMD.
 constexpr int amd_ordering = 0;

@@ -45,8 +45,8 @@ def mean() -> Report:
 
 
 def cube() -> Report:
-    problem = unpublished("cube", 1e-9, native.KRYLOV_SOLVERS[-1])
-    times, gain, megabytes = compare(problem, 1e-5, native.KRYLOV_SOLVERS, passes=1)
+    problem = unpublished("cube", 1e-7, native.KRYLOV_SOLVERS[-1])
+    times, gain, megabytes = compare(problem, 1e-4, native.KRYLOV_SOLVERS, passes=1)
     work = f"A 3-D mesh, {len(problem.checked):,} variables"
     return Report(
         [times],

@@ -78,10 +78,20 @@ def test_a_huge_called_system_never_gets_a_dense_jacobian():
 
 
 def test_a_dense_jacobian_is_not_derived_for_little_explicit_work():
-    y0 = np.linspace(0, 1, 2000)
-    result = solve_ivp(lambda t, y: 300 * (y.mean() - y), (0, 1), y0, t_eval=[1])
+    def all_pairs(t, y):
+        return 100 * (y - y[:, np.newaxis]).mean(axis=1)
+
+    result = solve_ivp(all_pairs, (0, 1), np.linspace(0, 1, 300), t_eval=[1])
     np.testing.assert_allclose(result.y, 0.5, atol=1e-2)
     assert (result.compiled, result.njev) == (True, 0)
+
+
+def test_a_mean_leaves_the_jacobian_cheap():
+    y0 = np.linspace(0, 1, 2000)
+    result = solve_ivp(lambda t, y: 1e4 * (y.mean() - y), (0, 1), y0, t_eval=[1])
+    np.testing.assert_allclose(result.y, 0.5, atol=1e-3)
+    assert result.compiled
+    assert result.nfev < 500
 
 
 def test_many_kinks_that_are_never_passed_stay_compiled():
