@@ -118,15 +118,13 @@ private:
 } // namespace
 
 struct Solver::State {
+    const NoFill& forgone() const { return std::get<NoFill>(plan.data().layout); }
+
     /// Iterating is a bet that the preconditioner suits the matrix. It is lost once the solves that
-    /// failed have cost as much as complete factors, if there is room for those.
-    bool gives_up_iterating() const {
-        const Plan::Data& data = plan.data();
-        const auto& forgone = std::get<NoFill>(data.layout);
-        const double wasted =
-            iteration_cost * static_cast<double>(wasted_iterations * data.pattern.entries());
-        return forgone.complete_entries < most_complete_entries &&
-               wasted > dense_factor_weight * forgone.complete_updates;
+    /// failed have cost as much as complete factors.
+    bool has_lost_by_iterating() const {
+        const auto entries = static_cast<double>(wasted_iterations * plan.data().pattern.entries());
+        return iteration_cost * entries > dense_factor_weight * forgone().complete_updates;
     }
 
     Plan plan;
@@ -149,10 +147,8 @@ Solver::~Solver() = default;
 
 bool Solver::factor(std::span<const double> jacobian, double shift) {
     State& state = *state_;
-    if (!state.direct && state.gives_up_iterating()) {
-        const Plan::Data& data = state.plan.data();
-        state.direct.emplace(
-            Plan(data.pattern, data.pattern.size() - data.variables, Iteration::never));
+    if (!state.direct && state.has_lost_by_iterating()) {
+        stop_iterating();
     }
     return state.direct ? state.direct->factor(jacobian, shift)
                         : state.krylov->factor(jacobian, shift);
@@ -168,6 +164,16 @@ bool Solver::solve(const double* right_side, double* x, const Accuracy& accuracy
     const bool converged = state.krylov->solve(right_side, x, accuracy);
     state.wasted_iterations += converged ? 0 : iterations() - before;
     return converged;
+}
+
+bool Solver::stop_iterating() {
+    if (state_->direct || state_->forgone().complete_entries > most_complete_entries) {
+        return false;
+    }
+    const Plan::Data& data = state_->plan.data();
+    state_->direct.emplace(
+        Plan(data.pattern, data.pattern.size() - data.variables, Iteration::never));
+    return true;
 }
 
 bool Solver::pivoted() const {

@@ -26,6 +26,9 @@ public:
     /// Solves W x = right_side with the last factors. The two must not overlap. Only a plan that
     /// iterates needs the accuracy, and only it can fail.
     bool solve(const double* right_side, double* x, const Accuracy& accuracy = {});
+    /// Turns to complete factors, which `factor` must then make. False if it has those already, or
+    /// if they would be too large.
+    bool stop_iterating();
     /// Whether the last factors needed pivoting.
     bool pivoted() const;
     /// Of all solves so far.

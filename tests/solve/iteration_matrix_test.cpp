@@ -116,6 +116,43 @@ TEST(IterationMatrix, EachStiffMethodSolvesVariablesCoupledByTheirMean) {
     }
 }
 
+TEST(IterationMatrix, ASolveThatFailsGivesNoNumberUnlessItMustInsist) {
+    constexpr std::size_t side = 24;
+    constexpr std::size_t size = side * side * side;
+    constexpr double shift = 0.7; // Among the eigenvalues, which fill -6 to 6.
+    Workshop workshop;
+    Graph& g = workshop.graph;
+    std::vector<Id> rates(size, g.constant(0));
+    for (std::size_t i = 0; i < size; ++i) {
+        for (const std::size_t stride : {std::size_t{1}, side, side * side}) {
+            const Id pair =
+                g.add(g.state((i + stride) % size), g.state((i + size - stride) % size));
+            rates[i] = g.add(rates[i], pair);
+        }
+    }
+    const Dynamics dynamics(workshop, rates, {});
+    ASSERT_TRUE(dynamics.linearisation().plan.iterates());
+    Workspace w(dynamics, {}, 1e-8);
+    std::vector<double> exact(size);
+    std::vector<double> b(size);
+    for (std::size_t i = 0; i < size; ++i) {
+        w.now.y[i] = 1;
+        exact[i] = std::sin(static_cast<double>(i * i));
+    }
+    w.rates(0, exact.data(), b.data());
+    for (std::size_t i = 0; i < size; ++i) {
+        b[i] = shift * exact[i] - b[i];
+    }
+    w.matrix.linearise(0, w.now.y);
+    w.matrix.factor(shift);
+    std::vector<double> x(size);
+    w.matrix.solve(b.data(), x.data(), 1);
+    EXPECT_TRUE(std::isnan(x[7]));
+    w.matrix.insist_on_solutions();
+    w.matrix.solve(b.data(), x.data(), 1);
+    EXPECT_NEAR(x[7], exact[7], 1e-5);
+}
+
 TEST(IterationMatrix, EachStiffMethodSolvesACubeByIteration) {
     constexpr int side = 26;
     const Model model = Model::parse(fmt::format(R"(

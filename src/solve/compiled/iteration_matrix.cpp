@@ -28,6 +28,7 @@ bool IterationMatrix::factor(double shift) {
         allowed_errors_.resize(plan.iterates() ? w_.size : 0);
     }
     ++w_.stats.factorizations;
+    shift_ = shift;
     regular_ = solver_->factor(jacobian_, shift);
     return regular_;
 }
@@ -36,7 +37,12 @@ void IterationMatrix::solve(const double* right_side, double* x, double share) {
     for (std::size_t i = 0; i < allowed_errors_.size(); ++i) {
         allowed_errors_[i] = share * w_.tolerance(i);
     }
-    if (!regular_ || !solver_->solve(right_side, x, {allowed_errors_, share * w_.rtol()})) {
+    const linear::Accuracy accuracy{allowed_errors_, share * w_.rtol()};
+    bool solved = regular_ && solver_->solve(right_side, x, accuracy);
+    if (!solved && insists_ && solver_->stop_iterating()) {
+        solved = factor(shift_) && solver_->solve(right_side, x);
+    }
+    if (!solved) {
         std::fill_n(x, w_.size, std::numeric_limits<double>::quiet_NaN());
     }
 }

@@ -19,6 +19,9 @@ public:
     /// Forgets all that belongs to the former dynamics.
     void reset();
 
+    /// For steps that cannot be shortened: a solve that fails turns to complete factors at once.
+    void insist_on_solutions() { insists_ = true; }
+
     /// Takes J at a point. An entry that is not finite, as at the root of sqrt, becomes zero.
     void linearise(double t, const double* y);
     /// J as it was taken last, in the order of `Linearisation::pattern`. Empty before that.
@@ -33,7 +36,9 @@ private:
     Workspace& w_;
     std::vector<double> jacobian_;
     std::optional<linear::Solver> solver_;
+    double shift_ = 0;
     bool regular_ = false;
+    bool insists_ = false;
     std::vector<double> allowed_errors_; // Empty unless the solves iterate.
 };
 

@@ -62,6 +62,9 @@ MethodChoice::MethodChoice(Workspace& workspace, Method method, Needs needs)
     } else if (method == Method::automatic) {
         first_.method = Method::rodas5p; // Stable at whatever step was given.
     }
+    if (!needs.adaptive) {
+        w_.matrix.insist_on_solutions();
+    }
     first_.stale = false; // The driver restarts it.
     engage(first_);
 }
