@@ -117,7 +117,7 @@ public:
         if (code == Code::part) {
             instruction.index == 0 ? move(to, a) : put(copy_second_element, to, a);
         } else if (code == Code::mend) {
-            mend(instruction.index, a, b, c);
+            mend(mend_request(instruction, packed_ ? 2 : 1, operands), c);
             move(to, c);
         } else if (code == Code::blend) {
             blend(to, a, b, c);
@@ -227,26 +227,25 @@ private:
         }
     }
 
-    void mend(Word op, Register mask, Register argument, Register value) {
+    void mend(Word request, Register value) {
+        put(encoding_of(Code::mask_equal), spare, value, value);
+        put(bit_not, spare, spare);
         if (packed_) {
-            put(add_elements, spare, mask);
+            put(add_elements, spare, spare);
         }
-        put(copy_to_integer, temporary, packed_ ? spare : mask);
+        put(copy_to_integer, temporary, spare);
         std::byte* const branch = end_;
         put(branch_if_zero);
-        move(spare, argument);
-        set(0, op);
-        set(1, packed_ ? 2 : 1);
+        set(0, request);
         jump_and_return({mender_});
-        move(value, spare);
         std::byte* const sound = std::exchange(end_, branch);
         put(branch_if_zero | static_cast<Word>(sound - branch) / 4 << 5U, temporary);
         end_ = sound;
     }
 
-    /// Applies the operation in x0 to x1 values in the spare register, and keeps all others.
+    /// Carries out the request in x0, and keeps all other registers.
     void write_mender() {
-        constexpr Word vectors = spare + 1;
+        constexpr Word vectors = spare;
         constexpr Word room = 16 * (vectors + 1);
         const auto transfer_all = [&](Word direction) {
             for (Word r = 0; r < vectors; ++r) {
@@ -256,8 +255,9 @@ private:
         };
         put(subtract_immediate | room << 10U, stack, stack);
         transfer_all(0);
-        put(add_immediate | (16U * spare) << 10U, 2, stack);
-        jump_and_return({reinterpret_cast<const void*>(apply_to_each)});
+        set(1, 2);
+        put(add_immediate, 2, stack);
+        jump_and_return({reinterpret_cast<const void*>(mend_saved)});
         transfer_all(load_bit);
         put(add_immediate | room << 10U, stack, stack);
         put(return_to_caller);

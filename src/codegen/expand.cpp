@@ -58,18 +58,21 @@ struct Listed {
     friend Listed operator-(Listed a, Listed b) { return make(Code::sub, a, b); }
     friend Listed operator*(Listed a, Listed b) { return make(Code::mul, a, b); }
     friend Listed operator/(Listed a, Listed b) { return make(Code::div, a, b); }
-    friend Listed operator<(Listed a, Listed b) { return make(Code::mask_less, a, b); }
-    friend Listed either(Listed a, Listed b) { return make(Code::bit_or, a, b); }
     friend Listed fma(Listed a, Listed b, Listed c) { return make(Code::fmadd, a, b, c); }
     friend Listed abs(Listed a) { return make(Code::abs, a); }
     friend Listed floor(Listed a) { return make(Code::floor, a); }
+
+    friend Listed mantissa(Listed a) {
+        const Listed fraction_bits = std::bit_cast<double>(graph::elementary::fraction_bits);
+        return make(Code::bit_or, make(Code::bit_and, a, fraction_bits), 1.0);
+    }
 
     friend Listed copysign(Listed size, Listed sign) {
         return make(Code::bit_or, abs(size), make(Code::bit_and, sign, Listed(-0.0)));
     }
 
     friend Listed if_less(Listed a, Listed b, Listed then, Listed otherwise) {
-        const Listed mask = a < b;
+        const Listed mask = make(Code::mask_less, a, b);
         Writer& owner = *mask.writer;
         const Instruction choice =
             owner.listing().choice(mask.ref, then.in(owner), otherwise.in(owner));
@@ -83,25 +86,23 @@ struct Listed {
     friend Listed rough_exp2(Listed a) { return make(Code::shift_left, a + graph::rough_bias); }
 };
 
-Listed spelled_out(graph::Op op, Listed x) {
+Listed spelled_out(graph::Op op, Listed x, Listed y) {
     if (op == graph::Op::rough_log2 || op == graph::Op::rough_exp2) {
         return op == graph::Op::rough_log2 ? rough_log2(x) : rough_exp2(x);
     }
-    const Listed value = graph::elementary::formula(op, x);
+    const Listed value = graph::elementary::formula(op, x, y);
     if (!graph::elementary::has_exceptions(op)) {
         return value;
     }
-    const Listed mask = graph::elementary::is_exception(op, x);
     return {x.writer,
-            x.writer->make(Code::mend, {mask.ref, x.ref, value.ref}, static_cast<unsigned>(op))};
+            x.writer->make(Code::mend, {x.ref, y.ref, value.ref}, static_cast<unsigned>(op))};
 }
 
 } // namespace
 
 void expand_formulas(Listing& listing) {
-    const auto is_formula = [](const Instruction& each) { return each.code == Code::formula; };
-    const auto first =
-        std::find_if(listing.instructions.begin(), listing.instructions.end(), is_formula);
+    const auto first = std::find_if(listing.instructions.begin(), listing.instructions.end(),
+                                    [](const Instruction& each) { return is_formula(each.code); });
     const auto kept = static_cast<Ref>(first - listing.instructions.begin());
     std::vector<Instruction> rest(first, listing.instructions.end());
     listing.instructions.resize(kept);
@@ -113,12 +114,14 @@ void expand_formulas(Listing& listing) {
         for (Ref& operand : instruction.operands) {
             operand = operand < kept ? operand : moved[operand - kept];
         }
+        if (!is_formula(instruction.code)) {
+            moved.push_back(listing.append(instruction));
+            continue;
+        }
         writer.width = instruction.width;
-        moved.push_back(is_formula(instruction)
-                            ? spelled_out(static_cast<graph::Op>(instruction.index),
-                                          {&writer, instruction.operands[0]})
-                                  .ref
-                            : listing.append(instruction));
+        const Listed x(&writer, instruction.used().front());
+        const Listed y(&writer, instruction.used().back());
+        moved.push_back(spelled_out(static_cast<graph::Op>(instruction.index), x, y).ref);
     }
 }
 

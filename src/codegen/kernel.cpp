@@ -33,7 +33,7 @@ struct Kernel::Program {
 };
 
 const std::byte* Kernel::Program::compile(Target target) {
-    Listing listing = lower(tape, stores);
+    Listing listing = lower(tape, stores, lanes);
     if (lanes == 1) {
         pack(listing, host_processor(target.baseline).lanes);
     }

@@ -20,12 +20,12 @@ enum class Code : std::uint8_t {
     // in `index`, until it is expanded. A `part` is of a wider value, from its element `index` on,
     // and `spread` repeats a scalar.
     store, neg, abs, floor, ceil, sqrt, shift_left, shift_right, formula, part, spread, call1,
-    // Two operands. `join` sets them side by side. `lesser` is a < b ? a : b. A mask has all bits
-    // set, or none.
-    call2, join, add, sub, mul, div, lesser, greater, bit_and, bit_or,
+    // Two operands. `power` is the formula of `pow`. `join` sets them side by side. `lesser` is
+    // a < b ? a : b. A mask has all bits set, or none.
+    call2, power, join, add, sub, mul, div, lesser, greater, bit_and, bit_or,
     mask_less, mask_less_equal, mask_equal, mask_not_equal,
     // Three operands: a*b + c, c - a*b, a*b - c, -a*b - c, and mask ? b : c. `mend` gives c, which
-    // nothing else may use, or if any of the mask is set, the interpreter's `graph::Op` of b.
+    // nothing else may use, or if it holds a NaN, the interpreter's `graph::Op` of a and b.
     // `shuffle` picks from a and b by the integers in c: 0 to 7, and 8 to 15. Only AVX-512 has it.
     fmadd, fnmadd, fmsub, fnmsub, blend, mend, shuffle,
 };
@@ -40,6 +40,10 @@ constexpr int operand_count(Code code) {
 
 constexpr bool is_call(Code code) {
     return code == Code::call1 || code == Code::call2;
+}
+
+constexpr bool is_formula(Code code) {
+    return code == Code::formula || code == Code::power;
 }
 
 /// The arrays that a kernel addresses: the banks, in their order, and two of its own.
@@ -69,6 +73,7 @@ constexpr std::uint32_t latency(const Instruction& instruction) {
     switch (instruction.code) {
     case Code::call1: case Code::call2: return 60;
     case Code::formula: return is_rough(instruction) ? 6 : 60;
+    case Code::power: return 120;
     case Code::sqrt: return 20;
     case Code::div: return 13;
     case Code::part: case Code::spread: case Code::join: case Code::shuffle: return 4;
@@ -99,12 +104,12 @@ struct Listing {
 
 /// Translates a tape without externals, whose roots are the values of `stores`. The listing
 /// points into the tape's series.
-Listing lower(const graph::Tape& tape, std::span<const Store> stores);
+Listing lower(const graph::Tape& tape, std::span<const Store> stores, std::size_t lanes);
 
 /// Joins like operations of a scalar listing, up to `width` at a time, if that makes it faster.
 void pack(Listing& listing, std::size_t width);
 
-/// Replaces each `formula` by its arithmetic.
+/// Replaces each formula by its arithmetic.
 void expand_formulas(Listing& listing);
 
 /// The instructions that the stores need, loads aside, in the order in which to emit them.

@@ -13,7 +13,7 @@ using graph::elementary::has_formula;
 /// Every rewriting here is exact, signs of zeros included. What it leaves unused is never emitted.
 class Lowering {
 public:
-    Lowering(const graph::Tape& tape) : tape_(tape) {
+    Lowering(const graph::Tape& tape, std::size_t lanes) : tape_(tape), lanes_(lanes) {
         listing_.instructions.reserve(tape.nodes.size() + tape.nodes.size() / 4 +
                                       tape.roots.size() + 16);
         refs_.reserve(tape.nodes.size());
@@ -62,6 +62,7 @@ private:
         case Op::less_equal: return compare(Code::mask_less_equal, a, b);
         case Op::equal: return compare(Code::mask_equal, a, b);
         case Op::not_equal: return compare(Code::mask_not_equal, a, b);
+        case Op::pow: return power(node, a, b);
         case Op::fma: return fused(a, b, refs_[node.c]);
         case Op::select: return append(listing_.choice(mask_of(a), b, refs_[node.c]));
         default: return has_formula(node.op) ? formula(node.op, a) : call(node, a, b);
@@ -77,6 +78,17 @@ private:
 
     Ref formula(Op op, Ref a) {
         return append({.code = Code::formula, .index = static_cast<unsigned>(op), .operands = {a}});
+    }
+
+    /// A whole exponent needs none of the formula's work, and only a call can pass over that.
+    Ref power(const graph::Node& node, Ref a, Ref b) {
+        const graph::Node& exponent = tape_.nodes[node.b];
+        const bool spelled_out = lanes_ > 1 || (exponent.op == Op::constant &&
+                                                std::floor(exponent.value()) < exponent.value());
+        return spelled_out ? append({.code = Code::power,
+                                     .index = static_cast<unsigned>(Op::pow),
+                                     .operands = {a, b}})
+                           : call(node, a, b);
     }
 
     Ref constant(double value) { return listing_.constant({&value, 1}); }
@@ -141,6 +153,7 @@ private:
     }
 
     const graph::Tape& tape_;
+    std::size_t lanes_;
     Listing listing_;
     std::vector<Ref> refs_; // By the tape's ids.
     std::array<Ref, 3> units_{graph::none, graph::none, graph::none};
@@ -148,8 +161,8 @@ private:
 
 } // namespace
 
-Listing lower(const graph::Tape& tape, std::span<const Store> stores) {
-    return Lowering(tape).run(stores);
+Listing lower(const graph::Tape& tape, std::span<const Store> stores, std::size_t lanes) {
+    return Lowering(tape, lanes).run(stores);
 }
 
 } // namespace odewire::codegen

@@ -26,6 +26,7 @@ int cost(const Instruction& instruction) {
     case Code::div: return 8;
     case Code::sqrt: return 16;
     case Code::formula: return is_rough(instruction) ? 2 : 50;
+    case Code::power: return 100;
     case Code::call1: case Code::call2: return 60;
     default: return 1;
     }
@@ -53,8 +54,7 @@ struct Burden {
             ready[ref] = start + latency(instruction);
             chain = std::max(chain, ready[ref]);
             work += cost(instruction);
-            has_formulas =
-                has_formulas || (instruction.code == Code::formula && is_costly(instruction));
+            has_formulas = has_formulas || (is_formula(instruction.code) && is_costly(instruction));
         }
     }
 
@@ -221,7 +221,7 @@ public:
                 tiers[ref] = std::max(tiers[ref], tiers[operand]);
             }
             shapes[ref] = beneath << bits_per_level | static_cast<unsigned>(each.code);
-            if (waits && each.code != Code::formula) {
+            if (waits && !is_formula(each.code)) {
                 continue;
             }
             if (each.code == Code::store) {

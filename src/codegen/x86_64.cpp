@@ -75,7 +75,7 @@ public:
         } else if (code == Code::shuffle) {
             shuffle(to, a.in, b.in, c.in);
         } else if (code == Code::mend) {
-            mend(instruction.index, a.in, b, c.in);
+            mend(mend_request(instruction, size_, operands), vector(c.in));
             move(to, c);
         } else if (code == Code::blend) {
             blend(to, a.in, b.in, c.in);
@@ -273,26 +273,28 @@ private:
         return Xbyak::Ymm(r.getIdx(), r.isZMM() ? Xmm::ZMM : Xmm::YMM, r.getBit());
     }
 
-    void mend(std::uint32_t op, Register mask, const Operand& argument, Register value) {
-        if (size_ < 8 && mask < 16) {
-            vmovmskpd(r10d, vector(mask));
-        } else {
-            vpmovq2m(k1, vector(mask));
-            kmovb(r10d, k1);
-        }
+    void mend(std::uint32_t request, const Xmm& value) {
+        constexpr std::uint8_t unordered = 3;
         Xbyak::Label sound;
-        test(r10b, (1U << size_) - 1);
-        jz(sound);
-        move(spare_, argument);
-        mov(r10d, op);
-        mov(r11d, size_);
+        if (size_ == 1) {
+            vucomisd(value, value);
+            jnp(sound);
+        } else if (avx512_) {
+            vcmppd(k1, value, value, unordered);
+            kortestb(k1, k1);
+            jz(sound);
+        } else {
+            vcmppd(vector(spare_), value, value, unordered);
+            vtestpd(vector(spare_), vector(spare_));
+            jz(sound);
+        }
+        mov(r10d, request);
         CodeGenerator::call(mender_);
-        move(value, {spare_});
         L(sound);
         mends_ = true;
     }
 
-    /// Applies the operation in r10 to r11 values in the spare register, and keeps all others.
+    /// Carries out the request in r10, and keeps all other registers.
     void write_mender() {
         L(mender_);
         const auto saved = [&](Register r) { return ptr[rsp + 8 * widest_ * r]; };
@@ -307,9 +309,9 @@ private:
             widest_ == 1 ? vmovsd(saved(r), Xmm(r)) : vmovupd(saved(r), vector(r, widest_));
         }
         mov(edi, r10d);
-        mov(esi, r11d);
-        lea(rdx, saved(spare_));
-        jump_and_return({reinterpret_cast<const void*>(apply_to_each)});
+        mov(esi, widest_);
+        mov(rdx, rsp);
+        jump_and_return({reinterpret_cast<const void*>(mend_saved)});
         for (Register r = 0; r <= spare_; ++r) {
             widest_ == 1 ? vmovsd(Xmm(r), saved(r)) : vmovupd(vector(r, widest_), saved(r));
         }

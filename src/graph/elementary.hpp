@@ -1,8 +1,9 @@
 // Elementary functions as plain arithmetic without branches or tables, written once for doubles and
 // for kernels. So they run packed, and give the same bits in every form.
 //
-// A `Number` has the arithmetic of a double, and fma, abs, floor, copysign, if_less, rough_log2 and
-// rough_exp2. exp, log, sin and cos are within about 1 ulp, and the others within 3.
+// A `Number` has the arithmetic of a double, and fma, abs, floor, copysign, if_less, mantissa,
+// rough_log2 and rough_exp2. exp, log, sin and cos are within 1 ulp, pow within 1.5, and the others
+// within 3.
 //
 // The reductions are those of Cody and Waite, Software Manual for the Elementary Functions (1980).
 // Each polynomial interpolates its function at Chebyshev's nodes, as mpmath's `chebyfit` gives it.
@@ -10,6 +11,7 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "graph/op.hpp"
@@ -21,28 +23,28 @@ using std::abs, std::copysign, std::floor, std::fma;
 inline double if_less(double a, double b, double then, double otherwise) {
     return a < b ? then : otherwise;
 }
-inline bool either(bool a, bool b) {
-    return a || b;
+
+constexpr std::uint64_t fraction_bits = (std::uint64_t{1} << 52U) - 1;
+
+/// `x` without its sign and exponent. As a vector, it stays in its register.
+inline double mantissa(double x) {
+    using Doubles = double __attribute__((vector_size(16)));
+    using Words = std::uint64_t __attribute__((vector_size(16)));
+    const Words fraction = std::bit_cast<Words>(Doubles{x, x}) & fraction_bits;
+    return std::bit_cast<Doubles>(fraction | std::bit_cast<std::uint64_t>(1.0))[0];
 }
 
 constexpr bool has_formula(Op op) {
     using enum Op;
     return op == exp || op == expm1 || op == exprel || op == tanh || op == log || op == sin ||
-           op == cos;
+           op == cos || op == pow;
 }
 
-/// The formulas of log, sin and cos leave rare arguments to the C library.
+/// These formulas give NaN for rare arguments, which are then left to the C library.
 constexpr bool has_exceptions(Op op) {
-    return op == Op::log || op == Op::sin || op == Op::cos;
+    return op == Op::log || op == Op::sin || op == Op::cos || op == Op::pow;
 }
-
-/// Whether `x` is one of those. A NaN is not.
-template <class Number> auto is_exception(Op op, Number x) {
-    constexpr double largest_scalable = 1e300; // Its power of two has a normal reciprocal.
-    constexpr double largest_angle = 1e9;      // Three doubles of pi/2 are enough up to here.
-    return op == Op::log ? either(x < 1 / largest_scalable, largest_scalable < x)
-                         : largest_angle < abs(x);
-}
+constexpr double exception = std::numeric_limits<double>::quiet_NaN();
 
 /// The terms from `first` on, by Estrin's scheme, whose depth is the logarithm of their `count`.
 template <std::size_t first, std::size_t count, class Number, std::size_t size>
@@ -85,20 +87,21 @@ template <class Number> struct Exponential {
     static constexpr double highest = 720;
     static constexpr double lowest = -746;
 
-    explicit Exponential(Number x, double floor_of_x = lowest) {
-        // (exp(r) - 1 - r)/r^2, for |r| up to ln(2)/2.
+    /// Of x + `beyond`, which is at most 0.058.
+    explicit Exponential(Number x, double floor_of_x = lowest, Number beyond = 0.0) {
+        // (exp(r) - 1 - r)/r^2, for |r| up to ln(2)/2 + 0.058.
         // clang-format off
         constexpr std::array terms{
-            0.5, 0.1666666666666667, 0.04166666666666667, 0.008333333333326136,
-            0.001388888888888375, 0.00019841269874815834, 2.480158732554432e-05,
-            2.7557255406285044e-06, 2.7557273647451087e-07, 2.5105214474751413e-08,
-            2.0914685161418067e-09};
+            0.5, 0.16666666666666688, 0.04166666666666668,
+            0.008333333333308306, 0.0013888888888871017, 0.00019841269926704257,
+            2.4801587362596567e-05, 2.755720019384412e-06, 2.7557234221650225e-07,
+            2.512464481186083e-08, 2.092855986704803e-09};
         // clang-format on
         x = if_less(x, floor_of_x, floor_of_x, x);
         capped = if_less(highest, x, highest, x);
         const Number k = nearest(capped, std::numbers::log2e);
         const Number high = fma(k, -ln2_high, capped);
-        const Number low = k * -ln2_low;
+        const Number low = fma(k, -ln2_low, beyond);
         const auto squares = squares_of(high + low);
         rest = high + fma(squares[1], polynomial(terms, squares), low);
         first = floor(k * 0.5);
@@ -136,23 +139,69 @@ template <class Number> Number tanh(Number x) {
     return copysign(rise / (rise + 2.0), x);
 }
 
-/// With x = 2^k * (1 + f) and s = f/(2 + f), log(1 + f) = 2 atanh(s). That is summed as a small
-/// correction to f, which is exact, as in Sun's fdlibm.
-template <class Number> Number log(Number x) {
-    // (2 atanh(s) - 2s)/s^3 in s^2, for 1 + f within a factor sqrt(2) of 1.
-    constexpr std::array terms{0.666666666666667,   0.3999999999989945,  0.28571428626001427,
-                               0.22222211130560726, 0.18182889433757515, 0.15331711346672997,
-                               0.14616576421644387};
-    const Number k = floor(rough_log2(x) + (2 - std::numbers::sqrt2));
-    const Number f = fma(x, rough_exp2(-k), -1.0);
-    const Number s = f / (f + 2.0);
-    const Number half_square = f * 0.5 * f;
-    const auto squares = squares_of(s * s);
-    // The polynomial is ready last, so all else is summed meanwhile.
-    const Number leading = fma(k, ln2_high, f);
-    const Number lost = fma(k, ln2_low, fma(k, ln2_high, -leading) + f);
-    const Number middle = fma(s, half_square, lost - half_square);
-    return leading + fma(s * squares[0], polynomial(terms, squares), middle);
+/// With x = 2^k * (1 + f) and s = f/(2 + f), log(x) = k ln(2) + 2 atanh(s).
+template <class Number> struct Logarithm {
+    explicit Logarithm(Number x) {
+        using Limits = std::numeric_limits<double>;
+        const Number m = mantissa(x);
+        const Number share = if_less(m, std::numbers::sqrt2, 1.0, 0.5);
+        f = fma(m, share, -1.0);
+        k = floor(rough_log2(x)) + fma(share, -2.0, 2.0);
+        k = if_less(x, Limits::min(), exception, if_less(x, Limits::infinity(), k, exception));
+    }
+
+    /// `sum` + 2 atanh(s) - 2s.
+    static Number add_tail(Number s, Number sum) {
+        // (2 atanh(s) - 2s)/s^3 in s^2, for 1 + f within a factor sqrt(2) of 1.
+        constexpr std::array terms{0.666666666666667,   0.3999999999989945,  0.28571428626001427,
+                                   0.22222211130560726, 0.18182889433757515, 0.15331711346672997,
+                                   0.14616576421644387};
+        const auto squares = squares_of(s * s);
+        return fma(s * squares[0], polynomial(terms, squares), sum);
+    }
+
+    /// k ln(2) + `term`, and what that loses by rounding.
+    std::array<Number, 2> add_exponent(Number term) const {
+        const Number sum = fma(k, ln2_high, term);
+        return {sum, fma(k, ln2_low, fma(k, ln2_high, -sum) + term)};
+    }
+
+    /// 2s is summed as a small correction to f, which is exact, as in Sun's fdlibm.
+    Number value() const {
+        const Number s = f / (f + 2.0);
+        const Number half_square = f * 0.5 * f;
+        const auto [leading, lost] = add_exponent(f);
+        return leading + add_tail(s, fma(s, half_square, lost - half_square));
+    }
+
+    /// Two parts, whose sum has some six further bits. The second is at most 0.0035.
+    std::array<Number, 2> long_value() const {
+        const Number inverse = 1.0 / (f + 2.0);
+        const Number s = f * inverse;
+        const Number shortfall = fma(-s, f, fma(s, -2.0, f)) * inverse;
+        const auto [leading, lost] = add_exponent(s + s);
+        return {leading, add_tail(s, fma(shortfall, fma(s + s, s, 2.0), lost))};
+    }
+
+    Number k, f;
+};
+
+/// Hill coefficients and stoichiometries are inputs, but most often 1, 2, 3 or 4. Other whole
+/// exponents are exceptions, so that a power such as 10^15 is exact.
+template <class Number> Number whole_power(Number x, Number y) {
+    const Number square = x * x;
+    const Number value =
+        if_less(y, 3.0, if_less(y, 2.0, x, square), square * if_less(y, 4.0, x, square));
+    return if_less(abs(y - 2.5), 2.0, value, exception);
+}
+
+template <class Number> Number fractional_power(Number x, Number y) {
+    constexpr double largest_exponent = 16; // It multiplies the logarithm's error.
+    const auto [high, low] = Logarithm<Number>(x).long_value();
+    const Number factor = if_less(largest_exponent, abs(y), exception, y);
+    const Number product = factor * high;
+    const Number beyond = fma(factor, low, fma(factor, high, -product));
+    return Exponential<Number>(product, Exponential<Number>::lowest, beyond).value();
 }
 
 /// sin(x), or with `ahead` cos(x), which is a quarter of a turn ahead.
@@ -167,8 +216,9 @@ template <class Number> Number sine(Number x, bool ahead) {
     constexpr std::array even_terms{0.041666666666666664,  -0.0013888888888887395,
                                     2.480158729876295e-05, -2.755731727031051e-07,
                                     2.087614597263508e-09, -1.1382611119025631e-11};
+    constexpr double largest_angle = 1e9; // Three doubles of pi/2 are enough up to here.
     const Number k = nearest(x, 2 * std::numbers::inv_pi);
-    const Number exact = fma(k, -half_pi[0], x);
+    const Number exact = fma(k, -half_pi[0], if_less(largest_angle, abs(x), exception, x));
     const Number next = k * half_pi[1];
     const Number r = exact - next;
     const Number low = fma(k, -half_pi[2], fma(k, -half_pi[1], next) + (exact - r - next));
@@ -187,8 +237,8 @@ template <class Number> Number sine(Number x, bool ahead) {
     return if_less(floor(turns), turns, -value, value);
 }
 
-/// The value of an operation that has a formula, unless `x` is an exception.
-template <class Number> Number formula(Op op, Number x) {
+/// The value of an operation that has a formula. Only `pow` reads `y`.
+template <class Number> Number formula(Op op, Number x, Number y) {
     const auto keeping_zeros = [&](Number value) { return if_less(0.0, abs(x), value, x); };
     // clang-format off
     switch (op) {
@@ -196,7 +246,8 @@ template <class Number> Number formula(Op op, Number x) {
     case Op::expm1: return keeping_zeros(Exponential<Number>(x, -saturation).rise());
     case Op::exprel: return exprel(x);
     case Op::tanh: return tanh(x);
-    case Op::log: return log(x);
+    case Op::log: return Logarithm<Number>(x).value();
+    case Op::pow: return if_less(floor(y), y, fractional_power(x, y), whole_power(x, y));
     case Op::sin: return keeping_zeros(sine(x, false));
     default: return sine(x, true);
     }

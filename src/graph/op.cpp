@@ -17,18 +17,6 @@ double floored_mod(double a, double b) {
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-// Hill coefficients and stoichiometries are inputs, but most often small whole numbers.
-double raise_to(double base, double exponent) {
-    const double square = base * base;
-    if (exponent == 1 || exponent == 2) {
-        return exponent == 1 ? base : square;
-    }
-    if (exponent == 3 || exponent == 4) {
-        return exponent == 3 ? base * square : square * square;
-    }
-    return std::pow(base, exponent);
-}
-
 // std::lgamma writes a global, which threads would race on.
 double log_gamma(double x) {
     int sign = 0;
@@ -79,27 +67,45 @@ constexpr std::array<std::string_view, static_cast<std::size_t>(Op::select) + 1>
     "+", "-", "*", "/", "min", "max", "<", "<=", "==", "!=", "mod", "^", "atan2", ",", "fma", "if"};
 // clang-format on
 
-template <Op op> double by_formula(double x) {
-    if (elementary::has_exceptions(op) && elementary::is_exception(op, x)) {
+bool is_small_whole(double y) {
+    return y == 2 || y == 1 || y == 3 || y == 4;
+}
+
+double by_library(Op op, double x, double y) {
+    if (op != Op::pow) {
         return unary_function(op)(x);
     }
-    return elementary::formula(op, x);
+    return is_small_whole(y) ? elementary::whole_power(x, y) : std::pow(x, y);
+}
+
+template <Op op> double by_formula(double x, double y) {
+    const double value = elementary::formula(op, x, y);
+    return elementary::has_exceptions(op) && std::isnan(value) ? by_library(op, x, y) : value;
 }
 
 #if defined(__x86_64__)
 /// Here std::fma is an instruction rather than a call.
-template <Op op> [[gnu::target("avx2,fma"), gnu::flatten]] double by_fused_formula(double x) {
-    return by_formula<op>(x);
+template <Op op>
+[[gnu::target("avx2,fma"), gnu::flatten]] double by_fused_formula(double x, double y) {
+    return by_formula<op>(x, y);
 }
 #endif
 
-template <Op op> double elementary_value(double x) {
+template <Op op> double elementary_value(double x, double y = 0) {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        return by_fused_formula<op>(x);
+        return by_fused_formula<op>(x, y);
     }
 #endif
-    return by_formula<op>(x);
+    return by_formula<op>(x, y);
+}
+
+/// The commonest special cases skip the formula, and give what it would.
+double raise_to(double x, double y) {
+    if (is_small_whole(y)) {
+        return elementary::whole_power(x, y);
+    }
+    return x > 0 ? elementary_value<Op::pow>(x, y) : std::pow(x, y);
 }
 
 } // namespace
@@ -152,7 +158,7 @@ double apply(Op op, double a, double b, double c) {
 }
 
 double fold(Op op, double a, double b, double c) {
-    return elementary::has_formula(op) ? unary_function(op)(a) : apply(op, a, b, c);
+    return elementary::has_formula(op) ? by_library(op, a, b) : apply(op, a, b, c);
 }
 
 std::string_view spelling(Op op) {

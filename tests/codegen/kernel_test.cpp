@@ -272,7 +272,7 @@ TEST(Packing, ChangesNoBit) {
     std::vector<Op> ops = exact_ops;
     for (int i = 0; i < 2; ++i) {
         ops.insert(ops.end(), arithmetic.begin(), arithmetic.end());
-        ops.insert(ops.end(), {Op::exp, Op::log, Op::sin, Op::cos, Op::tanh, Op::exprel});
+        ops.insert(ops.end(), {Op::exp, Op::log, Op::sin, Op::cos, Op::tanh, Op::exprel, Op::pow});
     }
     for (unsigned seed = 0; seed < 200; ++seed) {
         SCOPED_TRACE(seed);
@@ -287,7 +287,7 @@ TEST(Packing, ChangesNoBit) {
 
 /// How many instructions of each code are emitted, when vectors hold eight values.
 std::map<Code, int> emitted(const Graph& graph, const std::vector<Id>& roots) {
-    Listing listing = lower(graph::Tape(graph, roots), stores_to(Bank::result, roots));
+    Listing listing = lower(graph::Tape(graph, roots), stores_to(Bank::result, roots), 1);
     pack(listing, 8);
     expand_formulas(listing);
     std::map<Code, int> counts;
@@ -371,6 +371,18 @@ TEST(Packing, JoinsTheTermsOfALeastValue) {
         least = graph.select(graph.make(Op::less, term, least), term, least);
     }
     EXPECT_EQ(emitted(graph, {least})[Code::mul], 4 * 20);
+}
+
+TEST(Packing, JoinsFractionalPowersAndCallsForThoseThatMayBeWhole) {
+    Graph graph;
+    std::vector<Id> roots;
+    for (std::size_t i = 0; i < 16; ++i) {
+        const Id exponent = i < 8 ? graph.constant(0.7) : graph.input(0);
+        roots.push_back(graph.make(Op::pow, graph.state(i), exponent));
+    }
+    auto counts = emitted(graph, roots);
+    EXPECT_EQ(counts[Code::mend], 1);
+    EXPECT_EQ(counts[Code::call2], 8);
 }
 
 TEST(Packing, LeavesAloneWhatWouldOnlyWaitForMoves) {

@@ -24,17 +24,20 @@ const std::vector<Elementary> elementary_functions{
     {Op::exp, expl, 1},     {Op::log, logl, 1},           {Op::sin, sinl, 1},  {Op::cos, cosl, 1},
     {Op::expm1, expm1l, 2}, {Op::exprel, long_exprel, 3}, {Op::tanh, tanhl, 3}};
 
-void expect_within_ulps(const Elementary& function, double x) {
-    const long double exact = function.exact(x);
+void expect_near(Op op, double x, double y, long double exact, double ulps) {
     const auto nearest = static_cast<double>(exact);
-    const double got = apply(function.op, x);
+    const double got = apply(op, x, y);
     const double ulp = std::abs(nearest) - std::nextafter(std::abs(nearest), -1.0);
     const bool right = std::isnan(nearest)
                            ? std::isnan(got)
-                           : (got == nearest || std::abs(got - exact) < function.ulps * ulp) &&
+                           : (got == nearest || std::abs(got - exact) < ulps * ulp) &&
                                  std::signbit(got) == std::signbit(nearest);
-    ASSERT_TRUE(right) << spelling(function.op) << std::hexfloat << " of " << x << " is " << got
-                       << ", not " << nearest;
+    ASSERT_TRUE(right) << spelling(op) << std::hexfloat << " of " << x << " and " << y << " is "
+                       << got << ", not " << nearest;
+}
+
+void expect_within_ulps(const Elementary& function, double x) {
+    expect_near(function.op, x, 0, function.exact(x), function.ulps);
 }
 
 TEST(Elementary, IsAccurateAtEveryScale) {
@@ -76,12 +79,41 @@ TEST(Elementary, KeepsZerosInfinitiesAndTheEndsOfTheRange) {
     EXPECT_EQ(apply(Op::tanh, 20), 1);
 }
 
+TEST(Elementary, PowersAreAccurateAndExactWhereTheyCanBe) {
+    const auto expect_power = [](double x, double y) {
+        expect_near(Op::pow, x, y, powl(x, y), 1.5);
+    };
+    std::mt19937_64 random(2);
+    std::uniform_real_distribution<double> signed_unit(-1, 1);
+    for (int i = 0; i < 50'000 && !HasFailure(); ++i) {
+        for (const double octaves : {1, 60, 1074}) {
+            const double x = std::exp2(octaves * signed_unit(random));
+            expect_power(x, (i % 2 == 0 ? 20 : 2) * signed_unit(random));
+        }
+    }
+    const double infinity = HUGE_VAL;
+    for (const double x :
+         {0.0, -0.0, 1.0, -1.0, -2.0, 0.5, 1e-310, infinity, -infinity, std::nan("")}) {
+        for (const double y :
+             {0.0, 1.0, 2.0, 3.0, 5.0, -1.0, 0.5, -2.5, 1e20, infinity, std::nan("")}) {
+            expect_power(x, y);
+        }
+    }
+    for (int n = 1; n < 1000; ++n) {
+        ASSERT_EQ(apply(Op::pow, n * n, 0.5), n);
+        ASSERT_EQ(apply(Op::pow, n * n, 1.5), n * n * n);
+    }
+    EXPECT_EQ(apply(Op::pow, 10, 22), 1e22);
+}
+
 TEST(Elementary, ConstantsFoldAsStoredSweepsExpect) {
     Graph graph;
     for (int i = 1; i < 200; ++i) {
         const double x = 0.05 * i;
         EXPECT_EQ(graph[graph.make(Op::exp, graph.constant(x))].value(), std::exp(x));
         EXPECT_EQ(graph[graph.make(Op::sin, graph.constant(x))].value(), std::sin(x));
+        EXPECT_EQ(graph[graph.make(Op::pow, graph.constant(x), graph.constant(0.3))].value(),
+                  std::pow(x, 0.3));
     }
 }
 
