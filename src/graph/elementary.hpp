@@ -2,8 +2,8 @@
 // for kernels. So they run packed, and give the same bits in every form.
 //
 // A `Number` has the arithmetic of a double, and fma, abs, floor, copysign, if_less, mantissa,
-// rough_log2 and rough_exp2. exp, log, sin and cos are within 1 ulp, pow within 1.5, and the others
-// within 3.
+// rough_log2 and rough_exp2. exp, the logarithms, sin and cos are within 1 ulp, pow within 1.5,
+// expm1 and atan within 2, and exprel and tanh within 3.
 //
 // The reductions are those of Cody and Waite, Software Manual for the Elementary Functions (1980).
 // Each polynomial interpolates its function at Chebyshev's nodes, as mpmath's `chebyfit` gives it.
@@ -37,12 +37,13 @@ inline double mantissa(double x) {
 constexpr bool has_formula(Op op) {
     using enum Op;
     return op == exp || op == expm1 || op == exprel || op == tanh || op == log || op == sin ||
-           op == cos || op == pow;
+           op == cos || op == pow || op == log2 || op == log10 || op == atan;
 }
 
 /// These formulas give NaN for rare arguments, which are then left to the C library.
 constexpr bool has_exceptions(Op op) {
-    return op == Op::log || op == Op::sin || op == Op::cos || op == Op::pow;
+    return op == Op::log || op == Op::sin || op == Op::cos || op == Op::pow || op == Op::log2 ||
+           op == Op::log10;
 }
 constexpr double exception = std::numeric_limits<double>::quiet_NaN();
 
@@ -79,6 +80,9 @@ template <class Number> Number nearest(Number x, double scale) {
 // The high part ends in zeros, so that its product with an exponent is exact.
 constexpr double ln2_high = 0x1.62e42feep-1;
 constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+
+constexpr std::array long_log2e{0x1.71547652b82fep+0, 0x1.777d0ffda0d24p-56};
+constexpr std::array long_log10e{0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57};
 
 /// exp(x) = (1 + rest) * 2^first * 2^second. In two factors, the power overflows and underflows
 /// only when the result does.
@@ -183,6 +187,12 @@ template <class Number> struct Logarithm {
         return {leading, add_tail(s, fma(shortfall, fma(s + s, s, 2.0), lost))};
     }
 
+    /// The value times a factor of two parts. With those bits, it is whole where it should be.
+    Number times(std::array<double, 2> factor) const {
+        const auto [high, low] = long_value();
+        return fma(high, factor[0], fma(low, factor[0], high * factor[1]));
+    }
+
     Number k, f;
 };
 
@@ -204,10 +214,10 @@ template <class Number> Number fractional_power(Number x, Number y) {
     return Exponential<Number>(product, Exponential<Number>::lowest, beyond).value();
 }
 
+constexpr std::array half_pi{0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+
 /// sin(x), or with `ahead` cos(x), which is a quarter of a turn ahead.
 template <class Number> Number sine(Number x, bool ahead) {
-    constexpr std::array half_pi{0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54,
-                                 -0x1.f1976b7ed8fbcp-110};
     // (sin(r) - r)/r^3 and (cos(r) - 1 + r^2/2)/r^4 in r^2, for |r| up to pi/4.
     constexpr std::array odd_terms{-0.16666666666666666,   0.008333333333333331,
                                    -0.0001984126984126506, 2.755731921933466e-06,
@@ -237,6 +247,29 @@ template <class Number> Number sine(Number x, bool ahead) {
     return if_less(floor(turns), turns, -value, value);
 }
 
+/// Beyond 1/2, the angle is measured from pi/4, and beyond 2 from pi/2.
+template <class Number> Number atan(Number x) {
+    // (atan(r) - r)/r^3 in r^2, for |r| up to 1/2.
+    // clang-format off
+    constexpr std::array terms{
+        -0.3333333333333333, 0.19999999999999488, -0.14285714285599188,
+        0.11111111100917376, -0.09090908620322523, 0.07692294712540285,
+        -0.06666435677235948, 0.05879578429582425, -0.05240099507994713,
+        0.04628024868570153, -0.03806653672057366, 0.025006503566489507,
+        -0.009215792047089858};
+    // clang-format on
+    const Number size = abs(x);
+    const auto by_size = [&](Number small, Number middling, Number large) {
+        return if_less(size, 0.5, small, if_less(2.0, size, large, middling));
+    };
+    const Number above = by_size(size, size - 1.0, -1.0);
+    const Number r = above / by_size(1.0, size + 1.0, size);
+    const Number quarter_turns = by_size(0.0, 0.5, 1.0);
+    const auto squares = squares_of(r * r);
+    const Number tail = fma(r * squares[0], polynomial(terms, squares), quarter_turns * half_pi[1]);
+    return copysign(fma(quarter_turns, half_pi[0], r + tail), x);
+}
+
 /// The value of an operation that has a formula. Only `pow` reads `y`.
 template <class Number> Number formula(Op op, Number x, Number y) {
     const auto keeping_zeros = [&](Number value) { return if_less(0.0, abs(x), value, x); };
@@ -247,6 +280,9 @@ template <class Number> Number formula(Op op, Number x, Number y) {
     case Op::exprel: return exprel(x);
     case Op::tanh: return tanh(x);
     case Op::log: return Logarithm<Number>(x).value();
+    case Op::log2: return Logarithm<Number>(x).times(long_log2e);
+    case Op::log10: return Logarithm<Number>(x).times(long_log10e);
+    case Op::atan: return atan(x);
     case Op::pow: return if_less(floor(y), y, fractional_power(x, y), whole_power(x, y));
     case Op::sin: return keeping_zeros(sine(x, false));
     default: return sine(x, true);

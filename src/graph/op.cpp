@@ -139,6 +139,9 @@ double apply(Op op, double a, double b, double c) {
     case Op::expm1: return elementary_value<Op::expm1>(a);
     case Op::exprel: return elementary_value<Op::exprel>(a);
     case Op::log: return elementary_value<Op::log>(a);
+    case Op::log2: return elementary_value<Op::log2>(a);
+    case Op::log10: return elementary_value<Op::log10>(a);
+    case Op::atan: return elementary_value<Op::atan>(a);
     case Op::add: return a + b;
     case Op::sub: return a - b;
     case Op::mul: return a * b;

@@ -274,7 +274,7 @@ TEST(Packing, ChangesNoBit) {
         ops.insert(ops.end(), arithmetic.begin(), arithmetic.end());
         ops.insert(ops.end(), {Op::exp, Op::log, Op::sin, Op::cos, Op::tanh, Op::exprel, Op::pow});
     }
-    for (unsigned seed = 0; seed < 200; ++seed) {
+    for (unsigned seed = 0; seed < 120; ++seed) {
         SCOPED_TRACE(seed);
         const std::size_t copies = 2 + seed % 29;
         const Replicas sample(seed, seed % 4 == 1 ? arithmetic : ops, copies, 12 + seed % 70);

@@ -21,8 +21,10 @@ long double long_exprel(long double x) {
 }
 
 const std::vector<Elementary> elementary_functions{
-    {Op::exp, expl, 1},     {Op::log, logl, 1},           {Op::sin, sinl, 1},  {Op::cos, cosl, 1},
-    {Op::expm1, expm1l, 2}, {Op::exprel, long_exprel, 3}, {Op::tanh, tanhl, 3}};
+    {Op::exp, expl, 1},   {Op::log, logl, 1},     {Op::sin, sinl, 1},
+    {Op::cos, cosl, 1},   {Op::expm1, expm1l, 2}, {Op::exprel, long_exprel, 3},
+    {Op::tanh, tanhl, 3}, {Op::log2, log2l, 1},   {Op::log10, log10l, 1},
+    {Op::atan, atanl, 2}};
 
 void expect_near(Op op, double x, double y, long double exact, double ulps) {
     const auto nearest = static_cast<double>(exact);
@@ -77,6 +79,11 @@ TEST(Elementary, KeepsZerosInfinitiesAndTheEndsOfTheRange) {
     EXPECT_EQ(apply(Op::cos, std::numbers::pi), -1);
     EXPECT_EQ(apply(Op::sin, std::numbers::pi / 2), 1);
     EXPECT_EQ(apply(Op::tanh, 20), 1);
+    EXPECT_EQ(4 * apply(Op::atan, 1), std::numbers::pi);
+    for (int n = -300; n <= 300; ++n) {
+        EXPECT_EQ(apply(Op::log2, std::ldexp(1, n)), n);
+        EXPECT_EQ(apply(Op::log10, std::stod("1e" + std::to_string(n))), n);
+    }
 }
 
 TEST(Elementary, PowersAreAccurateAndExactWhereTheyCanBe) {
