@@ -11,6 +11,22 @@ using language::fail;
 using language::quote;
 using language::Token;
 
+namespace {
+
+/// A shorter sum is quickly added again, and keeping all of those would outgrow the model itself.
+constexpr std::size_t steps_worth_remembering = 100;
+
+void collect_stems(const language::Expr& expr, std::set<std::string_view>& stems) {
+    if (expr.kind == language::Expr::Kind::name) {
+        stems.insert(expr.stem());
+    }
+    for (const language::Expr& operand : expr.operands) {
+        collect_stems(operand, stems);
+    }
+}
+
+} // namespace
+
 Id Lowering::lower(const Expr& expr, const Frame& frame) {
     draft_.spend(1, expr.at);
     if (++depth_ > draft_.limits.depth) {
@@ -170,15 +186,39 @@ Id Lowering::branches(const Expr& expr, std::size_t first, Id condition, const F
 
 Id Lowering::sum(const Expr& expr, const Frame& frame) {
     std::array ends{lower(expr.operands[1], frame), lower(expr.operands[2], frame)};
-    return agenda_.value_when_known(
-        ends, expr.operands[1].at.through(expr.operands[2].at), frame,
-        [this, &expr](const Frame& now, std::span<const Id> known) {
-            Id total = graph_.constant(0);
-            for_each(expr.operands[0], known, now, [&](const Frame& inner) {
-                total = graph_.add(total, lower(expr.operands[3], inner));
-            });
-            return total;
-        });
+    return agenda_.value_when_known(ends, expr.operands[1].at.through(expr.operands[2].at), frame,
+                                    [this, &expr](const Frame& now, std::span<const Id> known) {
+                                        return add_terms(expr, known, now);
+                                    });
+}
+
+/// A sum in a loop is added up once if it does not read the loop's index.
+Id Lowering::add_terms(const Expr& sum, std::span<const Id> ends, const Frame& frame) {
+    const auto [entry, added] = sums_.try_emplace(&sum);
+    Totals& totals = entry->second;
+    if (added) {
+        collect_stems(sum.operands[3], totals.stems);
+    }
+    std::vector<Id> read(ends.begin(), ends.end());
+    for (const Local* local = frame.locals.get(); local != nullptr; local = local->outer.get()) {
+        if (local->name != sum.operands[0].stem() && totals.stems.contains(local->name)) {
+            read.push_back(local->value);
+        }
+    }
+    Totals::Key key{frame.scope, frame.unknown, frame.in_setting, frame.guarded, std::move(read)};
+    if (const auto found = totals.known.find(key); found != totals.known.end()) {
+        names_read_ += found->second.reads_names ? 1 : 0;
+        return found->second.value;
+    }
+    const std::size_t read_before = names_read_;
+    const std::size_t spent_before = draft_.steps_spent;
+    Id total = graph_.constant(0);
+    for_each(sum.operands[0], ends, frame,
+             [&](const Frame& inner) { total = graph_.add(total, lower(sum.operands[3], inner)); });
+    if (draft_.steps_spent - spent_before > steps_worth_remembering) {
+        totals.known.emplace(std::move(key), Totals::Total{total, names_read_ > read_before});
+    }
+    return total;
 }
 
 } // namespace odewire::model

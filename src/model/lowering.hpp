@@ -2,7 +2,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
+#include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "model/agenda.hpp"
@@ -48,6 +51,7 @@ private:
     Id comparison(const Expr& expr, const Frame& frame);
     Id branches(const Expr& expr, std::size_t first, Id condition, const Frame& frame);
     Id sum(const Expr& expr, const Frame& frame);
+    Id add_terms(const Expr& sum, std::span<const Id> ends, const Frame& frame);
 
     // In calls.cpp.
     Id call(const Expr& expr, const Frame& frame);
@@ -57,12 +61,26 @@ private:
     Id initial_value(const Expr& expr, const Frame& frame);
     std::vector<Id> arguments(const Expr& call, std::size_t count, const Frame& frame);
 
+    /// The totals that one written sum has had.
+    struct Totals {
+        /// All that a total depends on: parts of the frame, then the ends and the locals it reads.
+        using Key = std::tuple<const Scope*, const Symbol*, bool, bool, std::vector<Id>>;
+        struct Total {
+            Id value;
+            bool reads_names;
+        };
+
+        std::set<std::string_view> stems; ///< Of the names in its term.
+        std::map<Key, Total> known;
+    };
+
     Draft& draft_;
     graph::Graph& graph_;
     Agenda& agenda_;
     Names& names_;
     Tables& tables_;
     std::map<const graph::External*, Id> externals_;
+    std::map<const Expr*, Totals> sums_;
     std::size_t names_read_ = 0;
     std::size_t depth_ = 0;
 };

@@ -30,6 +30,19 @@ TEST(Size, WorkIsLinearWhenEachIndexWaitsForTheNext) {
     EXPECT_EQ(Built(build(text, {}, {}, {.steps = 5000 * 100})).rate("x"), 5001);
 }
 
+TEST(Size, ASumInALoopIsAddedOnceUnlessItReadsTheIndex) {
+    const std::string text = R"(
+        function f(a) = sum(a*j for j in 1..100)
+        for i in 1..N, k in 1..2
+          x[i,k]' = sum(k*c[j] for j in 1..N) + f(k) + i
+        end
+        for i in 1..N; c[i] = i; end
+        N = 2000)";
+    Built built(build(text, {}, {}, {.steps = 2000 * 1000}));
+    EXPECT_EQ(built.rate("x[7,1]"), 2'001'000 + 5050 + 7);
+    EXPECT_EQ(built.rate("x[9,2]"), 2 * (2'001'000 + 5050) + 9);
+}
+
 TEST(Size, ComponentsNestDeeply) {
     const std::string nest = "component C0; x' = 1; end\n" +
                              numbered("component C{0}; c = C{1}(x = x); x' += 1; end\n", 1100);
@@ -40,7 +53,7 @@ TEST(Size, ComponentsNestDeeply) {
 TEST(Size, ExpansionIsRefusedAtItsLimits) {
     EXPECT_TRUE(
         refuses("for i in 1..1e12; u[i]' = 1; end", "expand beyond the limit of 100000000 steps"));
-    EXPECT_TRUE(refuses("x' = sum(1 for i in 1..1e5, j in 1..1e5)", "1:16: the model's loops"));
+    EXPECT_TRUE(refuses("x' = sum(i for i in 1..1e5, j in 1..1e5)", "1:16: the model's loops"));
     EXPECT_TRUE(refuses("x' = sum(1 for i in 1..1e300)", "an index must lie within"));
     const std::string deep =
         "function f0(a) = a\n" +
