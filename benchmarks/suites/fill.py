@@ -51,7 +51,7 @@ def cube() -> Report:
     return Report(
         [times],
         [
-            speed_up(work, "CVODE's solve with GMRES", gain, 1),
+            speed_up(work, "CVODE's solve with GMRES", gain),
             memory("Its memory", megabytes, 1000),
         ],
     )
