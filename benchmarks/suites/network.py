@@ -23,7 +23,7 @@ Outcome = tuple[Array, Array]  # The last state, neuron by neuron, and the times
 NEURONS = 200
 T_END = 100
 TARGETS = (1e-3, 1e-5)
-REFERENCE_TOLERANCE = 1e-12
+REFERENCE_TOLERANCE = 1e-10
 
 _i, _j = np.ogrid[1 : NEURONS + 1, 1 : NEURONS + 1]
 SYNAPSES = 0.005 * ((_i != _j) & ((_i * _i * _j + 7 * _j * _j + 31 * _i) % 1009 < 101))

@@ -15,8 +15,10 @@ using graph::Op;
 
 /// Compiling a step costs about as much as this many steps save.
 constexpr std::uint32_t attempts_before_fusing = 200;
-/// A costly step spends less of its time in loops and calls, so it must be taken more often.
-constexpr double attempts_per_cost = 0.125;
+/// A costly step spends less of its time in loops and calls, so it must be taken more often, up to
+/// where compiling and saving both grow with the cost.
+constexpr double attempts_per_cost = 0.5;
+constexpr double most_attempts_before_fusing = 1000;
 /// Beyond this cost straight-line code outgrows the processor's caches, and loops are as fast.
 constexpr double largest_fused_step = 30'000;
 
@@ -152,7 +154,8 @@ const codegen::Kernel* Dynamics::fused_if_hot(StepKind kind) const {
     }
     const std::uint32_t attempts = all.attempts.fetch_add(1, std::memory_order_relaxed);
     const bool hot = attempts >= attempts_before_fusing &&
-                     attempts >= attempts_per_cost * step_cost(*this, kind.method);
+                     attempts >= std::min(attempts_per_cost * step_cost(*this, kind.method),
+                                          most_attempts_before_fusing);
     return hot ? fused(kind) : nullptr;
 }
 
