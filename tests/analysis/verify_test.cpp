@@ -72,7 +72,7 @@ TEST(Verify, SaysWhenChaosHasEatenTheDigits) {
 
 TEST(Verify, DriftIsNotCalledChaos) {
     const Verification check =
-        Model::parse(cosine).verify({.to = 5000, .method = Method::rodas5p, .rtol = 1e-3});
+        Model::parse(cosine).verify({.to = 10000, .method = Method::rodas5p, .rtol = 1e-3});
     EXPECT_TRUE(check.columns[0].lost_from);
     EXPECT_FALSE(check.chaotic);
 }
