@@ -20,7 +20,7 @@ public:
     void reduce(std::span<const double> jacobian, double shift, double* factors, DenseLu& block);
 
 private:
-    static constexpr std::size_t height = 2 * dense_block;
+    static constexpr std::size_t height = dense_block; // Taller ones outgrow the first cache.
     struct alignas(dense_block * sizeof(double)) Column {
         double values[height];
     };
