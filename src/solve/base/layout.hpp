@@ -49,6 +49,7 @@ struct Outcome {
         // A step needs a closer look if one of these is below zero.
         edge_margin,
         leap_margin,
+        switch_margin,
         alarm_margin,
         slots
     };
@@ -58,6 +59,8 @@ struct Outcome {
     static constexpr std::size_t slope(std::size_t end, std::size_t size) {
         return slots + (1 + end) * size;
     }
+    /// The third holds how far each variable may have been from the mean of the step's ends.
+    static constexpr std::size_t reach(std::size_t size) { return slope(2, size); }
 };
 
 } // namespace odewire::solve

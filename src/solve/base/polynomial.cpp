@@ -1,28 +1,36 @@
 #include "solve/base/polynomial.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "solve/base/vectors.hpp"
 
 namespace odewire::solve {
 
-void Polynomial::expand_about_zero(double centre) {
-    for (std::size_t lowest = 1; lowest < degree; ++lowest) {
-        for (std::size_t k = degree * size; k-- > lowest * size;) {
-            coefficients[k] -= centre * coefficients[k + size];
+// By Horner's rule, so that the small terms are rounded into the constant once.
+ODEWIRE_WITH_FMA void Polynomial::evaluate(double s, double* y) const {
+    constexpr std::size_t width = 4;
+    const double* const highest = (*this)[degree];
+    std::size_t i = 0;
+    for (; i + width <= size; i += width) {
+        std::array<double, width> sum{};
+        std::copy_n(highest + i, width, sum.begin());
+        for (const double* row = highest + i; row != coefficients.data() + i;) {
+            row -= size;
+#pragma GCC unroll 4
+            for (std::size_t k = 0; k < width; ++k) {
+                sum[k] = std::fma(sum[k], s, row[k]);
+            }
         }
+        std::copy_n(sum.begin(), width, y + i);
     }
-}
-
-void Polynomial::evaluate(double s, double* y) const {
-    std::array<Term<double, const double*>, most_coefficients> terms;
-    // The constant comes last, so that the small terms are rounded into it once.
-    double weight = s;
-    for (std::size_t power = 1; power <= degree; ++power, weight *= s) {
-        terms[degree - power] = {weight, (*this)[power]};
+    for (; i < size; ++i) {
+        double sum = highest[i];
+        for (std::size_t power = degree; power-- > 0;) {
+            sum = std::fma(sum, s, (*this)[power][i]);
+        }
+        y[i] = sum;
     }
-    terms[degree] = {1, (*this)[0]};
-    combine(size, y, nullptr, {terms.data(), degree + 1});
 }
 
 void Polynomial::evaluate_slope(double s, double scale, double* slope) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 namespace odewire::solve {
@@ -23,13 +24,20 @@ struct Polynomial {
     double* operator[](std::size_t power) { return coefficients.data() + power * size; }
     const double* operator[](std::size_t power) const { return coefficients.data() + power * size; }
 
-    /// Converts coefficients of s*(s - centre)^m, held at power m + 1, to those of plain powers.
-    void expand_about_zero(double centre);
-
     void evaluate(double s, double* y) const;
     /// The derivative by s, times `scale`.
     void evaluate_slope(double s, double scale, double* slope) const;
 };
+
+/// Converts coefficients of s*(s - centre)^m, held at power m + 1, to those of plain powers.
+template <class Scalar>
+void expand_about_zero(std::span<Scalar> coefficients, std::size_t size, Scalar centre) {
+    for (std::size_t lowest = size; lowest + size < coefficients.size(); lowest += size) {
+        for (std::size_t k = coefficients.size() - size; k-- > lowest;) {
+            coefficients[k] = coefficients[k] - centre * coefficients[k + size];
+        }
+    }
+}
 
 /// A step's polynomial, placed in time.
 struct Segment {

@@ -19,6 +19,7 @@ constexpr std::uint32_t attempts_before_fusing = 200;
 /// where compiling and saving both grow with the cost.
 constexpr double attempts_per_cost = 0.5;
 constexpr double most_attempts_before_fusing = 1000;
+constexpr std::uint32_t interpolations_before_compiling = 50;
 /// Beyond this cost straight-line code outgrows the processor's caches, and loops are as fast.
 constexpr double largest_fused_step = 30'000;
 
@@ -57,11 +58,11 @@ std::vector<double> Linearisation::diagonal(std::span<const double> entries) con
 
 Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins)
     : workshop_(&workshop), rate_ids_(std::move(rates)), margins_(margins),
-      screen_(workshop, std::array{margins.edge, margins.leap}, Routine::usual_patience, Bank::work,
-              Outcome::edge_margin),
+      screen_(workshop, margins.all(), Routine::usual_patience, Bank::work, Outcome::edge_margin),
       external_(sole_external(workshop.graph, rate_ids_)),
       rates_(external_ != graph::none ? called_rates(workshop, external_)
                                       : Routine(workshop, rate_ids_, 0)) {
+    switched_ = screens() && !workshop.graph.is_constant(margins.switches, 0);
     if (external_ != graph::none) {
         autonomous_ = false;
         opaque_ = true;
@@ -157,6 +158,26 @@ const codegen::Kernel* Dynamics::fused_if_hot(StepKind kind) const {
                      attempts >= std::min(attempts_per_cost * step_cost(*this, kind.method),
                                           most_attempts_before_fusing);
     return hot ? fused(kind) : nullptr;
+}
+
+bool Dynamics::is_fused(StepKind kind) const {
+    const auto& widths = forms(kind).by_width;
+    return std::any_of(widths.begin(), widths.end(), [](const auto& form) {
+        return form.ready() != nullptr && form.ready()->has_value();
+    });
+}
+
+const codegen::Kernel* Dynamics::interpolant_if_hot(Method method) const {
+    const FusedForms& all = forms({method});
+    if (all.interpolant.ready() == nullptr &&
+        all.interpolations.fetch_add(1, std::memory_order_relaxed) <
+            interpolations_before_compiling) {
+        return nullptr;
+    }
+    return &all.interpolant.get(*workshop_, [&] {
+        return codegen::Kernel(workshop_->graph,
+                               record_interpolant(workshop_->graph, *this, method), {});
+    });
 }
 
 double step_cost(const Dynamics& dynamics, Method method) {

@@ -53,6 +53,8 @@ public:
     const std::vector<Id>& rate_ids() const { return rate_ids_; }
     const Margins& margins() const { return margins_; }
     bool screens() const { return margins_.edge != graph::none; }
+    /// Whether it has switches, so that any step may come to be interpolated.
+    bool switched() const { return switched_; }
     /// Stores the margins in a step's outcome.
     const Routine& screen() const { return screen_; }
     const Routine& rates() const { return rates_; }
@@ -68,11 +70,18 @@ public:
     const codegen::Kernel* fused(StepKind kind, std::size_t lanes = 1) const;
     /// The same for one lane, but null until enough attempts have asked for it to repay compiling.
     const codegen::Kernel* fused_if_hot(StepKind kind) const;
+    /// Whether the step has been compiled, for any number of lanes.
+    bool is_fused(StepKind kind) const;
+    /// The interpolant of a step that has, once it is asked for often enough. See
+    /// `record_interpolant`.
+    const codegen::Kernel* interpolant_if_hot(Method method) const;
 
 private:
     struct FusedForms {
         std::array<Lazy<std::optional<codegen::Kernel>>, 4> by_width; // 1, 2, 4 and 8 lanes.
         mutable std::atomic<std::uint32_t> attempts{};
+        Lazy<codegen::Kernel> interpolant;
+        mutable std::atomic<std::uint32_t> interpolations{};
     };
     const FusedForms& forms(StepKind kind) const;
     bool worth_fusing(StepKind kind) const;
@@ -85,6 +94,7 @@ private:
     Routine rates_;
     bool autonomous_ = true;
     bool opaque_ = false;
+    bool switched_ = false;
     double rate_cost_ = 0;
     Lazy<graph::Tape> rate_tape_;
     Lazy<Linearisation> linearisation_;

@@ -1,6 +1,7 @@
 #include "solve/compiled/fuse.hpp"
 
 #include "graph/rewrite.hpp"
+#include "solve/base/polynomial.hpp"
 #include "solve/base/recorded.hpp"
 #include "solve/formulas/cruise.hpp"
 #include "solve/formulas/norm.hpp"
@@ -88,9 +89,47 @@ public:
         outcome_[Outcome::alarm_margin] = fold(margins, lesser<Scalar>).id;
     }
 
+    void largest(Row out, std::span<const Term<Scalar, Vector>> terms) {
+        std::vector<Id> sizes(size_);
+        for (std::size_t i = 0; i < size_; ++i) {
+            std::vector<Scalar> parts;
+            for (const auto& term : terms) {
+                parts.push_back(abs(Scalar{&graph_, (*term.vector)[i]}));
+            }
+            sizes[i] = (abs(terms[0].weight) * fold(parts, greater<Scalar>)).id;
+        }
+        row(out) = std::move(sizes);
+    }
+
+    void load_stages(const Tableau& method) {
+        for (std::size_t j = 0; j <= method.b.size(); ++j) {
+            if (stage_row(method, j) != Row::rate) {
+                std::vector<Id>& stage = row(stage_row(method, j));
+                for (std::size_t i = 0; i < size_; ++i) {
+                    stage.push_back(graph_.symbol(Bank::work, work_slot(stage_row(j), size_) + i));
+                }
+            }
+        }
+    }
+    void coefficient(std::size_t /*power*/, Row from) {
+        for (const Id id : row(from)) {
+            coefficients_.push_back({&graph_, id});
+        }
+    }
+    std::vector<codegen::Store> finish_interpolant(const Tableau& method) {
+        if (method.dense_centre != 0) {
+            expand_about_zero(std::span(coefficients_), size_, number(method.dense_centre));
+        }
+        for (std::size_t k = 0; k < coefficients_.size(); ++k) {
+            store(Bank::result, k, {&coefficients_[k].id, 1});
+        }
+        return std::move(stores_);
+    }
+
+    bool switched() const { return dynamics_.switched(); }
     bool screens() const { return dynamics_.screens(); }
     void screen() {
-        const std::array roots{dynamics_.margins().edge, dynamics_.margins().leap};
+        const std::array roots = dynamics_.margins().all();
         const std::vector<Id> found = graph::rewrite(graph_, roots, [&](Id original, Id rebuilt) {
             const graph::Node node = graph_[original];
             if (node.op != Op::symbol ||
@@ -101,10 +140,10 @@ public:
                 return row(Row::next)[node.index()];
             }
             const std::size_t k = node.index() - Outcome::slope(0, size_);
-            return row(k < size_ ? Row::argument : Row::sum)[k % size_];
+            return row(
+                std::array{Row::argument, Row::sum, Row::time_slope}.at(k / size_))[k % size_];
         });
-        outcome_[Outcome::edge_margin] = found[0];
-        outcome_[Outcome::leap_margin] = found[1];
+        std::copy(found.begin(), found.end(), &outcome_[Outcome::edge_margin]);
     }
 
     /// Stores the attempt's end and outcome. With `cruises`, an ordinary attempt leaves what the
@@ -114,12 +153,17 @@ public:
         Course course{no, no, {}};
         if (cruises) {
             Scalar margin{&graph_, outcome_[Outcome::alarm_margin]};
-            if (screens()) {
-                margin = lesser(margin, {&graph_, outcome_[Outcome::edge_margin]});
-                margin = lesser(margin, {&graph_, outcome_[Outcome::leap_margin]});
+            for (std::size_t k = Outcome::edge_margin; k < Outcome::alarm_margin && screens();
+                 ++k) {
+                margin = lesser(margin, {&graph_, outcome_[k]});
             }
-            course = record_course(graph_, method.error_order, outcome_[Outcome::error],
-                                   outcome_[Outcome::trouble], margin.id);
+            Id error = outcome_[Outcome::error];
+            if (const Id dense = outcome_[Outcome::dense_error];
+                switched() && !method.is_explicit()) {
+                error = graph_.select(graph_.make(Op::less_equal, dense, error), error, dense);
+            }
+            course = record_course(graph_, method.error_order, error, outcome_[Outcome::trouble],
+                                   margin.id);
         }
         store(Bank::result, Point::parts * size_, course.clock);
         const std::array ends{&row(Row::next), &next_atol_, &row(Row::next_rate)};
@@ -130,7 +174,7 @@ public:
             }
             store(Bank::result, part * size_, end);
         }
-        for (std::size_t i = 0; keeps_stages && i < most_stages; ++i) {
+        for (std::size_t i = 0; keeps_stages && i < method.b.size(); ++i) {
             store(Bank::work, work_slot(stage_row(i), size_), row(stage_row(i)));
         }
         outcome_[Outcome::ordinary] = course.ordinary;
@@ -181,6 +225,7 @@ private:
     linear::RecordedLu lu_;
     std::array<Id, Outcome::slots> outcome_{};
     std::vector<Id> next_atol_;
+    std::vector<Scalar> coefficients_;
     std::vector<codegen::Store> stores_;
 };
 
@@ -193,6 +238,15 @@ std::vector<codegen::Store> record_step(graph::Graph& graph, const Dynamics& dyn
     take_step(algebra, method, kind.dense);
     const bool cruises = step_cost(dynamics, kind.method) < largest_cruising_step;
     return algebra.finish(method, kind.dense || method.is_explicit(), cruises);
+}
+
+std::vector<codegen::Store> record_interpolant(graph::Graph& graph, const Dynamics& dynamics,
+                                               Method method) {
+    const Tableau& tableau = tableau_of(method);
+    GraphAlgebra algebra(graph, dynamics);
+    algebra.load_stages(tableau);
+    interpolate(algebra, tableau);
+    return algebra.finish_interpolant(tableau);
 }
 
 } // namespace odewire::solve

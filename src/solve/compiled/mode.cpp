@@ -73,9 +73,9 @@ Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide)
 
     std::vector<Id> roots = share_reciprocals(graph, sliding_rates());
     const std::size_t variables = roots.size();
-    const Margins margins = margins_of(graph, variables, guards_of(lowered.edges), lowered.steep);
+    const Margins margins = margins_of(graph, lowered, !sliding_.empty());
     if (margins.edge != graph::none) {
-        roots.insert(roots.end(), {margins.edge, margins.leap});
+        roots.insert(roots.end(), {margins.edge, margins.leap, margins.switches});
     }
     const std::vector<Id> hoisted = outermost(graph, roots, [&](Id id) {
         const graph::Op op = graph[id].op;
@@ -84,9 +84,10 @@ Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide)
     input_slots_ = lowered.input_slots + hoisted.size();
     prepare_.emplace(workshop, hoisted, Routine::usual_patience, Bank::input, lowered.input_slots);
     roots = with_symbols(graph, roots, hoisted, Bank::input, lowered.input_slots, 1);
-    roots.resize(variables + 2, graph::none);
-    dynamics_.emplace(workshop, std::vector(roots.begin(), roots.end() - 2),
-                      Margins{roots[variables], roots[variables + 1]});
+    roots.resize(variables + margins.all().size(), graph::none);
+    dynamics_.emplace(workshop,
+                      std::vector(roots.begin(), roots.begin() + std::ssize(lowered.rates)),
+                      Margins{roots[variables], roots[variables + 1], roots[variables + 2]});
 }
 
 /// The roots with every sliding switch on its lower side, but for those that `upper` leads.

@@ -5,11 +5,22 @@
 namespace odewire::solve {
 namespace {
 
-std::vector<Id> conditions_of(graph::Graph& graph, std::span<const graph::Event> events) {
-    std::vector<Id> conditions;
-    for (const graph::Event& event : events) {
-        conditions.push_back(event.condition == graph::none ? graph.constant(0) : event.condition);
+std::vector<std::size_t> find_watched(std::span<const graph::Event> events,
+                                      std::span<const Timer> timers) {
+    std::vector<std::size_t> watched;
+    for (std::size_t k = 0; k < events.size(); ++k) {
+        if (events[k].condition != graph::none && timers[k].time == graph::none) {
+            watched.push_back(k);
+        }
     }
+    return watched;
+}
+
+std::vector<Id> conditions_of(std::span<const graph::Event> events,
+                              std::span<const std::size_t> watched) {
+    std::vector<Id> conditions(watched.size());
+    std::transform(watched.begin(), watched.end(), conditions.begin(),
+                   [&](std::size_t k) { return events[k].condition; });
     return conditions;
 }
 
@@ -48,7 +59,9 @@ const graph::Tape& Watched::tape() const {
 Problem::Problem(Equations equations)
     : workshop_{std::move(equations.graph), {}}, events_(std::move(equations.events)),
       allows_nan_(equations.allows_nan), written_(std::move(equations.outputs)),
-      lowered_(lower(workshop_.graph, equations.rates, conditions_of(workshop_.graph, events_),
+      timers_(find_timers(workshop_.graph, events_)),
+      watched_events_(find_watched(events_, timers_)),
+      lowered_(lower(workshop_.graph, equations.rates, conditions_of(events_, watched_events_),
                      equations.inputs)),
       plain_(workshop_, lowered_, {}), switches_(workshop_, guards_of(lowered_.switches)),
       edges_(workshop_, guards_of(lowered_.edges)), cones_(workshop_, squares_of(lowered_.cones)),
@@ -62,26 +75,40 @@ void Problem::compile_events() {
     const auto or_number = [&](Id id, double number) {
         return id == graph::none ? graph.constant(number) : id;
     };
+    std::vector<Id> values; // Of all events, so that finding their limits is one pass.
     for (const graph::Event& event : events_) {
-        std::vector<Id> values;
+        for (const graph::Assignment& assignment : event.assignments) {
+            values.push_back(assignment.value);
+        }
+    }
+    values = values.empty() ? values : graph::with_limits(graph, values);
+    std::span<const Id> rest = values;
+    std::vector<Id> schedules;
+    for (std::size_t k = 0; k < events_.size(); ++k) {
+        const graph::Event& event = events_[k];
         std::vector<Id> scales;
         targets_.emplace_back();
         for (const graph::Assignment& assignment : event.assignments) {
-            values.push_back(assignment.value);
             scales.push_back(or_number(assignment.scale, 1));
             targets_.back().push_back(graph[assignment.target]);
         }
-        std::vector<Id> schedule{or_number(event.period, 0), or_number(event.first, 0),
-                                 or_number(event.last, 0)};
-        schedule.insert(schedule.end(), event.times.begin(), event.times.end());
+        if (timers_[k].time != graph::none) {
+            schedules.push_back(timers_[k].time);
+        } else if (event.condition == graph::none) {
+            schedules.insert(
+                schedules.end(),
+                {or_number(event.period, 0), or_number(event.first, 0), or_number(event.last, 0)});
+            schedules.insert(schedules.end(), event.times.begin(), event.times.end());
+        }
         const std::array timing{
             or_number(event.delay, 0),
             or_number(event.priority, -std::numeric_limits<double>::infinity())};
-        values = graph::with_limits(graph, values);
-        routines_.emplace_back(
-            new EventRoutines{Routine(workshop_, values), Routine(workshop_, scales),
-                              Routine(workshop_, timing), Routine(workshop_, schedule)});
+        routines_.emplace_back(new EventRoutines{Routine(workshop_, rest.first(scales.size())),
+                                                 Routine(workshop_, scales),
+                                                 Routine(workshop_, timing)});
+        rest = rest.subspan(scales.size());
     }
+    schedules_.emplace(workshop_, schedules);
 }
 
 const Blocks& Problem::blocks() const {

@@ -9,6 +9,7 @@
 #include "solve/lower/amplifiers.hpp"
 #include "solve/lower/blocks.hpp"
 #include "solve/lower/lower.hpp"
+#include "solve/lower/timers.hpp"
 
 namespace odewire::solve {
 
@@ -100,7 +101,6 @@ struct EventRoutines {
     Routine values;
     Routine scales;
     Routine delay_and_priority;
-    Routine schedule; ///< The period, first and last, and then the listed times.
 };
 
 /// Some expressions that the driver watches, in each form that it may need.
@@ -153,7 +153,12 @@ public:
 
     const std::vector<graph::Event>& events() const { return events_; }
     const EventRoutines& routines(std::size_t event) const { return *routines_[event]; }
+    const Timer& timer(std::size_t event) const { return timers_[event]; }
+    /// The events whose conditions must be watched, and the values of those.
+    const std::vector<std::size_t>& watched_events() const { return watched_events_; }
     const Routine& conditions() const { return conditions_; }
+    /// For each other event in turn: a timer's time, or the period, first, last and listed times.
+    const Routine& schedules() const { return *schedules_; }
     /// What each assignment of an event sets.
     const std::vector<graph::Node>& targets(std::size_t event) const { return targets_[event]; }
 
@@ -164,6 +169,8 @@ private:
     std::vector<graph::Event> events_;
     bool allows_nan_;
     std::vector<Id> written_; // The rates and outputs as the user wrote them.
+    std::vector<Timer> timers_;
+    std::vector<std::size_t> watched_events_;
     Lowered lowered_;
     Mode plain_;
     mutable std::map<Slide, Mode> sliding_modes_;
@@ -175,6 +182,7 @@ private:
     Watched cones_;
     Watched forcing_;
     Routine conditions_;
+    std::optional<Routine> schedules_;
     std::vector<std::unique_ptr<EventRoutines>> routines_;
     std::vector<std::vector<graph::Node>> targets_;
 };

@@ -66,13 +66,15 @@ void Workspace::screen_parabola(const double* rates, double shift, const double*
     if (!dynamics_->screens()) {
         return;
     }
-    double* first = rows(2);
+    double* first = rows(3);
     double* last = first + size;
 #pragma omp simd
     for (std::size_t i = 0; i < size; ++i) {
         last[i] = step() * (rates[i] + shift * correction[i]);
         first[i] = 2 * (next.y[i] - now.y[i]) - last[i];
     }
+    std::fill_n(last + size, size,
+                std::numeric_limits<double>::infinity()); // Its reach is unknown.
     screen();
 }
 

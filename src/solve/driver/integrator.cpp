@@ -24,9 +24,7 @@ Integrator::Integrator(const Problem& problem, Settings settings, std::vector<do
       w_(problem.plain().dynamics(), std::move(inputs), settings_.rtol),
       methods_(w_, settings_.method, needs_of(problem, settings_)),
       step_(w_, timeline_, [this](Polynomial& along) { methods_.stepper().interpolant(along); }),
-      next_sample_(settings_.first_sample),
-      always_interpolated_(settings_.reports_segments || !problem.lowered().switches.empty()),
-      spare_(w_.size) {
+      next_sample_(settings_.first_sample), spare_(w_.size) {
     w_.clock[Clock::time] = settings_.from;
     std::copy(state.begin(), state.end(), w_.now.y);
     for (std::size_t i = 0; i < w_.size; ++i) {
@@ -71,7 +69,7 @@ void Integrator::begin_attempt() {
         w_.clock[Clock::step] = timeline_.direction * size;
         step_end_ = timeline_.origin + (timeline_.elapsed + w_.step());
     }
-    interpolated_ = always_interpolated_ || is_before(next_sample_, step_end_);
+    interpolated_ = settings_.reports_segments || is_before(next_sample_, step_end_);
     if (may_cruise_) {
         allow_cruising();
     }
@@ -128,7 +126,9 @@ void Integrator::finish_attempt(Verdict verdict) {
 Safeguard::Refusal Integrator::inspect_step() {
     constexpr double share_after_undefined = 0.3;
     step_.renew(step_end_);
-    if (interpolated_) { // The interpolant's own stages may have met 0/0.
+    if (interpolated_ ||
+        w_.is_below_margin(
+            Outcome::switch_margin)) { // The interpolant's own stages may have met 0/0.
         const Polynomial& along = step_.segment().polynomial;
         const double* highest = along[along.degree];
         if (!std::all_of(highest, highest + w_.size, [](double x) { return std::isfinite(x); })) {

@@ -63,6 +63,7 @@ private:
     bool is_suspect() const {
         return w_.is_below_margin(Outcome::edge_margin) ||
                w_.is_below_margin(Outcome::leap_margin) ||
+               w_.is_below_margin(Outcome::switch_margin) ||
                w_.is_below_margin(Outcome::alarm_margin);
     }
     double shortest_step() const {
@@ -100,7 +101,6 @@ private:
     bool consults_ = true; // Whether the safeguards must hear of the present attempt, and the next.
     double step_end_ = 0;  // Of the present attempt.
     double next_sample_;
-    bool always_interpolated_;
     bool may_cruise_ = false;
     // What may be cruised, from the present attempt on.
     std::size_t steps_allowed_ = 0;

@@ -9,6 +9,9 @@
 //   factor(shift), solve(out, right_side)       with shift*I - J
 //   measure(slot, error)        the error's norm, into the outcome
 //   screens(), screen()         whether there are margins; and them, from the slopes' rows
+//   switched()                  whether they need the reach too
+//   largest(out, terms)         the largest size among rows that have one weight
+//   coefficient(power, row)     takes a row as part of the interpolant
 #pragma once
 
 #include <array>
@@ -144,6 +147,30 @@ template <class Algebra> void rosenbrock_step(Algebra& algebra, const Tableau& m
     }
 }
 
+/// A path is never further from the mean of its ends than half its top speed takes it. The samples
+/// of that speed are doubled here: a cubic is within 1.64 times four of its own, and an explicit
+/// method has so many stages that error control would see more.
+template <class Algebra> void bound_reach(Algebra& algebra, const Tableau& method) {
+    const auto one = algebra.number(1);
+    const std::size_t stages = method.b.size();
+    std::array<Term<typename Algebra::Scalar, typename Algebra::Vector>, most_stages> terms;
+    if (method.is_explicit()) {
+        for (std::size_t j = 0; j <= stages; ++j) {
+            terms[j] = {algebra.step(), algebra[stage_row(method, j)]};
+        }
+        return algebra.largest(Row::time_slope, {terms.data(), stages + 1});
+    }
+    const std::array rows{Row::argument, stage_row(stages), stage_row(stages + 1), Row::sum};
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+        if (k == 1 || k == 2) {
+            const double s = static_cast<double>(k) / 3;
+            weigh_stages(algebra, method, rows[k], Row::zero, dense_weights(method, s).slope, one);
+        }
+        terms[k] = {one, algebra[rows[k]]};
+    }
+    algebra.largest(Row::time_slope, {terms.data(), rows.size()});
+}
+
 /// Leaves the slopes where `Outcome::slope` says, and finds the margins.
 template <class Algebra> void screen_step(Algebra& algebra, const Tableau& method) {
     if (method.is_explicit()) {
@@ -155,7 +182,23 @@ template <class Algebra> void screen_step(Algebra& algebra, const Tableau& metho
                      one);
         weigh_stages(algebra, method, Row::sum, Row::zero, dense_weights(method, 1).slope, one);
     }
+    if (algebra.switched()) {
+        bound_reach(algebra, method);
+    }
     algebra.screen();
+}
+
+/// The solution across an accepted step, about `Tableau::dense_centre`.
+template <class Algebra> void interpolate(Algebra& algebra, const Tableau& method) {
+    for (std::size_t i = method.b.size() + 1; i < method.c.size(); ++i) {
+        explicit_stage(algebra, method, i);
+    }
+    algebra.coefficient(0, Row::y);
+    for (std::size_t m = 0; m < method.dense.size(); ++m) {
+        weigh_stages(algebra, method, Row::sum, Row::zero, method.dense[m],
+                     method.is_explicit() ? algebra.step() : algebra.number(1));
+        algebra.coefficient(m + 1, Row::sum);
+    }
 }
 
 template <class Algebra> void take_step(Algebra& algebra, const Tableau& method, bool dense) {

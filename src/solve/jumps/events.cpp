@@ -9,13 +9,22 @@ namespace odewire::solve {
 Events::Events(const Problem& problem, Workspace& workspace, Switches& switches, double to)
     : problem_(problem), w_(workspace), switches_(switches), from_(workspace.time()), to_(to),
       direction_(to < workspace.time() ? -1 : 1), conditions_(read(problem.conditions())),
-      paces_(conditions_.size()) {
-    for (std::size_t event = 0; event < conditions_.size(); ++event) {
-        if (problem.events()[event].fires_at_start) {
-            conditions_[event] = 0;
+      paces_(problem.events().size()) {
+    for (std::size_t k = 0; k < conditions_.size(); ++k) {
+        if (problem.events()[problem.watched_events()[k]].fires_at_start) {
+            conditions_[k] = 0;
         }
-        if (problem.events()[event].condition == graph::none) {
-            plan(event);
+    }
+    const std::vector<double> numbers = read(problem.schedules());
+    std::span<const double> rest = numbers;
+    for (std::size_t event = 0; event < paces_.size(); ++event) {
+        const graph::Event& described = problem.events()[event];
+        if (problem.timer(event).time != graph::none) {
+            plan_timer(event, rest[0]);
+            rest = rest.subspan(1);
+        } else if (described.condition == graph::none) {
+            plan(event, rest.first(3 + described.times.size()));
+            rest = rest.subspan(3 + described.times.size());
         }
     }
 }
@@ -30,9 +39,42 @@ bool Events::is_due(double time) const {
     return direction_ * (time - w_.time()) <= 0 || same_instant(time, w_.time());
 }
 
-void Events::plan(std::size_t event) {
+bool Events::is_due(const Schedule& schedule) const {
+    return schedule.exact ? direction_ * (schedule.times.back() - w_.time()) <= 0
+                          : is_due(schedule.times.back());
+}
+
+bool Events::any_due() const {
+    return (!schedules_.empty() && is_due(schedules_[0])) ||
+           std::any_of(pending_.begin(), pending_.end(),
+                       [&](const Firing& firing) { return is_due(firing.time); });
+}
+
+void Events::enqueue(Schedule schedule) {
+    if (!schedule.times.empty()) {
+        schedules_.push_back(std::move(schedule));
+        std::push_heap(schedules_.begin(), schedules_.end(), later());
+    }
+}
+
+/// It fires at the first time at which its condition holds, as a crossing would be located.
+void Events::plan_timer(std::size_t event, double time) {
+    const Timer& timer = problem_.timer(event);
+    if (std::isnan(time) && !problem_.allows_nan()) {
+        throw Failure(Failure::undefined);
+    }
+    const double side = timer.after ? 1 : -1;
+    time =
+        timer.strict ? std::nextafter(time, side * std::numeric_limits<double>::infinity()) : time;
+    const bool holds = side * (from_ - time) >= 0;
+    if (holds ? problem_.events()[event].fires_at_start
+              : side == direction_ && direction_ * (time - to_) <= 0) {
+        enqueue({.event = event, .times = {holds ? from_ : time}, .exact = true});
+    }
+}
+
+void Events::plan(std::size_t event, std::span<const double> numbers) {
     const graph::Event& described = problem_.events()[event];
-    const std::vector<double> numbers = read(problem_.routines(event).schedule);
     const bool periodic = described.period != graph::none;
     if (std::any_of(numbers.begin(), numbers.end(), [](double x) { return !std::isfinite(x); }) ||
         (periodic && !(numbers[0] > 4 * epsilon * std::max(std::abs(w_.time()), std::abs(to_))))) {
@@ -52,7 +94,7 @@ void Events::plan(std::size_t event) {
         std::none_of(problem_.events().begin(), problem_.events().end(), stops)) {
         throw Failure(Failure::too_many_events, event);
     }
-    schedules_.push_back(std::move(schedule));
+    enqueue(std::move(schedule));
 }
 
 /// A backward run meets the same times in reverse. An open end lies the way that the run goes.
@@ -81,12 +123,7 @@ void Events::refill(Schedule& schedule) const {
 }
 
 double Events::next_time() const {
-    double soonest = never;
-    for (const Schedule& schedule : schedules_) {
-        if (!schedule.times.empty()) {
-            soonest = std::fmin(soonest, direction_ * schedule.times.back());
-        }
-    }
+    double soonest = schedules_.empty() ? never : direction_ * schedules_[0].times.back();
     for (const Firing& firing : pending_) {
         soonest = std::fmin(soonest, direction_ * firing.time);
     }
@@ -113,16 +150,19 @@ void Events::fire(std::size_t event) {
 }
 
 void Events::check_conditions() {
-    const std::vector<double> now = read(problem_.conditions());
+    const std::vector<std::size_t>& watched = problem_.watched_events();
+    std::vector<double> now = read(problem_.conditions());
     std::erase_if(pending_, [&](const Firing& firing) {
-        return !problem_.events()[firing.event].persistent && now[firing.event] == 0;
+        return !problem_.events()[firing.event].persistent &&
+               now[std::lower_bound(watched.begin(), watched.end(), firing.event) -
+                   watched.begin()] == 0;
     });
-    for (std::size_t event = 0; event < now.size(); ++event) {
-        if (now[event] != 0 && conditions_[event] == 0) {
-            fire(event);
+    for (std::size_t k = 0; k < now.size(); ++k) {
+        if (now[k] != 0 && conditions_[k] == 0) {
+            fire(watched[k]);
         }
     }
-    conditions_ = now;
+    conditions_ = std::move(now);
 }
 
 /// The highest priority goes first, with ties drawn by lot as SBML asks. Events without one run
@@ -173,7 +213,6 @@ void Events::count(std::size_t event, Listener& listener) {
 }
 
 void Events::execute(Firing firing) {
-
     const EventRoutines& routines = problem_.routines(firing.event);
     std::vector<double> values =
         firing.values.empty() ? read(routines.values) : std::move(firing.values);
@@ -193,12 +232,14 @@ void Events::execute(Firing firing) {
 
 bool Events::run_due(Listener& listener) {
     const std::size_t delayed = pending_.size();
-    for (Schedule& schedule : schedules_) {
-        while (!schedule.times.empty() && is_due(schedule.times.back())) {
-            schedule.times.pop_back();
-            refill(schedule);
-            fire(schedule.event);
-        }
+    while (!schedules_.empty() && is_due(schedules_[0])) {
+        std::pop_heap(schedules_.begin(), schedules_.end(), later());
+        Schedule schedule = std::move(schedules_.back());
+        schedules_.pop_back();
+        schedule.times.pop_back();
+        refill(schedule);
+        fire(schedule.event);
+        enqueue(std::move(schedule));
     }
     const bool any_timed = pending_.size() > delayed;
     check_conditions();

@@ -19,7 +19,8 @@ public:
 
     /// When the next timed or delayed event is due; NaN if none is.
     double next_time() const;
-    bool is_due(double time) const;
+    /// Whether one is now.
+    bool any_due() const;
     /// Runs what is due now, and what that triggers. Returns whether anything was assigned.
     bool run_due(Listener& listener);
     bool stopped() const { return stopped_; }
@@ -32,6 +33,7 @@ private:
         std::vector<double> times{}; ///< The next one last.
         std::optional<Grid> grid{};
         std::int64_t position = 0, stride = 1, remaining = 0;
+        bool exact = false; ///< A timer is not due a rounding early.
     };
     struct Firing {
         std::size_t event = 0;
@@ -46,7 +48,16 @@ private:
         int quickenings = 0;
     };
 
-    void plan(std::size_t event);
+    void plan(std::size_t event, std::span<const double> numbers);
+    bool is_due(double time) const;
+    auto later() const {
+        return [this](const Schedule& a, const Schedule& b) {
+            return direction_ * (a.times.back() - b.times.back()) > 0;
+        };
+    }
+    void plan_timer(std::size_t event, double time);
+    void enqueue(Schedule schedule);
+    bool is_due(const Schedule& schedule) const;
     void plan_grid(Schedule& schedule, double period, double first, double last) const;
     void refill(Schedule& schedule) const;
     std::vector<double> read(const Routine& routine);
@@ -62,9 +73,9 @@ private:
     double from_;
     double to_;
     double direction_;
-    std::vector<Schedule> schedules_;
+    std::vector<Schedule> schedules_; // A heap, with the soonest on top.
     std::vector<Firing> pending_;
-    std::vector<double> conditions_;
+    std::vector<double> conditions_; // Of the watched events.
     std::vector<Pace> paces_;
     std::minstd_rand ties_; // Seeded alike in every run, so that results repeat.
     std::size_t count_ = 0;

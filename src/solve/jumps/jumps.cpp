@@ -29,7 +29,7 @@ Jumps::Jumps(const Scene& scene, bool adaptive)
 }
 
 Allowance Jumps::allowance() const {
-    return {.steps = chatter_.empty() ? Allowance::unlimited : 0};
+    return {.steps = switches_.has_margins() ? 0 : Allowance::unlimited};
 }
 
 template <class Radius>
@@ -109,7 +109,12 @@ void Jumps::watch_for_graze(const Segment& segment, double crossing) {
 }
 
 Safeguard::Refusal Jumps::inspect(Step& step) {
-    if (chatter_.empty()) {
+    if (!w_.is_below_margin(Outcome::switch_margin)) {
+        if (switches_.has_margins()) {
+            at_end_.resize(chatter_.size());
+            w_.evaluate(problem_.switches().values(), step.end(), w_.next.y, at_end_.data());
+            switches_.drop_margins(at_end_);
+        }
         return std::nullopt;
     }
     const Segment& segment = step.segment();

@@ -14,7 +14,7 @@ public:
 
     const Mode& mode() const { return switches_.mode(); }
     double next_event_time() const { return events_->next_time(); }
-    bool event_is_due() const { return events_->is_due(events_->next_time()); }
+    bool event_is_due() const { return events_->any_due(); }
     /// Whether crossings keep coming at once, as they do where the error of long steps makes them.
     bool is_wavering() const { return unresolved_ > 1; }
     bool stopped() const { return events_->stopped(); }

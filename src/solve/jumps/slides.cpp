@@ -113,6 +113,7 @@ const Mode& Switches::mode_of(Slide slide) {
 void Switches::enter_sliding_mode() {
     widened_.clear();
     for (std::uint32_t j = 0; j < switches_.size(); ++j) {
+        publish_range(j);
         if (slot(j, Switch::sliding) == 0 &&
             margin_of(ranges_[j], range_of(switches_[j], slot(j, Switch::level))) > 0) {
             widened_.push_back(j);

@@ -34,6 +34,12 @@ void Switches::set_level(std::size_t j, double level) {
     ranges_[j] = range_of(switches_[j], level);
 }
 
+/// For the steps' margin.
+void Switches::publish_range(std::size_t j) {
+    slot(j, Switch::low) = ranges_[j].low;
+    slot(j, Switch::high) = ranges_[j].high;
+}
+
 bool Switches::hold_at(std::span<const double> guards) const {
     for (std::uint32_t j = 0; j < switches_.size(); ++j) {
         if (!holds_at(j, guards[j])) {
@@ -50,6 +56,7 @@ void Switches::drop_margins(std::span<const double> guards) {
         const bool clear =
             exact.contains(guards[j] - clearance) && exact.contains(guards[j] + clearance);
         ranges_[j] = clear ? exact : ranges_[j];
+        publish_range(j);
         return clear;
     });
 }

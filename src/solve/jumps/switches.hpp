@@ -57,6 +57,7 @@ public:
     /// How far apart the rates on a switch's two levels are at a point, in tolerances per step.
     /// The other level is that of a value of its guard.
     double rate_gap(std::size_t j, double guard, double t, const double* y);
+    bool has_margins() const { return !widened_.empty(); }
     /// Takes back the margin for rounding from each guard that has got clear of its threshold.
     void drop_margins(std::span<const double> guards);
 
@@ -71,6 +72,7 @@ private:
 
     double& slot(std::size_t j, Switch::Slot which);
     void evaluate_guards();
+    void publish_range(std::size_t j);
     void set_level(std::size_t j, double level);
     bool is_at_pole(std::size_t j);
     bool hold_for_events(std::uint32_t j);

@@ -13,8 +13,9 @@ using graph::Id;
 /// Its level is its argument's sign, floor, or segment among a table's knots.
 struct Switch {
     /// A switch's slots among the inputs. While it is `sliding`, the levels on both sides count,
-    /// and `share` is that of the upper side when it began to.
-    enum Slot : std::uint8_t { level, below, above, sliding, share, slots };
+    /// and `share` is that of the upper side when it began to. The level holds while the guard is
+    /// from `low` to `high`.
+    enum Slot : std::uint8_t { level, below, above, sliding, share, low, high, slots };
 
     bool may_slide() const { return jumps && follows_state; }
 

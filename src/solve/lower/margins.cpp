@@ -2,6 +2,8 @@
 
 #include "graph/derive.hpp"
 #include "graph/rewrite.hpp"
+#include "graph/spread.hpp"
+#include "solve/base/grid.hpp"
 #include "solve/base/layout.hpp"
 #include "solve/base/recorded.hpp"
 
@@ -42,12 +44,52 @@ Recorded margin_of(Steep::Kind kind, Recorded weight, const Passage& u) {
     return greater(number(straightness) * abs(change), allowed) - bend;
 }
 
+/// Bounds the guards about the middle of the step. One that has no bound or no value fails.
+Id switch_margin(graph::Graph& graph, const Lowered& lowered) {
+    using graph::Bank;
+    const auto number = [&](double value) { return Recorded{&graph, graph.constant(value)}; };
+    const Id half_step = graph.mul(graph.constant(0.5), graph.symbol(Bank::time, Clock::step));
+    const std::vector<Id> guards = guards_of(lowered.switches);
+    std::vector<Id> roots = graph::spreads(graph, guards, [&](Id symbol) {
+        const graph::Node node = graph[symbol];
+        if (node.bank() == Bank::state) {
+            return graph.symbol(Bank::work, Outcome::reach(lowered.rates.size()) + node.index());
+        }
+        // A step's end may be a rounding beyond its start and length.
+        const Id rounding =
+            graph.mul(graph.constant(resolution(1)), graph.make(graph::Op::abs, symbol));
+        return node.bank() == Bank::time
+                   ? graph.add(graph.make(graph::Op::abs, half_step), rounding)
+                   : graph::none;
+    });
+    roots.insert(roots.end(), guards.begin(), guards.end());
+    roots = graph::rewrite(graph, roots, [&](Id original, Id rebuilt) {
+        const graph::Node node = graph[original];
+        if (node.op == graph::Op::symbol && node.bank() == Bank::state) {
+            return graph.mul(graph.constant(0.5),
+                             graph.add(original, graph.symbol(Bank::result, node.index())));
+        }
+        return original == graph.time() ? graph.add(original, half_step) : rebuilt;
+    });
+    Recorded margin = number(0);
+    for (std::size_t j = 0; j < guards.size(); ++j) {
+        const std::size_t first = lowered.switches[j].first_slot;
+        const Recorded middle{&graph, roots[guards.size() + j]};
+        const Recorded room = lesser(middle - Recorded{&graph, graph.input(first + Switch::low)},
+                                     Recorded{&graph, graph.input(first + Switch::high)} - middle);
+        // The factor covers the rounding of the guard, which a bound this loose hardly needs.
+        margin = if_less(Recorded{&graph, roots[j]} * number(1.001), room, margin, number(-1));
+    }
+    return margin.id;
+}
+
 } // namespace
 
-Margins margins_of(graph::Graph& graph, std::size_t variables, std::span<const Id> edge_guards,
-                   std::span<const Steep> steep) {
+Margins margins_of(graph::Graph& graph, const Lowered& lowered, bool slides) {
     using graph::Bank;
-    if (edge_guards.empty() && steep.empty()) {
+    const std::vector<Steep>& steep = lowered.steep;
+    const std::size_t variables = lowered.rates.size();
+    if (lowered.edges.empty() && steep.empty() && lowered.switches.empty()) {
         return {};
     }
     const Id step = graph.symbol(Bank::time, Clock::step);
@@ -86,7 +128,7 @@ Margins margins_of(graph::Graph& graph, std::size_t variables, std::span<const I
     const auto recorded = [&](Id id) { return Recorded{&graph, id}; };
     // In this order `lesser` passes over a NaN, which error control sees to.
     Recorded edge = recorded(graph.constant(0));
-    for (const Id guard : at_end(edge_guards)) {
+    for (const Id guard : at_end(guards_of(lowered.edges))) {
         edge = lesser(recorded(guard), edge);
     }
     Recorded leap = recorded(graph.constant(0));
@@ -95,7 +137,7 @@ Margins margins_of(graph::Graph& graph, std::size_t variables, std::span<const I
                               recorded(end_slopes[k])};
         leap = lesser(margin_of(steep[k].kind, recorded(steep[k].weight), passage), leap);
     }
-    return {edge.id, leap.id};
+    return {edge.id, leap.id, slides ? graph.constant(-1) : switch_margin(graph, lowered)};
 }
 
 } // namespace odewire::solve

@@ -14,8 +14,9 @@ public:
     using Scalar = double;
     using Vector = const double*;
 
-    explicit ArrayAlgebra(Workspace& workspace)
-        : w_(workspace), points_{nullptr, w_.now.y, w_.now.rate, w_.next.y, w_.next.rate} {}
+    explicit ArrayAlgebra(Workspace& workspace, Polynomial* polynomial = nullptr)
+        : w_(workspace), polynomial_(polynomial), points_{nullptr, w_.now.y, w_.now.rate, w_.next.y,
+                                                          w_.next.rate} {}
 
     double time() const { return w_.time(); }
     double step() const { return w_.step(); }
@@ -44,11 +45,32 @@ public:
         w_.matrix.solve((*this)[right_side], (*this)[out], stage_solve_share);
     }
     void measure(Outcome::Slot slot, Row error) { w_.work[slot] = w_.measure((*this)[error]); }
-    bool screens() const { return w_.dynamics().screens(); }
-    void screen() { w_.screen(); }
+    void largest(Row out, std::span<const Term<double, Vector>> terms) {
+        double* sizes = (*this)[out];
+        std::fill_n(sizes, w_.size, 0);
+        for (const auto& term : terms) {
+#pragma omp simd
+            for (std::size_t i = 0; i < w_.size; ++i) {
+                sizes[i] = greater(std::abs(term.weight * term.vector[i]), sizes[i]);
+            }
+        }
+    }
+    void coefficient(std::size_t power, Row from) {
+        std::copy_n((*this)[from], w_.size, (*polynomial_)[power]);
+    }
+    bool switched() const {
+        return w_.dynamics().switched();
+    }
+    bool screens() const {
+        return w_.dynamics().screens();
+    }
+    void screen() {
+        w_.screen();
+    }
 
 private:
     Workspace& w_;
+    Polynomial* polynomial_;
     std::array<double*, static_cast<std::size_t>(Row::argument)> points_;
 };
 
@@ -60,12 +82,12 @@ OneStep::OneStep(Workspace& workspace, StepKind kind, bool adaptive)
       adaptive_(adaptive), evaluations_(tableau_.b.size() + (kind_.dense ? 1 : 0)),
       control_(tableau_.error_order, workspace.clock[Clock::last_ideal],
                workspace.clock[Clock::most_growth]) {
-    workspace_.rows(work_position(stage_row(tableau_.c.size())));
+    workspace_.rows(work_position(stage_row(std::max(tableau_.c.size(), tableau_.b.size() + 2))));
 }
 
 void OneStep::restart() {
     control_.restart();
-    fused_ = nullptr;
+    fused_ = interpolant_ = nullptr;
     if (tableau_.is_explicit()) {
         workspace_.rates(workspace_.time(), workspace_.now.y, workspace_.now.rate);
     }
@@ -98,7 +120,8 @@ Verdict OneStep::judge(bool interpolated) {
         return {std::all_of(end, end + workspace_.size, [](double y) { return std::isfinite(y); })};
     }
     double error = workspace_.work[Outcome::error];
-    if (interpolated && kind_.dense && !(workspace_.work[Outcome::dense_error] <= error)) {
+    if ((interpolated || workspace_.dynamics().switched()) && kind_.dense &&
+        !(workspace_.work[Outcome::dense_error] <= error)) {
         error = workspace_.work[Outcome::dense_error];
     }
     error = std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
@@ -106,20 +129,27 @@ Verdict OneStep::judge(bool interpolated) {
 }
 
 void OneStep::interpolant(Polynomial& polynomial) {
-    ArrayAlgebra algebra(workspace_);
-    for (std::size_t i = tableau_.b.size() + 1; i < tableau_.c.size(); ++i) {
-        explicit_stage(algebra, tableau_, i);
+    Workspace& w = workspace_;
+    const std::size_t stages = tableau_.b.size();
+    polynomial.reshape(w.size, tableau_.dense.size());
+    ArrayAlgebra algebra(w, &polynomial);
+    if (interpolant_ == nullptr && w.dynamics().is_fused(kind_)) {
+        interpolant_ = w.dynamics().interpolant_if_hot(kind_.method);
     }
-    polynomial.reshape(workspace_.size, tableau_.dense.size());
-    std::copy_n(workspace_.now.y, workspace_.size, polynomial[0]);
-    for (std::size_t m = 0; m < tableau_.dense.size(); ++m) {
-        weigh_stages(algebra, tableau_, Row::sum, Row::zero, tableau_.dense[m],
-                     tableau_.is_explicit() ? workspace_.step() : 1);
-        std::copy_n(algebra[Row::sum], workspace_.size, polynomial[m + 1]);
+    if (interpolant_ == nullptr) {
+        interpolate(algebra, tableau_);
+        if (tableau_.dense_centre != 0) {
+            expand_about_zero(std::span(polynomial.coefficients), w.size, tableau_.dense_centre);
+        }
+        return;
     }
-    if (tableau_.dense_centre != 0) {
-        polynomial.expand_about_zero(tableau_.dense_centre);
+    if (tableau_.is_explicit()) {
+        std::copy_n(w.next.rate, w.size, algebra[stage_row(stages)]);
+        w.stats.rate_evaluations += std::max(tableau_.c.size(), stages + 1) - stages - 1;
     }
+    graph::Memory memory = w.step_memory();
+    memory.result = polynomial.coefficients.data();
+    (*interpolant_)(memory, w.scratch);
 }
 
 double OneStep::stiffness() {

@@ -39,6 +39,7 @@ private:
     std::size_t evaluations_; // Of the rates, in one attempt.
     StepControl<double> control_;
     const codegen::Kernel* fused_ = nullptr;
+    const codegen::Kernel* interpolant_ = nullptr;
 };
 
 } // namespace odewire::solve

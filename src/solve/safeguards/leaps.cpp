@@ -111,7 +111,7 @@ Safeguard::Refusal Leaps::inspect(Step& step) {
     polynomial_ = &step.segment().polynomial;
     start_.resize(w_.size);
     end_.resize(w_.size);
-    work_.resize(Outcome::slope(2, w_.size));
+    work_.resize(Outcome::reach(w_.size) + w_.size);
     stiff_defects_.clear();
     pieces_.assign(1, {0, 1});
     for (int samples = 0; !pieces_.empty(); ++samples) {

@@ -189,6 +189,12 @@ bool Regrowth::is_isolated(std::span<const Id> members) const {
         double inside = 0;
         for (const Id j : pattern_->row(i)) {
             const double slope = std::abs(entry(i, j));
+            if (j >= w_.size && slope != 0) {
+                return false; // A shared sum, whose terms may be anywhere.
+            }
+            if (j >= w_.size) {
+                continue;
+            }
             outside += tracks_[j].still ? 0 : slope * tracks_[j].moved;
             inside += tracks_[j].still ? slope * w_.tolerance(j) : 0;
         }
@@ -200,7 +206,7 @@ std::optional<Id> Regrowth::unstable_variable(double least_growth) const {
     graph::Pattern links;
     for (Id i = 0; i < w_.size; links.end_row(), ++i) {
         for (const Id j : pattern_->row(i)) {
-            if (tracks_[i].still && tracks_[j].still && entry(i, j) != 0) {
+            if (j < w_.size && tracks_[i].still && tracks_[j].still && entry(i, j) != 0) {
                 links.columns.push_back(j);
             }
         }
