@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Runs the SBML Test Suite and the BioModels time courses through the odewire command.
 
-The folder holds `test-suite.tar.xz` and `biomodels/`, each with an `index.tsv`. A case passes if it
-gives the expected numbers, or if it needs a feature that odewire refuses and is refused by name.
+The folder holds `test-suite.tar.xz` and `biomodels/`, each with an `index.tsv`, and `faults/` with a
+`reference.json`. A case passes if it gives the expected numbers,
+or if it needs a feature that odewire refuses and is refused by name.
 """
 
 import argparse
 import csv
+import json
 import math
 import subprocess
 import sys
@@ -94,6 +96,23 @@ def biomodels_cases(folder: Path, only: list[str]) -> Iterator[Case]:
         )
 
 
+def fault_cases(folder: Path, only: list[str]) -> Iterator[Case]:
+    """Published models with a birth from zero or a Hill function of time that is hard to solve."""
+    for name, reference in json.loads((folder / "reference.json").read_text()).items():
+        expected = list(reference["values"].values())
+        sizes = [max(map(abs, column)) for column in expected]
+        for rtol in ("1e-8", "1e-10") if not only or any(part in name for part in only) else ():
+            yield Case(
+                group="Hard BioModels",
+                name=f"{name} at rtol {rtol}",
+                model=folder / name,
+                options=["--at", ",".join(map(repr, reference["times"])), "--rtol", rtol],
+                names=list(reference["values"]),
+                expected=expected,
+                absolute=[BIOMODELS_TOLERANCE * (size + 1e-9 * max(sizes)) for size in sizes],
+            )
+
+
 def agrees(got: float, expected: float, absolute: float, relative: float) -> bool:
     if math.isfinite(expected):
         return abs(got - expected) <= absolute + relative * abs(expected)
@@ -156,6 +175,7 @@ def main() -> int:
         cases = [
             *suite_cases(Path(scratch) / "suite", args.only),
             *biomodels_cases(args.folder / "biomodels", args.only),
+            *fault_cases(args.folder / "faults", args.only),
         ]
         return 0 if check(args.command, cases, args.jobs) else 1
 

@@ -1,14 +1,17 @@
-"""The textbook, hard and classic problems, run as a user runs them.
+"""The worked problems, run as a user runs them, and rewritten in ways that must change nothing.
 
 Each expected value comes from a closed form, a published figure or an independent solver, as its
 `basis` or `source` says.
 """
 
 import json
+import random
 import re
+import shutil
 from pathlib import Path
 
 import pytest
+import respelling
 from check_reference import end_error
 
 HERE = Path(__file__).parent
@@ -16,9 +19,20 @@ EXAMPLES = HERE.parents[1] / "examples"
 CLASSIC = json.loads((HERE / "classic/reference.json").read_text())
 CASES = [
     pytest.param(models / f"{case.get('model', name)}.odw", case, id=f"{kind}/{name}")
-    for kind, models in [("textbook", EXAMPLES), ("hard", HERE / "hard")]
+    for kind, models in [
+        ("textbook", EXAMPLES),
+        *((kind, HERE / kind) for kind in ("hard", "invariance", "twins", "field")),
+    ]
     for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
 ]
+ANSWERED = [case for case in CASES if "values" in case.values[1]]
+
+
+def assert_values(rows, case, label="", prefix=""):
+    for row, wanted in zip(rows, case["values"].values(), strict=True):
+        for name, value in wanted.items():
+            allowed = case["atol"] + case["rtol"] * abs(value)
+            assert abs(row[prefix + name] - value) <= allowed, f"{name} {label}"
 
 
 def arguments(case):
@@ -34,12 +48,39 @@ def test_case(command, model, case):
     if "stops_near" in case:
         assert next(iter(done.rows[-1].values())) == pytest.approx(case["stops_near"], rel=0.01)
     if "values" in case:
-        for row, wanted in zip(done.rows, case["values"].values(), strict=True):
-            for name, value in wanted.items():
-                assert abs(row[name] - value) <= case["atol"] + case["rtol"] * abs(value), name
+        assert_values(done.rows, case)
 
 
-@pytest.mark.parametrize(("model", "case"), [case for case in CASES if "values" in case.values[1]])
+@pytest.mark.parametrize(("model", "case"), ANSWERED)
+def test_answer_depends_on_the_mathematics_alone(command, tmp_path, model, case):
+    for neighbour in model.parent.iterdir():
+        if neighbour.is_file():
+            shutil.copy(neighbour, tmp_path)
+
+    def check(label, text, *words, prefix=""):
+        (tmp_path / "respelt.odw").write_text(text)
+        rows = command("run", "respelt.odw", *arguments(case), *words).rows
+        assert_values(rows, case, label, prefix)
+
+    source = model.read_text()
+    plain = respelling.rewrite(source, list)
+    for label, text in respelling.rewrites(source, case):
+        if text.split() != plain.split():
+            check(label, text)
+    if {"--set", "--columns", "--step"} & set(case.get("args", [])):
+        return
+    draw = random.Random(model.name)
+    names = sorted({name for row in case["values"].values() for name in row})
+    if text := respelling.replicated(plain, draw.randint(2, 12)):
+        check(
+            "replicated", text, "--columns", ",".join(f"copy1.{n}" for n in names), prefix="copy1."
+        )
+    for name in re.findall(r"(?:^|; )(\w+)' =", plain, re.M):
+        if text := respelling.rescaled(plain, name, 10.0 ** draw.randint(-20, 20)):
+            check(f"{name} rescaled", text, "--columns", ",".join(names))
+
+
+@pytest.mark.parametrize(("model", "case"), ANSWERED)
 def test_shown_model_runs_to_the_same_result(command, model, case):
     words = arguments(case)
     settings = [f"--set={words[i + 1]}" for i, word in enumerate(words) if word == "--set"]

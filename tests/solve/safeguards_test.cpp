@@ -1,0 +1,287 @@
+// Each safeguard, on the models that need it. The expected values are closed forms.
+#include <fmt/core.h>
+
+#include "running.hpp"
+#include "solve/safeguards/regrowth.hpp"
+
+namespace odewire::solve {
+namespace {
+
+double end_of(std::string_view model, std::string_view column, double to) {
+    const Result result =
+        Model::parse(model).simulate({.at = {to}, .columns = {std::string(column)}});
+    EXPECT_EQ(result.warnings(), std::vector<std::string>()) << model;
+    return result[column][0];
+}
+
+std::size_t steps_of(std::string_view model, double to) {
+    return Model::parse(model).simulate({.at = {to}}).stats().steps;
+}
+
+std::string warning_of(std::string_view model, const Options& options) {
+    const Result result = Model::parse(model).simulate(options);
+    return result.warnings().empty() ? "" : result.warnings()[0];
+}
+
+/// Variables that read x, and that nothing reads.
+std::string padded(const std::string& model, int count) {
+    return model + fmt::format("\nfor i in 1..{}\npad[i]' = 1e-30*x; pad[i](0) = 1\nend", count);
+}
+
+class Norm : public UnderEachMethod {};
+INSTANTIATE_TEST_SUITE_P(, Norm, adaptive_methods(), method_name);
+
+TEST_P(Norm, IsNotDilutedByOtherVariables) {
+    const std::string spring = "x' = v; v' = -x; x(0) = 1; v(0) = 0";
+    const auto error = [&](const std::string& model) {
+        const Result result = run(model, {.at = {30}, .columns = {"x", "v"}, .rtol = 1e-6});
+        return std::hypot(result["x"][0] - std::cos(30), result["v"][0] + std::sin(30));
+    };
+    EXPECT_LT(error(padded(spring, 3000)), 3 * error(spring));
+}
+
+class Faces : public UnderEachMethod {};
+INSTANTIATE_TEST_SUITE_P(, Faces, adaptive_methods(), method_name);
+
+TEST_P(Faces, TakeNoSignOnTrust) {
+    EXPECT_NEAR(last(padded("x' = -x*y; y' = -1; x(0) = 1; y(0) = 10", 30), "x", 20), 1, 1e-4);
+    EXPECT_NEAR(last(padded("x' = -k*x; k = 1; at 60: k = -1; x(0) = 1", 30), "x", 120), 1, 1e-4);
+}
+
+TEST_P(Faces, FollowWhatIsMagnified) {
+    // The ring makes the block too large for digits to be kept as a courtesy.
+    const std::string decay = "x' = -x; x(0) = 1; r[0] = r[12]\n"
+                              "for i in 1..12\nr[i]' = r[i-1] - r[i] + x; r[i](0) = 1\nend\n";
+    EXPECT_NEAR(last(decay + "p' = x/(1e-20 + x); p(0) = 0", "p", 90), std::log(1e20), 1e-4);
+    EXPECT_NEAR(last(decay + "p' = 0; p(0) = 0; when x < 1e-30: p = t", "p", 90), std::log(1e30),
+                1e-4);
+    EXPECT_NEAR(last(decay + "p = log(x)", "p", 90), -90, 1e-4);
+    EXPECT_NEAR(last(decay + "at 69: x = x*1e30", "x", 69), 1e30 * std::exp(-69), 1e-4);
+}
+
+TEST(Faces, LetGoOfWhatProvablyDies) {
+    const std::string sink = "\nfor i in 1..12\nw[i]' = a - w[i] + w[1]*0.1; w[i](0) = 1\nend";
+    for (const std::string dying :
+         {"a' = -a; a(0) = 1", "a' = v; v' = -a - v; a(0) = 1; v(0) = 0",
+          "a' = c - a*b - a; b' = c - a*b - b; c' = a*b - 2*c; a(0) = 1; b(0) = 1; c(0) = 1"}) {
+        EXPECT_LT(steps_of(dying + sink, 1e5), 700U) << dying; // Following them takes thousands.
+    }
+}
+
+class Leaps : public UnderEachMethod {};
+INSTANTIATE_TEST_SUITE_P(, Leaps, adaptive_methods(), method_name);
+
+TEST_P(Leaps, SeeAWallHoweverItIsSpelt) {
+    for (const std::string wall : {"2*x/exp(x^2)", "2*x*e^(-x*x); e = exp(1)", "40*x/(1 + x^2)^21",
+                                   "40*x*(1 + x^2)^-n; n = 21", "8*sinh(x)/(exp(x) + exp(-x))^2"}) {
+        EXPECT_NEAR(last("x(0) = -300; x'(0) = 1; x'' = " + wall, "x'", 600), -1, 1e-4) << wall;
+    }
+}
+
+TEST_P(Leaps, SeeAWindowBetweenTwoFronts) {
+    const char* window =
+        "x' = 1 + x/1e3; y' = x'*(atan(1e3*(x - 50)) - atan(1e3*(x - 50.1))); x(0) = 0; y(0) = 0";
+    EXPECT_NEAR(last(window, "y", 200), 0.1 * pi, 1e-4);
+}
+
+TEST(Leaps, StopAtABarrierOfAnyWidth) {
+    for (const std::string rate :
+         {"-S^2/(K^2 + S^2)", "-S^n/(K^n + S^n); n = 3", "-S/(K + S)", "-tanh(S/K)"}) {
+        for (const char* width : {"1e-6", "1e-14", "1e-20"}) {
+            EXPECT_NEAR(end_of(fmt::format("S(0) = 1; K = {}; S' = {}", width, rate), "S", 5), 0,
+                        1e-6)
+                << rate << width;
+        }
+    }
+}
+
+TEST(Forcing, IsNotHeldUpByTermsThatCancel) {
+    EXPECT_LT(steps_of("x' = 10*(1 - t^8/(12^8 + t^8)) - 0.1*x; x(0) = 1", 100), 150U);
+    EXPECT_LT(steps_of("x' = (1 - t^8/(12^8 + t^8))*(2 - t^4/(1 + t^4)) - 0.1*x; x(0) = 1", 100),
+              400U);
+}
+
+class Births : public UnderEachMethod {};
+INSTANTIATE_TEST_SUITE_P(, Births, adaptive_methods(), method_name);
+
+TEST_P(Births, LetAFractionalPowerLeaveZero) {
+    const Result result =
+        run("a' = t; b' = a; c' = (6*b)^0.02; a(0) = 0; b(0) = 0; c(0) = 0", {.at = {2}});
+    EXPECT_NEAR(result["c"][0], std::pow(2, 1.06) / 1.06, 1e-5);
+    EXPECT_LT(result.stats().steps, 3000U);
+}
+
+class SingularStart : public UnderEachMethod {};
+INSTANTIATE_TEST_SUITE_P(, SingularStart, adaptive_methods(), method_name);
+
+TEST_P(SingularStart, FindsTheSolutionThatLeavesIt) {
+    EXPECT_NEAR(last("y'' = -y'/t - y; y(0) = 1; y'(0) = 0", "y", 5), std::cyl_bessel_j(0, 5),
+                1e-6);
+    EXPECT_NEAR(last("y'' = -y'/t - (1 - 1/t^2)*y; y(0) = 0; y'(0) = 0.5", "y", 5),
+                std::cyl_bessel_j(1, 5), 1e-5);
+    EXPECT_NEAR(last("y'' = -2*y'/t - y^5; y(0) = 1; y'(0) = 0", "y", 3), 0.5, 1e-6);
+    EXPECT_NEAR(last("y' = t^-0.9; y(0) = 0", "y", 1), 10, 1e-5);
+    EXPECT_NEAR(last("y' = 1/(pi*y^2); y(0) = 0", "y", 9 * pi), 3, 1e-6);
+    EXPECT_NEAR(last("y' = if t >= 12 then 0.5/sqrt(t - 12) else 0; y(0) = 0", "y", 13), 1, 1e-5);
+}
+
+TEST_P(SingularStart, GivesAColumnItsLimit) {
+    const Result tank =
+        run("V' = 1; m' = 6 - c; c = m/V; V(0) = 0; m(0) = 0", {.at = {0, 5}, .columns = {"c"}});
+    EXPECT_NEAR(tank["c"][0], 3, 1e-6);
+    EXPECT_NEAR(tank["c"][1], 3, 1e-6);
+}
+
+TEST_P(SingularStart, FailsWhereNoneOrManyDo) {
+    for (const std::string model : {"x' = 1/t; x(0) = 0", "x' = -x/t; x(0) = 1",
+                                    "x' = x/t + 1; x(0) = 0", "x' = 2*x/t + 1; x(0) = 0"}) {
+        expect_failure(model, 1, 0, {"rate of x", "division"});
+    }
+}
+
+TEST(Cones, HoldABodyUntilItBreaksAway) {
+    const std::string puck = "s = sqrt(u^2 + v^2); x' = u; x(0) = 0; v' = -2*v/s; ";
+    EXPECT_NEAR(end_of(puck + "u' = -2*u/s; u(0) = 4; v(0) = 3", "x", 500), 5, 1e-6);
+    EXPECT_NEAR(end_of(puck + "u' = t - 2*u/s; u(0) = 0; v(0) = 0", "u", 4), 2, 1e-6);
+    EXPECT_NEAR(end_of(puck + "u' = max(t - 5, 0) - 2*u/s; u(0) = 0; v(0) = 1", "u", 9), 2, 1e-6);
+    EXPECT_NEAR(
+        end_of(puck + "u' = -2*u/s; u(0) = 4; v(0) = 3; n' = 0; n(0) = 0; when s <= 0: n = t", "n",
+               5),
+        2.5, 1e-6);
+}
+
+TEST(Cones, LeaveACollisionAnError) {
+    const Model fall = Model::parse("r = sqrt(x^2 + y^2); x'' = -x/r/r^2; y'' = -y/r/r^2\n"
+                                    "x(0) = 1; y(0) = 1; x'(0) = 0; y'(0) = 0");
+    EXPECT_THROW(fall.simulate({.to = 5}), SolveError);
+}
+
+TEST(Edges, HoldATankExactlyOnAnyEdge) {
+    EXPECT_EQ(end_of("h' = -sqrt(h - 1); h(0) = 2", "h", 5), 1);
+    EXPECT_EQ(end_of("h' = sqrt(3 - 2*h); h(0) = 0", "h", 5), 1.5);
+}
+
+TEST(Accumulation, EndsInASlideAtABangBangGoal) {
+    for (const std::string force : {"-sign(x - 3 + x'*abs(x')/2)", "-2*sign(x - 3) - sign(x')",
+                                    "0.2 + (if x - 3 + x'*abs(x')/2 > 0 then -1 else 1)"}) {
+        EXPECT_NEAR(end_of("x(0) = 1; x'(0) = 0; x'' = " + force, "x", 30), 3, 1e-6) << force;
+    }
+}
+
+TEST(Slides, MayBeRedundant) {
+    const char* discs =
+        "for i in 1..5\nx[i]' = -sum(sign(x[i] - x[j]) for j in 1..5); x[i](0) = i^2\nend";
+    EXPECT_NEAR(end_of(discs, "x[3]", 20), 11, 1e-7);
+    // The three turn as one until t = 6, when the drive beats the friction on a.
+    const char* driven = "a' = -sign(a - b) - sign(a - c) + t/2; b' = -sign(b - a) - sign(b - c)\n"
+                         "c' = -sign(c - a) - sign(c - b); a(0) = 0; b(0) = 0; c(0) = 0";
+    EXPECT_NEAR(end_of(driven, "b", 8), 5, 1e-6);
+}
+
+TEST(Slides, AverageEveryConditionWithTheirThreshold) {
+    const std::string room =
+        "T' = (10 - T)/5 + 2*(T < a) + 2*(T^2 < b); a = 20; b = 400; T(0) = 10\n";
+    EXPECT_NEAR(end_of(room + "h' = log(T) < log(20); h(0) = 0", "h", 30), 15 + 2.5 * std::log(2),
+                1e-6);
+    EXPECT_NEAR(end_of(room + "on = 2*a - 2*T > 0", "on", 30), 0.5, 1e-9);
+}
+
+TEST(Thresholds, OfAModHoldAtEveryTurn) {
+    for (const std::string test :
+         {"0 == mod(t, 0.7)", "2*mod(t, 0.7) == 0", "mod(t, 0.7) <= 0", "mod(-t, 0.7) == 0",
+          "floor(t/0.7) == t/0.7", "mod(x, 0.7) == 0", "mod(-x, 0.7) == 0"}) {
+        EXPECT_EQ(end_of("x' = 1; x(0) = 0; n' = 0; n(0) = 0; when " + test + ": n += 1", "n", 10),
+                  14)
+            << test;
+    }
+}
+
+TEST(Regrowth, IsReportedWhereNoToleranceCanFollowIt) {
+    const auto names_x = [](const std::string& text) {
+        return text.find(" x is within its tolerance") != std::string::npos;
+    };
+    EXPECT_TRUE(names_x(warning_of("x' = (t - 20)*(x - 1); x(0) = 2", {.to = 40})));
+    EXPECT_TRUE(names_x(warning_of("x' = (t - 50)*x; x(0) = 1", {.to = 100})));
+    EXPECT_TRUE(names_x(warning_of("x' = (t - 15)*x; x(0) = 1", {.to = 30, .atol = 1e-9})));
+    EXPECT_TRUE(names_x(warning_of("x' = x*(1 - x); x(0) = 1e-12", {.to = 60, .atol = 1e-6})));
+    EXPECT_TRUE(names_x(warning_of(
+        "mu = t/100 - 1; x' = mu*(x - 1) - (y - 2); y' = x - 1 + mu*(y - 2); x(0) = 0; y(0) = 0",
+        {.to = 202})));
+}
+
+TEST(Regrowth, IsNotReportedOfAStableOrExactRest) {
+    EXPECT_EQ(warning_of("x' = (t - 20)*(x - 1); x(0) = 2", {.to = 21}), "");
+    EXPECT_EQ(warning_of("x' = x*(1 - x); x(0) = 0", {.to = 60}), "");
+    EXPECT_EQ(
+        warning_of("x' = 1 - 2.8*x + x^2*y; y' = 1.8*x - x^2*y; x(0) = 2; y(0) = 1", {.to = 1000}),
+        "");
+}
+
+TEST(Regrowth, FindsTheFastestModeOfAStiffMatrix) {
+    // A ring of three with gain g has eigenvalues -1 + g*(1/2 +- 0.87i) and -1 - g.
+    const auto ring = [](double g) {
+        return std::vector<double>{-1, 0, -g, 0, -g, -1, 0, 0, 0, -g, -1, 0, 0, 0, 0, -1e9};
+    };
+    EXPECT_TRUE(grows_faster(ring(2.4), 4, 0.19));
+    EXPECT_FALSE(grows_faster(ring(2.4), 4, 0.21));
+    EXPECT_FALSE(grows_faster(ring(1.9), 4, 1e-3));
+}
+
+TEST(Graze, IsReportedByItsEvent) {
+    const auto warning = [](const std::string& level) {
+        return warning_of("x'' = -x; x(0) = 0; x'(0) = 1; when x > " + level + ": stop", {.to = 3});
+    };
+    EXPECT_NE(warning("1 - 1e-10").find("'when x > 1 - 1e-10'"), std::string::npos);
+    EXPECT_NE(warning("1 + 1e-10"), "");
+    EXPECT_EQ(warning("1 - 1e-6"), "");
+    EXPECT_EQ(warning("1 + 1e-6"), "");
+}
+
+TEST(RoundingFloor, ReportsARateThatHasLostItsDigits) {
+    const std::string text =
+        warning_of("u' = -u; x' = (1/tanh(u) - 1/u)/u; u(0) = 1; x(0) = 0", {.to = 100});
+    EXPECT_NE(text.find("rate of x is mostly rounding"), std::string::npos);
+}
+
+TEST(Undefined, AlwaysNamesAnOperation) {
+    const auto message = [](std::string_view model) -> std::string {
+        try {
+            Model::parse(model).simulate({.to = 1});
+        } catch (const Error& error) {
+            return error.what();
+        }
+        return {};
+    };
+    EXPECT_NE(message("x' = k*x; k = 1/a; a = 0; x(0) = 0").find("division of 1 by zero"),
+              std::string::npos);
+    EXPECT_NE(message("x' = sqrt(-1)*x; x(0) = 1").find("operation on plain numbers"),
+              std::string::npos);
+}
+
+// An explicit method's interpolant takes evaluations of its own, so their count shows every search.
+TEST(IdleCondition, IsNeverSearched) {
+    const std::string spring = "x'' = -x; x(0) = 1; x'(0) = 0";
+    const auto evaluations = [](const std::string& model) {
+        return Model::parse(model)
+            .simulate({.at = {100}, .method = Method::vern7})
+            .stats()
+            .rate_evaluations;
+    };
+    for (const char* idle :
+         {"; when x > 3: stop", "; when x^2 + exp(x') > 50: stop", "; when t > 200: stop"}) {
+        EXPECT_LE(evaluations(spring + idle), evaluations(spring) + 10) << idle;
+    }
+}
+
+TEST(Timers, FireAsCrossingsWould) {
+    const Model model = Model::parse(
+        "n' = 0; n(0) = 0; when t > 1: n += 1; when t >= 1: n += 10; when t < -1: n += 100\n"
+        "when t >= 0: n += 1000; when 0 < t: n += 10000");
+    EXPECT_EQ(model.simulate({.at = {0, 1}})["n"], (std::vector<double>{0, 10010}));
+    EXPECT_EQ(model.simulate({.at = {2}})["n"][0], 10011);
+    EXPECT_EQ(model.simulate({.at = {-2}})["n"][0], 100);
+    EXPECT_EQ(end_of("n' = 0; n(0) = 0; next = 1; when t >= next: n += 1, next += 1", "n", 5.5), 5);
+}
+
+} // namespace
+} // namespace odewire::solve
