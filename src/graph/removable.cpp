@@ -23,6 +23,49 @@ int whole_exponent(const Graph& graph, const Node& node) {
     return value == std::floor(value) && std::abs(value) <= highest ? static_cast<int>(value) : 0;
 }
 
+/// An expression as slope*pivot + offset, in which nothing else moves.
+struct Line {
+    Id slope = none;
+    Id offset = none;
+};
+
+std::optional<Line> as_line(Graph& g, const Polynomial& terms, Id pivot) {
+    Line line{g.constant(0), g.constant(0)};
+    for (Term term : terms) {
+        Id& part = std::erase(term.factors, Factor{pivot, 1}) > 0 ? line.slope : line.offset;
+        for (const Factor factor : term.factors) {
+            if (factor.base == pivot || g.uses(factor.base, moving)) {
+                return std::nullopt;
+            }
+        }
+        part = g.add(part, build(g, term));
+    }
+    return g.is_constant(line.slope, 0) ? std::nullopt : std::optional(line);
+}
+
+/// a/b for two lines in one quantity: the ratio of their slopes if they have one zero.
+Id over_line(Graph& g, Id a, Id b) {
+    constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
+    const Polynomial above = expand_top(g, a);
+    const Polynomial below = expand_top(g, b);
+    for (const Term& term : below) {
+        for (const Factor factor : term.factors) {
+            const std::optional<Line> p = as_line(g, above, factor.base);
+            const std::optional<Line> q = p ? as_line(g, below, factor.base) : std::nullopt;
+            if (!q) {
+                continue;
+            }
+            const Id cross = g.mul(p->slope, q->offset);
+            const Id gap = g.make(Op::abs, g.sub(cross, g.mul(q->slope, p->offset)));
+            const Id meet =
+                g.make(Op::less_equal, gap, g.mul(g.constant(rounding), g.make(Op::abs, cross)));
+            return g.is_constant(meet, 0) ? none
+                                          : g.select(meet, g.div(p->slope, q->slope), g.div(a, b));
+        }
+    }
+    return none;
+}
+
 /// One search for a common zero. It visits a bounded number of nodes, so it may recurse, and it
 /// passes `none` on where it has found nothing.
 class Division {
@@ -66,7 +109,8 @@ public:
             return quotient;
         }
         const std::optional<Zero> zero = factor_zero(g_, n);
-        return zero ? combine(Op::mul, exactly(zero->root, root), zero->cofactor) : none;
+        return zero ? given(*zero, combine(Op::mul, exactly(zero->root, root), zero->cofactor))
+                    : none;
     }
 
     /// n/d, with at least one zero of d divided out.
@@ -98,8 +142,10 @@ public:
             return each != none ? each : exactly(n, d);
         }
         if (const std::optional<Zero> zero = factor_zero(g_, d)) {
-            if (const Id quotient = cancelled(n, zero->root); quotient != none) {
-                return g_.div(quotient, zero->cofactor);
+            Id quotient = cancelled(n, zero->root);
+            quotient = quotient != none ? quotient : if_coincident(n, zero->root);
+            if (quotient != none) {
+                return given(*zero, g_.div(quotient, zero->cofactor));
             }
         }
         // A parameter over itself, as a compartment's size often is, hides no limit worth finding.
@@ -134,7 +180,36 @@ public:
         }
     }
 
+    /// What has been found, where the inputs allow it, and otherwise what was written.
+    Id or_else(Id found, Id written) {
+        return found == none ? none : (valid_ == none ? found : g_.select(valid_, found, written));
+    }
+
 private:
+    Id given(const Zero& zero, Id found) {
+        valid_ = found == none ? valid_ : both(g_, valid_, zero.valid);
+        return found;
+    }
+
+    /// n/root, where a factor of n has the same zero as the root only if the inputs happen to say
+    /// so.
+    Id if_coincident(Id n, Id root) {
+        const Node node = g_[n];
+        if (--budget_ < 0) {
+            return none;
+        }
+        if (is_sum(node)) {
+            return over_line(g_, n, root);
+        }
+        if (node.op != Op::mul && node.op != Op::div && node.op != Op::neg) {
+            return none;
+        }
+        if (const Id first = if_coincident(node.a, root); first != none || node.op != Op::mul) {
+            return first == none ? none : g_.make(node.op, first, node.b);
+        }
+        return combine(Op::mul, if_coincident(node.b, root), node.a);
+    }
+
     Id combine(Op op, Id found, Id other) {
         return found == none ? none : g_.make(op, found, other);
     }
@@ -178,7 +253,8 @@ private:
 
     bool has_function(Id id) {
         const Node node = g_[id];
-        if (node.op >= Op::sin && node.op <= Op::erf) {
+        if ((node.op >= Op::sqrt && node.op <= Op::erf) ||
+            (node.op == Op::pow && !g_.is_constant(node.b))) {
             return true;
         }
         const bool arithmetic = node.op == Op::neg || (node.op >= Op::add && node.op <= Op::div);
@@ -188,6 +264,7 @@ private:
 
     Graph& g_;
     int budget_ = 120;
+    Id valid_ = none;
 };
 
 /// Whether a is -b as it is written.
@@ -211,11 +288,33 @@ Id as_size(Graph& graph, Id id) {
     return u == none ? id : graph.make(Op::pow, graph.make(Op::abs, u), graph.constant(halves));
 }
 
+/// u*log(u) is 0 at 0. This is a product with a log(u) in it kept finite there, if `other` vanishes
+/// with u, and otherwise `none`.
+Id with_finite_logarithm(Graph& graph, Id product, Id other, int depth = 6) {
+    const Node node = graph[product];
+    if (node.op == Op::log) {
+        const Id least = graph.constant(std::numeric_limits<double>::min());
+        return vanishes_with(graph, other, node.a) ? graph.make(Op::log, graph.add(node.a, least))
+                                                   : none;
+    }
+    if (depth == 0 ||
+        (node.op != Op::neg && node.op != Op::mul && node.op != Op::div && node.op != Op::pow)) {
+        return none;
+    }
+    if (const Id first = with_finite_logarithm(graph, node.a, other, depth - 1); first != none) {
+        return graph.make(node.op, first, node.b);
+    }
+    const Id second =
+        node.op == Op::mul ? with_finite_logarithm(graph, node.b, other, depth - 1) : none;
+    return second == none ? none : graph.mul(node.a, second);
+}
+
 } // namespace
 
 std::vector<Id> with_limits(Graph& graph, std::span<const Id> roots) {
     // Whether each of the user's nodes is a product with a divisor in it that might be zero.
     std::vector<bool> divides(graph.size());
+    std::vector<bool> has_logarithm(graph.size());
     return rewrite(graph, roots, [&](Id original, Id rebuilt) {
         const Node written = graph[original];
         const Node node = graph[rebuilt];
@@ -225,13 +324,27 @@ std::vector<Id> with_limits(Graph& graph, std::span<const Id> roots) {
             (written.op == Op::mul && divides[written.b]) ||
             (written.op == Op::div && !graph.is_constant(written.b)) ||
             (written.op == Op::pow && graph.is_constant(written.b) && graph[written.b].value() < 0);
-        if (!divides[original] || (node.op != Op::mul && node.op != Op::div)) {
+        has_logarithm[original] = written.op == Op::log ||
+                                  ((is_product || written.op == Op::neg || written.op == Op::pow) &&
+                                   has_logarithm[written.a]) ||
+                                  (written.op == Op::mul && has_logarithm[written.b]);
+        if (node.op != Op::mul && node.op != Op::div) {
             return as_size(graph, rebuilt);
         }
-        Id found = node.op == Op::div ? Division(graph).cancelled(node.a, node.b)
-                                      : Division(graph).beside(node.a, node.b);
-        if (found == none && node.op == Op::mul) {
-            found = Division(graph).beside(node.b, node.a);
+        const auto each_way = [&](auto search) {
+            const Id first = search(node.a, node.b);
+            return first != none || node.op != Op::mul ? first : search(node.b, node.a);
+        };
+        Id found = !divides[original] ? none : each_way([&](Id a, Id b) {
+            Division division(graph);
+            return division.or_else(
+                node.op == Op::div ? division.cancelled(a, b) : division.beside(a, b), rebuilt);
+        });
+        if (found == none && has_logarithm[original] && node.op == Op::mul) {
+            found = each_way([&](Id a, Id b) {
+                const Id finite = with_finite_logarithm(graph, b, a);
+                return finite == none ? none : graph.mul(a, finite);
+            });
         }
         return found == none ? rebuilt : found;
     });

@@ -188,6 +188,9 @@ std::string reason(const model::System& system, const solve::Integrator& integra
         return piling_up(event());
     case Failure::blow_up:
         return inquiry.blow_up(failure.index);
+    case Failure::diverges:
+        return fmt::format("the rate of {} is too large just after this time to be integrated",
+                           inquiry.name(failure.index));
     case Failure::cascade:
         return fmt::format(
             "events keep setting each other off at this instant, the last being '{}'",
@@ -241,10 +244,10 @@ std::string explain(const model::System& system, const solve::Integrator& integr
     const solve::Workspace& w = integrator.workspace();
     const std::string& name = system.variables[doubt.index].name;
     if (doubt.kind == solve::Doubt::rounding) {
-        return fmt::format(
-            "by {}, the rate of {} is mostly rounding, as its terms cancel, so later rows "
-            "may be wrong; write it in a form that does not cancel, or as a series there",
-            when, name);
+        return fmt::format("the rate of {} has been mostly rounding, as its terms cancel, so the "
+                           "rows may be wrong; "
+                           "write it in a form that does not cancel, or as a series there",
+                           name);
     }
     const bool under_atol =
         w.peak_share() == 0 && std::abs(w.now.y[doubt.index]) < 100 * w.now.atol[doubt.index];

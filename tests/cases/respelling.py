@@ -49,7 +49,7 @@ def is_operand(term: str) -> bool:
 
 
 def scan(text: str, rule: Rule) -> list[str]:
-    """The text's terms, without comments, after the rule has rewritten the inside of every bracket."""
+    """The text's terms, without comments, once the rule has rewritten inside every bracket."""
     levels: list[list[str]] = [[]]
     for space, token in TOKEN.findall(text):
         if token in (")", "]"):
@@ -113,7 +113,7 @@ def compare(form: str, terms: list[str]) -> list[str]:
 
 def multiply_out_squares(terms: list[str]) -> list[str]:
     result: list[str] = []
-    for term, following in zip(terms, [*terms[1:], ""]):
+    for term, following in zip(terms, [*terms[1:], ""], strict=False):
         if term == "2" and result[-1:] == ["^"] and following not in ("^", "**"):
             result[-2:] = [f"({result[-2]}*{result[-2]})"]
         else:

@@ -45,13 +45,14 @@ TEST_P(OrdinaryStep, AllocatesNothing) {
                     .steps;
             return std::pair(allocations - before, steps);
         };
-        count(400); // Compiles all that the others need.
-        count(400);
+        for (std::size_t steps = 0; steps < 5000;) { // Until all that is needed is compiled.
+            steps += count(400).second;
+        }
         const auto [few, few_steps] = count(100);
         const auto [many, many_steps] = count(400);
         ASSERT_GT(many_steps, few_steps + 100) << extra;
-        // Refusals are looked into ever more seldom, and that does allocate.
-        EXPECT_LE(many, few + 8) << extra;
+        // The rare steps that a safeguard looks into may allocate.
+        EXPECT_LE(many, few + 12) << extra;
     }
 }
 

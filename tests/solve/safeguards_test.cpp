@@ -59,7 +59,20 @@ TEST_P(Faces, FollowWhatIsMagnified) {
     EXPECT_NEAR(last(decay + "at 69: x = x*1e30", "x", 69), 1e30 * std::exp(-69), 1e-4);
 }
 
-TEST(Faces, LetGoOfWhatProvablyDies) {
+TEST_P(Faces, FollowEitherSign) {
+    EXPECT_NEAR(last("x' = k*x; k = -1; x(0) = -1; at 80: k = 1", "x", 160), -1, 1e-3);
+    EXPECT_NEAR(last("x' = -x; x(0) = -1; y = x*exp(t)", "y", 50), -1, 1e-4);
+    EXPECT_NEAR(last("x' = -x - y; y' = x - y; x(0) = 1; y(0) = 0; p = atan2(y, x)", "p", 70),
+                70 - 22 * pi, 1e-4);
+}
+
+TEST_P(Faces, FollowWhatWillSeedAnother) {
+    const char* ring = "u[0] = u[12]; y' = if t > 60 then y + u[1] else 0; y(0) = 0\n"
+                       "for i in 1..12\nu[i]' = u[i-1] - 2*u[i]; u[i](0) = 1\nend";
+    EXPECT_NEAR(last(ring, "y", 120), 0.5, 1e-3);
+}
+
+TEST(DyingFaces, AreLetGo) {
     const std::string sink = "\nfor i in 1..12\nw[i]' = a - w[i] + w[1]*0.1; w[i](0) = 1\nend";
     for (const std::string dying :
          {"a' = -a; a(0) = 1", "a' = v; v' = -a - v; a(0) = 1; v(0) = 0",
@@ -84,7 +97,36 @@ TEST_P(Leaps, SeeAWindowBetweenTwoFronts) {
     EXPECT_NEAR(last(window, "y", 200), 0.1 * pi, 1e-4);
 }
 
-TEST(Leaps, StopAtABarrierOfAnyWidth) {
+TEST_P(Leaps, SeeEveryTurnOfACam) {
+    const char* cam =
+        "p'' = 0.02*pi; p(0) = 0; p'(0) = 0; q(0) = 0; q' = p'/(1 + exp(-1000*(sin(p) - 0.9)))";
+    EXPECT_NEAR(last(cam, "q", 100), 100 * std::acos(0.9), 1e-2);
+}
+
+TEST_P(Leaps, PassABaseThatTouchesZero) {
+    EXPECT_NEAR(last("p' = 1; p(0) = 0; s' = sqrt(2 + 2*cos(p)); s(0) = 0", "s", 2 * pi), 8, 1e-5);
+    EXPECT_NEAR(last("p' = 1; p(0) = 0; s' = ((1 + cos(p))/2)^6; s(0) = 0", "s", 2 * pi),
+                2 * pi * 924 / 4096, 1e-5);
+    EXPECT_NEAR(last("x'' = -x; x(0) = 1; x'(0) = 0; q' = sqrt(1 - x^2); q(0) = 0", "q", 3),
+                1 - std::cos(3), 1e-4);
+}
+
+TEST(Limits, HoldWhereOnlyTheInputsMakeThem) {
+    for (const std::string one :
+         {"(a*V + b)/(1 - exp(-(V - Vh)/k)); a = 0.1; b = 4; Vh = -40; k = 10",
+          "(A + B*V)/(C + exp((V + D)/F)); A = -4; B = -0.1; C = -1; D = 40; F = -10",
+          "0.1*(V + 40)/(1 - exp(-4)*exp(-V/10))", "((x + 2)^n - 1)/n/log(x + 2); n = 0",
+          "(1 - r)/(1 - r^(K + 1)); r = 0; K = 4", "5*(1 - r)/(1 - r^(K + 1)); r = 1; K = 4",
+          "1 + (a - b)/log(a/b); a = 10; b = 0"}) {
+        for (const char* voltage : {"V = -40", "V = if t < 0 then 0 else -40"}) {
+            EXPECT_NEAR(end_of(fmt::format("{}; x(0) = 0; x' = {}", voltage, one), "x", 1), 1, 1e-7)
+                << one;
+        }
+    }
+    EXPECT_NEAR(end_of("X' = 3*(1 - X)*(-log(1 - X))^(2/3); X(0) = 1e-9", "X", 10), 1, 1e-7);
+}
+
+TEST(Barriers, OfAnyWidthStopAVariable) {
     for (const std::string rate :
          {"-S^2/(K^2 + S^2)", "-S^n/(K^n + S^n); n = 3", "-S/(K + S)", "-tanh(S/K)"}) {
         for (const char* width : {"1e-6", "1e-14", "1e-20"}) {
@@ -125,6 +167,13 @@ TEST_P(SingularStart, FindsTheSolutionThatLeavesIt) {
     EXPECT_NEAR(last("y' = if t >= 12 then 0.5/sqrt(t - 12) else 0; y(0) = 0", "y", 13), 1, 1e-5);
 }
 
+TEST_P(SingularStart, MayComeLate) {
+    EXPECT_NEAR(last("x' = if t > 24 then -0.3*(t - 24)^-0.7*x else 0; x(0) = 1", "x", 26),
+                std::exp(-std::pow(2, 0.3)), 1e-5);
+    EXPECT_NEAR(last("h' = if t > 2 then 1/(pi*h^2) else 0; h(0) = 0", "h", 2 + 9 * pi), 3, 1e-5);
+    expect_failure("x' = if t > 2 then 1/(t - 2) else 0; x(0) = 0", 6, 2, {"rate of x"});
+}
+
 TEST_P(SingularStart, GivesAColumnItsLimit) {
     const Result tank =
         run("V' = 1; m' = 6 - c; c = m/V; V(0) = 0; m(0) = 0", {.at = {0, 5}, .columns = {"c"}});
@@ -148,6 +197,14 @@ TEST(Cones, HoldABodyUntilItBreaksAway) {
         end_of(puck + "u' = -2*u/s; u(0) = 4; v(0) = 3; n' = 0; n(0) = 0; when s <= 0: n = t", "n",
                5),
         2.5, 1e-6);
+}
+
+TEST(Cones, AreAtRestForConditionsAndColumns) {
+    const std::string puck =
+        "s = sqrt(u^2 + v^2); u(0) = 1; v(0) = 0; v' = -mu*v/s; f = mu*u/s; u' = push - f\n";
+    EXPECT_NEAR(end_of(puck + "push = t/2; mu = if s > 0 then 2 else 4", "u", 7), 0, 1e-7);
+    EXPECT_NEAR(end_of(puck + "push = 1; mu = 2", "f", 9), 1, 1e-6);
+    EXPECT_NEAR(end_of(puck + "push = 1; mu = 2; n' = s > 0; n(0) = 0", "n", 9), 1, 1e-6);
 }
 
 TEST(Cones, LeaveACollisionAnError) {
@@ -201,6 +258,8 @@ TEST(Regrowth, IsReportedWhereNoToleranceCanFollowIt) {
         return text.find(" x is within its tolerance") != std::string::npos;
     };
     EXPECT_TRUE(names_x(warning_of("x' = (t - 20)*(x - 1); x(0) = 2", {.to = 40})));
+    EXPECT_TRUE(
+        names_x(warning_of("x' = k*(x - 1); k = if t < 40 then -1 else 4; x(0) = 2", {.to = 50})));
     EXPECT_TRUE(names_x(warning_of("x' = (t - 50)*x; x(0) = 1", {.to = 100})));
     EXPECT_TRUE(names_x(warning_of("x' = (t - 15)*x; x(0) = 1", {.to = 30, .atol = 1e-9})));
     EXPECT_TRUE(names_x(warning_of("x' = x*(1 - x); x(0) = 1e-12", {.to = 60, .atol = 1e-6})));
@@ -233,6 +292,7 @@ TEST(Graze, IsReportedByItsEvent) {
     };
     EXPECT_NE(warning("1 - 1e-10").find("'when x > 1 - 1e-10'"), std::string::npos);
     EXPECT_NE(warning("1 + 1e-10"), "");
+    EXPECT_NE(warning_of("T' = 20 - T; T(0) = 90; when T - 20 < 1e-9: stop", {.to = 60}), "");
     EXPECT_EQ(warning("1 - 1e-6"), "");
     EXPECT_EQ(warning("1 + 1e-6"), "");
 }
@@ -240,7 +300,7 @@ TEST(Graze, IsReportedByItsEvent) {
 TEST(RoundingFloor, ReportsARateThatHasLostItsDigits) {
     const std::string text =
         warning_of("u' = -u; x' = (1/tanh(u) - 1/u)/u; u(0) = 1; x(0) = 0", {.to = 100});
-    EXPECT_NE(text.find("rate of x is mostly rounding"), std::string::npos);
+    EXPECT_NE(text.find("rate of x has been mostly rounding"), std::string::npos);
 }
 
 TEST(Undefined, AlwaysNamesAnOperation) {

@@ -13,8 +13,10 @@ struct Failure : std::exception {
         blow_up,    ///< Variable number `index` is infinite at the end, as far as can be told.
         fixed_step, ///< A step of the given size has no finite end.
         too_many_steps,
-        undefined,     ///< A rate or a condition has no value here.
-        pile_up,       ///< Switch number `index` crosses ever faster.
+        undefined, ///< A rate or a condition has no value here.
+        diverges,  ///< The rate of variable number `index` is too large just after here to have an
+                   ///< integral.
+        pile_up,   ///< Switch number `index` crosses ever faster.
         event_pile_up, ///< Event number `index` fires ever faster.
         cascade,       ///< Event number `index` keeps firing at one instant.
         too_many_events,

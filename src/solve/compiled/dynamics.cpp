@@ -63,6 +63,7 @@ Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins)
       rates_(external_ != graph::none ? called_rates(workshop, external_)
                                       : Routine(workshop, rate_ids_, 0)) {
     switched_ = screens() && !workshop.graph.is_constant(margins.switches, 0);
+    has_thresholds_ = switched_ && workshop.graph.uses(margins.switches, bit(Bank::state));
     if (external_ != graph::none) {
         autonomous_ = false;
         opaque_ = true;

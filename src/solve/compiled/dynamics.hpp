@@ -55,6 +55,8 @@ public:
     bool screens() const { return margins_.edge != graph::none; }
     /// Whether it has switches, so that any step may come to be interpolated.
     bool switched() const { return switched_; }
+    /// Whether one of them follows the state.
+    bool has_thresholds() const { return has_thresholds_; }
     /// Stores the margins in a step's outcome.
     const Routine& screen() const { return screen_; }
     const Routine& rates() const { return rates_; }
@@ -95,6 +97,7 @@ private:
     bool autonomous_ = true;
     bool opaque_ = false;
     bool switched_ = false;
+    bool has_thresholds_ = false;
     double rate_cost_ = 0;
     Lazy<graph::Tape> rate_tape_;
     Lazy<Linearisation> linearisation_;

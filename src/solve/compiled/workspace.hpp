@@ -33,6 +33,7 @@ public:
     /// For each variable, the multiple of its atol beneath which it calls for a look. Below zero
     /// while its tolerance is in other hands.
     double* alarms() { return work.data() + Outcome::slots; }
+    const double* alarms() const { return work.data() + Outcome::slots; }
     /// Makes room for some vectors in the work bank, and returns the first.
     double* rows(std::size_t count);
     graph::Memory step_memory() {

@@ -117,8 +117,7 @@ void Switches::pause_if_telling(std::span<const std::uint32_t> passing, bool wra
     for (const std::uint32_t j : passing) {
         passed_at_[j] = w_.time();
     }
-    if (passing.empty() ||
-        (passing.size() == 1 && !switches_[passing[0]].tests_equality && !wraps)) {
+    if (passing.empty()) {
         return;
     }
     const std::vector<double> inputs = w_.inputs;

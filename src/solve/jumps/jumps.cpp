@@ -133,6 +133,7 @@ Safeguard::Refusal Jumps::inspect(Step& step) {
         search_.guards_at((segment.from + time) / 2, halfway_);
     } else {
         search_.guards_at(segment.to, overshot_);
+        search_.guards_at(segment.from, at_start_);
     }
     step.cut_at(time);
     return std::nullopt;
@@ -206,6 +207,23 @@ void Jumps::watch_for_chatter(Id crossed) {
     }
 }
 
+/// An event has no certain time if its guard moves by less than its error in a whole, long step.
+void Jumps::watch_for_creep(Id crossed) {
+    constexpr double long_step = 1e-3; // Of the span.
+    const Switch& each = problem_.lowered().switches[crossed];
+    if (!adaptive_ || grazed_ || overshot_.empty() || !each.in_event || !each.follows_state ||
+        std::abs(w_.step()) < long_step * timeline_.span() || !switches_.has_crossed(crossed)) {
+        return;
+    }
+    const auto radius = [&](std::size_t i) { return w_.tolerance(i); };
+    const double error = guard_bounds(crossed, radius, 0).width();
+    if (std::abs(overshot_[crossed] - at_start_[crossed]) < error && std::isfinite(error) &&
+        at_start_[crossed] != 0) {
+        grazed_ = true;
+        listener_.doubt({Doubt::graze, crossed, w_.time()});
+    }
+}
+
 /// Switches pile up as a bang-bang control gets to its goal. It then holds that by a slide of the
 /// second order, on one of the thresholds that the state is at.
 void Jumps::hold_at_limit() {
@@ -226,6 +244,7 @@ void Jumps::hold_at_limit() {
 
 void Jumps::arrive() {
     if (const Id crossed = switches_.arrive(overshot_, halfway_); crossed != graph::none) {
+        watch_for_creep(crossed);
         watch_for_chatter(crossed);
         watch_for_pile_up(crossed);
     }

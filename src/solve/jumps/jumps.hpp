@@ -42,6 +42,7 @@ private:
     graph::Interval guard_bounds(std::size_t j, Radius radius, double rounding);
     bool is_ill_timed(const Segment& segment, double crossing);
     void watch_for_graze(const Segment& segment, double crossing);
+    void watch_for_creep(Id crossed);
     void hold_at_limit();
     void watch_for_pile_up(std::size_t crossed);
     void watch_for_chatter(Id crossed);

@@ -57,6 +57,7 @@ public:
     /// How far apart the rates on a switch's two levels are at a point, in tolerances per step.
     /// The other level is that of a value of its guard.
     double rate_gap(std::size_t j, double guard, double t, const double* y);
+    bool has_crossed(std::size_t j) const { return std::abs(status_[j].came_from) > 0; }
     bool has_margins() const { return !widened_.empty(); }
     /// Takes back the margin for rounding from each guard that has got clear of its threshold.
     void drop_margins(std::span<const double> guards);

@@ -168,7 +168,7 @@ void mask_idle_branches(graph::Graph& graph, Lowered& lowered, std::span<const I
     for (const auto& [site, steep] : steep_sites) {
         const Id operand =
             masked(steep.kind == Steep::pole ? taken : drawn_on, site, steep.operand);
-        lowered.steep.push_back({steep.kind, operand, steep.weight});
+        lowered.steep.push_back({steep.kind, operand, steep.weight, steep.terms});
     }
     keep_telling(graph, lowered.steep);
 }

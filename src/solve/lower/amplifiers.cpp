@@ -11,11 +11,23 @@ using graph::Op;
 Amplifiers::Amplifiers(graph::Graph& graph, std::span<const Id> roots, std::span<const Id> relative)
     : operands(relative.begin(), relative.end()) {
     std::vector<Id> absolute;
-    for (const Id id : graph.reachable(roots)) {
+    const std::vector<Id> order = graph.reachable(roots);
+    // Whether each node is a function of time with an exponential in it, and so may grow as fast as
+    // any decay.
+    std::vector<bool> soars(graph.size());
+    for (const Id id : order) {
         const graph::Node node = graph[id];
         const Id one = graph.constant(1);
         if (!graph.uses(id, bit(graph::Bank::state))) {
+            const bool is_product = node.op == Op::mul || node.op == Op::div;
+            soars[id] = graph.uses(id, graph::moving) &&
+                        (node.op == Op::exp || node.op == Op::cosh || node.op == Op::sinh ||
+                         (node.op == Op::pow && graph.uses(node.b, graph::moving)) ||
+                         (is_product && (soars[node.a] || soars[node.b])));
             continue;
+        }
+        if ((node.op == Op::mul || node.op == Op::div) && (soars[node.a] || soars[node.b])) {
+            operands.push_back(soars[node.a] ? node.b : node.a);
         }
         // clang-format off
         switch (node.op) {

@@ -1,5 +1,5 @@
 // The places where a tiny value can still tell: under a division, a logarithm or a root, against a
-// threshold, or scaled up inside a function.
+// threshold, scaled up inside a function, or times an exponential of time.
 #pragma once
 
 #include "graph/tape.hpp"

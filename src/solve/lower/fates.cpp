@@ -33,6 +33,27 @@ public:
         return found;
     }
 
+    /// That matters if the absent one can grow, or if the flow into it is only shut for now.
+    void find_seeds(std::vector<bool>& seeds) const {
+        for (Id i = 0; i < depths_.size(); ++i) {
+            const auto is_gain = [&](const Term& flow) {
+                const bool is_own = vanishes_with(flow, [&](Id j) { return j == i; });
+                const Sign sign = signs_.of(flow);
+                return sign != Sign::zero &&
+                       (is_own ? sign != Sign::negative || !signs_.is_never_negative(i)
+                               : is_idle(flow));
+            };
+            if (depths_[i] == Depth::absent &&
+                std::any_of(flows_.rates[i].begin(), flows_.rates[i].end(), is_gain)) {
+                std::vector<Id> feeders;
+                add_feeders(i, feeders);
+                for (const Id j : feeders) {
+                    seeds[j] = true;
+                }
+            }
+        }
+    }
+
     /// Adds to those that are known to die.
     void find_dying(std::vector<bool>& dying) {
         drop_what_is_fed();
@@ -209,9 +230,10 @@ private:
 } // namespace
 
 Fates::Fates(const Flows& flows, const Signs& signs, const Situation& situation)
-    : dies(situation.depths.size()) {
+    : dies(situation.depths.size()), seeds(dies.size()) {
     Judge judge(flows, signs, situation, Depth::sunk);
     feeders = judge.feeders();
+    judge.find_seeds(seeds);
     judge.find_dying(dies);
     // The deep ones may make a face that can be proved, where all together do not.
     for (std::size_t i = 0; i < dies.size(); ++i) {

@@ -26,7 +26,8 @@ struct Fates {
     Fates(const Flows& flows, const Signs& signs, const Situation& situation);
 
     std::vector<bool> dies;
-    graph::Pattern feeders; ///< For each variable that has sunk, the others that add to it.
+    std::vector<bool> seeds; ///< What is left of it may be all that an absent variable starts from.
+    graph::Pattern feeders;  ///< For each variable that has sunk, the others that add to it.
 };
 
 } // namespace odewire::solve

@@ -8,6 +8,7 @@
 #include "graph/removable.hpp"
 #include "graph/rewrite.hpp"
 #include "solve/lower/activity.hpp"
+#include "solve/lower/cones.hpp"
 #include "solve/lower/hold.hpp"
 #include "solve/lower/powers.hpp"
 #include "solve/lower/steep.hpp"
@@ -117,18 +118,16 @@ Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> condi
         return lowered;
     }
     roots = graph::with_limits(graph, roots);
+    find_cones(graph, std::span(roots).first(rates.size()), lowered);
+    roots = round_off_cones(graph, lowered.cones, std::move(roots));
     lowered.clamped = nodes_with_edges(graph, roots);
-    Held held = hold(graph, roots, rates.size(), lowered);
+    const Held held = hold(graph, roots, rates.size(), lowered);
     const auto first_condition = held.roots.begin() + std::ssize(rates);
     lowered.rates.assign(held.roots.begin(), first_condition);
     lowered.conditions.assign(first_condition, held.roots.end());
 
-    std::vector<SteepSite> sites = find_steep_sites(graph, lowered.rates);
-    if (round_off_cones(graph, sites, lowered, held.edge_sites)) {
-        sites = find_steep_sites(graph, lowered.rates);
-    }
     find_forcing(graph, lowered);
-    mask_idle_branches(graph, lowered, held.edge_sites, sites);
+    mask_idle_branches(graph, lowered, held.edge_sites, find_steep_sites(graph, lowered.rates));
     lowered.held_rates = lowered.rates;
     if (!lowered.switches.empty()) {
         add_fallbacks(graph, std::span(roots).first(rates.size()), lowered);
@@ -138,7 +137,9 @@ Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> condi
 
 std::vector<Id> lower_freely(Graph& graph, const Lowered& lowered, std::span<const Id> roots,
                              std::span<const std::uint32_t> held) {
-    return follow_freely(graph, lowered, graph::with_limits(graph, roots), held);
+    return follow_freely(graph, lowered,
+                         round_off_cones(graph, lowered.cones, graph::with_limits(graph, roots)),
+                         held);
 }
 
 } // namespace odewire::solve

@@ -49,6 +49,7 @@ struct Steep {
         valley, ///< A curved divisor, radicand or logarithm's argument: where it is least.
         crest,  ///< The base of a high power: where it is largest.
         front,  ///< The argument of exp, tanh and the like: where it passes zero, or turns.
+        phase,  ///< The angle of a sine or cosine inside any of those, which a step must not alias.
     };
 
     Kind kind = pole;
@@ -56,12 +57,14 @@ struct Steep {
     /// By how many e-folds the result moves as the operand does by its own size or, at a front,
     /// by 1.
     Id weight = graph::none;
+    Id terms = graph::none; ///< If it is a sum, the size of its terms, which sets its rounding.
 };
 
 /// A division by the length of a vector, as in v/|v|, which has no value at its apex. The rates add
-/// an input to the squared length. That is zero until a run needs the apex rounded off.
+/// an input to the squared length. That is zero until a run needs the apex rounded off. Conditions
+/// then take the length for zero wherever the rounding matters.
 struct Cone {
-    Id square = graph::none;
+    Id square = graph::none; ///< As the user wrote it.
     std::size_t slot = 0;
 };
 

@@ -14,10 +14,13 @@ namespace {
 constexpr double visible_folds = 2;
 /// An operand whose slopes at both ends are within this share of its change runs straight.
 constexpr double straightness = 0.5;
+/// In radians. Within this a sine turns at most once, which its slopes then show.
+constexpr double widest_turn = 2.5;
 
 /// An operand at the two ends of a step, and how far its tangent there would take it.
 struct Passage {
     Recorded from, to, first_slope, last_slope;
+    Recorded rounding;
 };
 
 Recorded margin_of(Steep::Kind kind, Recorded weight, const Passage& u) {
@@ -28,6 +31,10 @@ Recorded margin_of(Steep::Kind kind, Recorded weight, const Passage& u) {
         return u.from * u.to;
     }
     const Recorded change = u.to - u.from;
+    if (kind == Steep::phase) {
+        return number(widest_turn) -
+               greater(abs(change), greater(abs(u.first_slope), abs(u.last_slope)));
+    }
     const Recorded bend = greater(abs(u.first_slope - change), abs(u.last_slope - change));
     const Recorded room = number(visible_folds) / weight;
     const auto unbent = [&](Recorded allowed) {
@@ -41,7 +48,7 @@ Recorded margin_of(Steep::Kind kind, Recorded weight, const Passage& u) {
     // A weight of 0 leaves infinite room, or NaN, and neither is below zero.
     const Recorded allowed =
         room * (kind == Steep::valley ? lesser(first, last) : greater(first, last));
-    return greater(number(straightness) * abs(change), allowed) - bend;
+    return greater(number(straightness) * abs(change), allowed) + u.rounding - bend;
 }
 
 /// Bounds the guards about the middle of the step. One that has no bound or no value fails.
@@ -133,8 +140,11 @@ Margins margins_of(graph::Graph& graph, const Lowered& lowered, bool slides) {
     }
     Recorded leap = recorded(graph.constant(0));
     for (std::size_t k = 0; k < steep.size(); ++k) {
+        const Id terms = steep[k].terms;
+        const Id rounding = terms == graph::none ? graph.constant(0)
+                                                 : graph.mul(graph.constant(resolution(1)), terms);
         const Passage passage{recorded(operands[k]), recorded(ends[k]), recorded(slopes[k]),
-                              recorded(end_slopes[k])};
+                              recorded(end_slopes[k]), recorded(rounding)};
         leap = lesser(margin_of(steep[k].kind, recorded(steep[k].weight), passage), leap);
     }
     return {edge.id, leap.id, slides ? graph.constant(-1) : switch_margin(graph, lowered)};

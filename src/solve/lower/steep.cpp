@@ -24,7 +24,8 @@ constexpr double highest_gentle_power = 4;
 class SteepSearch {
 public:
     SteepSearch(Graph& graph, std::span<const Id> rates)
-        : g_(graph), order_(graph.reachable(rates)), shapes_(graph, order_), powers_(graph.size()) {
+        : g_(graph), order_(graph.reachable(rates)), shapes_(graph, order_), powers_(graph.size()),
+          inside_steep_(graph.size()) {
         for (const Id id : order_) {
             powers_[id] = as_power(id);
         }
@@ -34,6 +35,14 @@ public:
         for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
             if (g_.uses(*id, moving)) {
                 visit(*id);
+            }
+            const Node node = g_[*id];
+            for (int k = 0; k < arity(node.op) && inside_steep_[*id]; ++k) {
+                inside_steep_[node.operand(k)] = true;
+            }
+            const bool turns = node.op == Op::sin || node.op == Op::cos || node.op == Op::tan;
+            if (turns && inside_steep_[*id] && follows_state(node.a)) {
+                add(*id, Steep::phase, node.a, g_.constant(1));
             }
         }
         return std::move(found_);
@@ -84,7 +93,16 @@ private:
     }
 
     void add(Id site, Steep::Kind kind, Id operand, Id weight) {
-        found_.push_back({site, {kind, operand, weight}});
+        const Node sum = g_[operand];
+        const bool cancels = (sum.op == Op::add || sum.op == Op::sub) &&
+                             (kind == Steep::valley || kind == Steep::crest);
+        found_.push_back(
+            {site,
+             {kind, operand, weight,
+              cancels ? g_.add(g_.make(Op::abs, sum.a), g_.make(Op::abs, sum.b)) : none}});
+        if (operand < inside_steep_.size() && kind != Steep::pole) {
+            inside_steep_[operand] = true;
+        }
     }
     /// `Forcing` sees to all that a function of time can do, but for its poles.
     bool follows_state(Id id) const { return g_.uses(id, bit(Bank::state)) && !shapes_.opaque[id]; }
@@ -119,6 +137,7 @@ private:
 
     void add_valley(Id site, Id operand, Id weight, double offset = 0) {
         if (follows_state(operand) && !shapes_.affine[operand]) {
+            inside_steep_[operand] = true;
             add(site, Steep::valley, g_.add(operand, g_.constant(offset)), weight);
         }
     }
@@ -201,6 +220,7 @@ private:
             }
         }
         const Node function = g_[term];
+        inside_steep_[term] = true;
         const Id size = g_.make(Op::abs, ratio);
         // Terms of opposite signs meet in a pole, which no step is short enough to pass.
         const auto or_pole = [&](Id weight) {
@@ -226,6 +246,7 @@ private:
     std::vector<Id> order_;
     Shapes shapes_;
     std::vector<Power> powers_;
+    std::vector<bool> inside_steep_;
     std::vector<SteepSite> found_;
 };
 
@@ -261,40 +282,6 @@ void keep_telling(const Graph& graph, std::vector<Steep>& steep) {
                std::get<2>(key(a)) == std::get<2>(key(b));
     };
     steep.erase(std::unique(steep.begin(), steep.end(), repeats), steep.end());
-}
-
-bool round_off_cones(Graph& graph, std::span<const SteepSite> sites, Lowered& lowered,
-                     std::vector<Id>& edge_sites) {
-    std::set<Id> curved;
-    std::set<Id> squares;
-    for (const SteepSite& site : sites) {
-        if (site.steep.kind == Steep::valley) {
-            curved.insert(site.steep.operand);
-        } else if (site.steep.kind == Steep::pole && graph.is_constant(site.steep.weight, 0.5)) {
-            squares.insert(site.steep.operand);
-        }
-    }
-    // A square with a fixed term of its own, as in sqrt(1 + v^2), has no apex.
-    std::erase_if(squares, [&](Id square) {
-        const Node node = graph[square];
-        return !curved.contains(square) || node.op != Op::add || !graph.uses(node.a, moving) ||
-               !graph.uses(node.b, moving);
-    });
-    if (squares.empty()) {
-        return false;
-    }
-    std::vector<Id> roots = lowered.rates;
-    roots.insert(roots.end(), edge_sites.begin(), edge_sites.end());
-    roots = graph::rewrite(graph, roots, [&](Id original, Id rebuilt) {
-        if (!squares.contains(original)) {
-            return rebuilt;
-        }
-        lowered.cones.push_back({rebuilt, lowered.input_slots++});
-        return graph.add(rebuilt, graph.input(lowered.cones.back().slot));
-    });
-    std::copy(roots.begin(), roots.begin() + std::ssize(lowered.rates), lowered.rates.begin());
-    std::copy(roots.begin() + std::ssize(lowered.rates), roots.end(), edge_sites.begin());
-    return true;
 }
 
 } // namespace odewire::solve

@@ -16,8 +16,4 @@ std::vector<SteepSite> find_steep_sites(graph::Graph& graph, std::span<const Id>
 /// Drops repeats, and the poles of divisors that keep their sign.
 void keep_telling(const graph::Graph& graph, std::vector<Steep>& steep);
 
-/// Fills `cones`, and rewrites the rates and the edges' sites to match. True if there are any.
-bool round_off_cones(graph::Graph& graph, std::span<const SteepSite> sites, Lowered& lowered,
-                     std::vector<Id>& edge_sites);
-
 } // namespace odewire::solve

@@ -187,7 +187,9 @@ private:
 
 /// Whether a good part of the variables swing against a partner with little damping, as in a wave.
 /// Such modes hold BDF to low orders or short steps, while Rodas5P is stable for all of them.
-bool has_waves(const Linearisation& linear, std::span<const double> jacobian) {
+/// With `even_one`, a single pair with no damping at all counts too, as in an orbit. Nothing there
+/// forgets an error, and BDF makes far larger ones.
+bool has_waves(const Linearisation& linear, std::span<const double> jacobian, bool even_one) {
     constexpr double most_damping = 0.5; // Over the frequency.
     const graph::Pattern& pattern = linear.pattern;
     const std::vector<double> diagonal = linear.diagonal(jacobian);
@@ -198,6 +200,10 @@ bool has_waves(const Linearisation& linear, std::span<const double> jacobian) {
             const std::optional back = pattern.find(j, i);
             if (j >= linear.variables || !back) {
                 continue;
+            }
+            if (even_one && diagonal[i] == 0 && diagonal[j] == 0 &&
+                jacobian[e] * jacobian[*back] != 0) {
+                return true;
             }
             const double least_frequency =
                 (std::abs(diagonal[i]) + std::abs(diagonal[j])) / 2 / most_damping;
@@ -238,9 +244,18 @@ Method stiff_method(Workspace& workspace) {
         step_cost(dynamics, Method::rodas5p)) {
         return Method::rodas5p;
     }
+    // Newton's method leaves BDF's steps too rough to time a stiff threshold, such as a diode's.
+    constexpr double most_for_thresholds = 10;
+    if (dynamics.has_thresholds() && step_cost(dynamics, Method::rodas5p) < most_for_thresholds * bdf_step_cost(dynamics)) {
+        return Method::rodas5p;
+    }
+    constexpr double most_for_accuracy = 40; // In steps of BDF.
+    const bool affordable =
+        step_cost(dynamics, Method::rodas5p) < most_for_accuracy * bdf_step_cost(dynamics);
     workspace.matrix.linearise(workspace.time(), workspace.now.y);
-    return has_waves(dynamics.linearisation(), workspace.matrix.jacobian()) ? Method::rodas5p
-                                                                            : Method::bdf;
+    return has_waves(dynamics.linearisation(), workspace.matrix.jacobian(), affordable)
+               ? Method::rodas5p
+               : Method::bdf;
 }
 
 } // namespace odewire::solve

@@ -1,5 +1,7 @@
 #include "solve/safeguards/births.hpp"
 
+#include <utility>
+
 #include "solve/safeguards/faces.hpp"
 
 namespace odewire::solve {
@@ -15,6 +17,9 @@ constexpr double negligible_leap = 1e-12;
 constexpr double sudden = 600;
 /// An excused leap may be wrong by this many times itself.
 constexpr double leap_margin = 100;
+/// A root of zero makes low powers of time, whose errors are outgrown only slowly. The first step,
+/// in which no power is known yet, is then this share of what it would be.
+constexpr double first_share_on_root = 1e-7;
 /// Fewer refusals in a row are commonplace.
 constexpr int telling_refusals = 4;
 
@@ -50,6 +55,12 @@ void Births::restart(std::span<double> rates) {
         }
         return leaves;
     });
+    const auto is_unborn = [&](const Newborn& each) { return w_.now.y[each.index] == 0; };
+    if (w_.stats.steps == 0 && std::any_of(newborn_.begin(), newborn_.end(), is_unborn)) {
+        std::vector<double> guards(problem_.lowered().edges.size());
+        w_.evaluate(problem_.edges().values(), w_.time(), w_.now.y, guards.data());
+        starts_on_root_ = std::count(guards.begin(), guards.end(), 0) > 0;
+    }
 }
 
 /// A newborn is held to the size that it will have at four times its age, but never more loosely
@@ -58,6 +69,7 @@ double Births::prepare(double size) {
     if (newborn_.empty()) {
         return size;
     }
+    size *= std::exchange(starts_on_root_, false) ? first_share_on_root : 1;
     const std::vector<Id>& block = problem_.blocks().of;
     caps_.assign(w_.size, 0);
     for (const auto& [i, starting_rate] : grown_) {

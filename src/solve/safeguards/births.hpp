@@ -41,6 +41,7 @@ private:
     std::vector<Grown> grown_;
     std::vector<double> caps_; // For each block.
     std::vector<double> rates_, end_rates_;
+    bool starts_on_root_ = false;
     int refusals_ = 0; // In a row.
 };
 

@@ -5,7 +5,13 @@ namespace {
 
 constexpr std::size_t steps_between_looks = 16;
 /// The apex is rounded over this share of rtol times the largest size that the vector has had.
-constexpr double rounding_share = 1e-2;
+constexpr double rounding_share = 1e-4;
+/// It is rounded afresh if the vector has since been so much larger, in its square.
+constexpr double outgrown = 1e4;
+/// And over no less than the vector covers in so many resolutions of time.
+constexpr double least_resolutions = 100;
+/// The share of that to which the creep that is left is followed.
+constexpr double creep_share = 1e-2;
 /// A rate that would cover so many times its variable's size in the time so far has a true pole.
 constexpr double towering = 1e7;
 
@@ -25,7 +31,8 @@ bool Cones::round_off(double t, double* y, std::span<const double> sizes) {
     bool any = false;
     for (std::size_t k = 0; k < cones.size(); ++k) {
         if (const graph::Interval square = bounds[tape.roots[k]];
-            rounding_of(cones[k]) == 0 && square.low <= 0 && std::isfinite(square.high)) {
+            square.high > outgrown * rounding_of(cones[k]) && square.low <= 0 &&
+            std::isfinite(square.high)) {
             rounding_of(cones[k]) = std::max(square.high, least_tolerance);
             any = inside[tape.roots[k]] = true;
         }
@@ -40,7 +47,7 @@ bool Cones::round_off(double t, double* y, std::span<const double> sizes) {
             const double reach = radius(i);
             y[i] = std::abs(y[i]) < reach ? 0 : y[i];
             if (w_.peak_share() > 0) { // The creep that is left needs few digits.
-                w_.now.atol[i] = w_.next.atol[i] = std::max(w_.now.atol[i], rounding_share * reach);
+                w_.now.atol[i] = w_.next.atol[i] = std::max(w_.now.atol[i], creep_share * reach);
                 w_.alarms()[i] = -1;
             }
         }
@@ -58,13 +65,15 @@ bool Cones::round_off(double t, double* y) {
         if (std::abs(rates[i] * timeline_.elapsed) > towering * sizes[i]) {
             return false;
         }
+        const double least = least_resolutions * resolution(timeline_.elapsed) * std::abs(rates[i]);
+        sizes[i] = std::fmax(sizes[i], least / (rounding_share * w_.rtol()));
     }
     return round_off(t, y, sizes);
 }
 
 /// A body that starts at rest has no size yet, so the other forces must give one.
 void Cones::restart(std::span<double> rates) {
-    constexpr double share_of_span = 1e-4;
+    constexpr double share_of_span = 1e-5;
     next_look_ = w_.stats.steps + steps_between_looks;
     if (std::all_of(rates.begin(), rates.end(), [](double x) { return std::isfinite(x); })) {
         return;

@@ -140,11 +140,12 @@ void Faces::find_needed_depths(const Fates& fates) {
         if (!has_sunk(depths_[i])) {
             continue;
         }
+        const bool is_plain = fates.feeders.row(i).empty();
         if (blocks.read_count[blocks.of[i]] <= small_block &&
-            premises_.signs().is_never_negative(i)) {
-            needed_[i] = std::min(needed_[i], fates.feeders.row(i).empty() ? 0 : courtesy_depth);
+            (is_plain || premises_.signs().is_never_negative(i))) {
+            needed_[i] = std::min(needed_[i], is_plain ? 0 : courtesy_depth);
         }
-        needed_[i] = fates.dies[i] ? needed_[i] : 0;
+        needed_[i] = fates.dies[i] && !fates.seeds[i] ? needed_[i] : 0;
         followed.emplace_back(std::max(needed_[i], size_of(i) / w_.peak(i)), i);
     }
     // A variable needs its feeders as far down as it is itself. The deepest ask first.
@@ -180,7 +181,9 @@ void Faces::find_doubts(double time) {
     }
     const graph::Tape& rates = w_.dynamics().rate_tape();
     const auto radius = [&](std::size_t i) {
-        return share_of_doubt * (w_.now.atol[i] + w_.rtol() * size_of(i)) + resolution(size_of(i));
+        const double atol =
+            has_sunk(depths_[i]) ? w_.peak_share() * needed_[i] * w_.peak(i) : w_.now.atol[i];
+        return share_of_doubt * (atol + w_.rtol() * size_of(i)) + resolution(size_of(i));
     };
     std::vector<graph::Interval> bounds;
     w_.bound(rates, graph::Interval::point(time), w_.next.y, radius, bounds, resolution(1));

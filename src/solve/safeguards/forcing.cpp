@@ -52,7 +52,7 @@ void Forcing::bound_terms(double from, double to) {
             return graph::Interval::point(symbol.bank() == Bank::work ? rates_[i] : w_.inputs[i]);
         }
     };
-    graph::bound(problem_.forcing().tape(), leaf, bounds_);
+    graph::bound(problem_.forcing().tape(), std::ref(leaf), bounds_);
 }
 
 /// Bounds on terms that cancel, as in 1 - t^8/(c + t^8), are far wider than their values. But no

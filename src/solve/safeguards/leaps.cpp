@@ -8,6 +8,8 @@ namespace {
 constexpr double telling_defect = 30;
 /// A step with more to look into is cheaper to halve.
 constexpr int most_samples = 300;
+/// Unless it is under this share of the span, when all that it has found is rounding.
+constexpr double shortest_crowded = 1e-7;
 /// No feature lies at this share of a step because its ends are round numbers.
 constexpr double uneven_half = 0.4871;
 
@@ -50,7 +52,8 @@ void Leaps::find_spreads(double s, double tolerances, std::vector<double>& sprea
              bounds_, 2 * epsilon);
     spreads.resize(w_.size);
     for (std::size_t i = 0; i < w_.size; ++i) {
-        spreads[i] = bounds_[rates.roots[i]].width() * std::abs(w_.step());
+        spreads[i] =
+            std::fmax(bounds_[rates.roots[i]].width() * std::abs(w_.step()), 0); // NaN on overflow.
     }
 }
 
@@ -118,6 +121,9 @@ Safeguard::Refusal Leaps::inspect(Step& step) {
         const auto [from, to] = pieces_.back();
         pieces_.pop_back();
         const double middle = from + uneven_half * (to - from);
+        if (samples == most_samples && std::abs(w_.step()) < shortest_crowded * timeline_.span()) {
+            break;
+        }
         if (samples == most_samples || is_astray(middle)) {
             return std::clamp(0.9 * middle, 0.1, 0.5);
         }

@@ -21,8 +21,9 @@ constexpr double looks_in_span = 16;
 constexpr double telling_folds = 3;
 /// In steps. Beside so many, one full search costs little.
 constexpr std::size_t long_run = 200;
-/// A larger block is judged by its trace alone.
-constexpr std::size_t largest_dense_block = 12;
+/// A larger block is judged by its trace alone, as all are after so many false alarms.
+constexpr std::size_t most_false_alarms = 3;
+constexpr std::size_t largest_dense_block = 48;
 /// A Jacobian that costs less to make, about a millisecond, is always affordable.
 constexpr double cheap_jacobian = 2e6;
 
@@ -65,13 +66,18 @@ bool grows_faster(std::vector<double> matrix, std::size_t size, double rate) {
 Regrowth::Regrowth(const Scene& scene)
     : Safeguard(scene), tracks_(w_.size), next_look_{.steps = shortest_look_interval,
                                                      .largest = long_step * timeline_.span()},
-      last_look_(w_.time()) {
+      last_look_(w_.time()), last_restart_(last_look_) {
     for (std::size_t i = 0; i < w_.size; ++i) {
         tracks_[i] = {w_.now.y[i], w_.now.y[i]};
     }
 }
 
 void Regrowth::restart(std::span<double> /*rates*/) {
+    // A jump may be what makes a rest unstable.
+    if (std::abs(w_.time() - last_restart_) * looks_in_span > timeline_.span()) {
+        last_restart_ = w_.time();
+        next_look_.steps = 0;
+    }
     for (std::size_t i = 0; i < w_.size; ++i) {
         if (w_.now.y[i] != w_.next.y[i]) {
             tracks_[i] = {w_.now.y[i], w_.now.y[i]};
@@ -97,6 +103,17 @@ Safeguard::Refusal Regrowth::inspect(Step& step) {
     return std::nullopt;
 }
 
+/// One that was put on a rest exactly has every right to stay there. So has one ahead of a front,
+/// which the default tolerance follows up from zero.
+bool Regrowth::has_arrived(std::size_t i) const {
+    const double size = std::abs(w_.next.y[i]);
+    if (tracks_[i].given != 0 || w_.peak_share() == 0) {
+        return w_.next.y[i] != tracks_[i].given;
+    }
+    return w_.peak(i) > least_alarming_size / w_.peak_share() &&
+           (size > still_tolerances * w_.now.atol[i] || !w_.former_peaks.empty());
+}
+
 /// Over the last step, or since the last look. True if one of them has not always been there.
 bool Regrowth::find_still(double end) {
     bool any = false;
@@ -109,9 +126,9 @@ bool Regrowth::find_still(double end) {
         };
         track.moved = std::abs(y - std::exchange(track.anchor, y));
         track.pace = std::fmin(pace(track.moved, end - last_look_),
-                               pace(std::abs(y - w_.now.y[i]), w_.step()));
-        track.still = track.pace * timeline_.span() < fastest_still_pace;
-        any = any || (track.still && y != track.given);
+                               pace(std::abs(y - w_.now.y[i]), end - w_.time()));
+        track.still = track.pace * timeline_.span() < fastest_still_pace && w_.alarms()[i] >= 0;
+        any = any || (track.still && has_arrived(i));
     }
     last_look_ = end;
     return any;
@@ -122,8 +139,9 @@ void Regrowth::look(double end) {
     const bool any = find_still(end);
     const std::size_t steps = w_.stats.steps;
     next_look_.steps = steps + std::clamp(steps / 2, shortest_look_interval, longest_look_interval);
-    next_look_.horizon =
-        any && false_alarms_ < 2 ? end + (timeline_.to - timeline_.from) / looks_in_span : never;
+    next_look_.horizon = any && false_alarms_ < most_false_alarms
+                             ? end + (timeline_.to - timeline_.from) / looks_in_span
+                             : never;
     const double t = (w_.time() + end) / 2;
     const double least_growth = telling_folds / std::abs(timeline_.to - t);
     const Dynamics& dynamics = w_.dynamics();
@@ -214,9 +232,8 @@ std::optional<Id> Regrowth::unstable_variable(double least_growth) const {
     const graph::Pattern blocks = linear::strong_components(links);
     for (std::size_t k = 0; k < blocks.size(); ++k) {
         const std::span<const Id> members = blocks.row(k);
-        const auto moved = std::find_if(members.begin(), members.end(), [&](Id i) {
-            return tracks_[i].still && w_.next.y[i] != tracks_[i].given;
-        });
+        const auto moved = std::find_if(members.begin(), members.end(),
+                                        [&](Id i) { return tracks_[i].still && has_arrived(i); });
         if (moved == members.end() || !is_isolated(members)) {
             continue;
         }
@@ -226,7 +243,9 @@ std::optional<Id> Regrowth::unstable_variable(double least_growth) const {
         for (const Id i : members) {
             rate = std::max(rate, tracks_[i].pace);
             trace += entry(i, i);
-            for (std::size_t j = 0; j < members.size() && members.size() <= largest_dense_block;
+            for (std::size_t j = 0;
+                 j < members.size() &&
+                 members.size() <= (false_alarms_ < most_false_alarms ? largest_dense_block : 2);
                  ++j) {
                 matrix.push_back(entry(i, members[j]) * w_.tolerance(members[j]) / w_.tolerance(i));
             }

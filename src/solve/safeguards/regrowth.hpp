@@ -27,6 +27,7 @@ private:
         bool still = false;
     };
 
+    bool has_arrived(std::size_t i) const;
     bool find_still(double end);
     void look(double end);
     double entry(std::size_t i, std::size_t j) const;
@@ -40,6 +41,7 @@ private:
     std::vector<double> jacobian_;
     Allowance next_look_; // Its count of steps is from the start of the run.
     double last_look_;
+    double last_restart_; // Of those that were looked at.
     std::size_t false_alarms_ = 0;
     bool done_ = false;
 };

@@ -10,7 +10,7 @@ constexpr double polar_step = 1e-10;
 constexpr double room_to_grow = 1e3;
 /// A rate is mostly rounding if that is this share of what rtol allows it.
 constexpr double telling_share = 1e-2;
-/// A floor of this share of a variable's size, later than this share of the span, is reported.
+/// A floor of this share of a variable's size is reported.
 constexpr double ruinous_share = 1e-4;
 
 } // namespace
@@ -24,6 +24,15 @@ Safeguard::Remedy RoundingFloor::refused(bool /*stuck*/) {
     return Remedy::nothing;
 }
 
+/// Without a division, rounding is small beside the terms that cancel, whatever their sum is.
+void RoundingFloor::finish() {
+    for (std::size_t i = 0; i < floors_.size() && !problem_.lowered().steep.empty(); ++i) {
+        if (floors_[i] > ruinous_share * std::max(sizes_[i], std::abs(w_.now.y[i]))) {
+            return listener_.doubt({Doubt::rounding, i, w_.time()});
+        }
+    }
+}
+
 bool RoundingFloor::raise_tolerances() {
     const double step = std::abs(w_.step());
     const double elapsed = std::abs(timeline_.elapsed);
@@ -31,13 +40,12 @@ bool RoundingFloor::raise_tolerances() {
         return false;
     }
     const graph::Tape& tape = w_.dynamics().rate_tape();
-    std::vector<graph::Interval> bounds;
-    w_.bound_rounding(tape, bounds);
+    w_.bound_rounding(tape, bounds_);
     const double horizon = std::min(room_to_grow * step, 10 * elapsed);
     std::vector<double> memories;
     bool raised = false;
     for (std::size_t i = 0; i < w_.size; ++i) {
-        const graph::Interval rate = bounds[tape.roots[i]];
+        const graph::Interval rate = bounds_[tape.roots[i]];
         const double noise = rate.width();
         if (!std::isfinite(noise) || noise <= telling_share * w_.rtol() * rate.magnitude() ||
             10 * noise * step <= w_.tolerance(i)) {
@@ -49,13 +57,10 @@ bool RoundingFloor::raise_tolerances() {
         const double floor = noise * std::fmin(horizon, memories[i]);
         raised = raised || floor > 2 * w_.tolerance(i);
         if (floor > w_.now.atol[i]) {
+            floors_.resize(w_.size);
             sizes_.resize(w_.size);
-            sizes_[i] = std::max(sizes_[i] > 0 ? sizes_[i] : w_.peak(i), std::abs(w_.now.y[i]));
-            // Without a division, rounding is small beside the terms that cancel.
-            if (floor > ruinous_share * sizes_[i] && elapsed > ruinous_share * timeline_.span() &&
-                !problem_.lowered().steep.empty()) {
-                listener_.doubt({Doubt::rounding, i, w_.time()});
-            }
+            sizes_[i] = std::max(floors_[i] > 0 ? sizes_[i] : w_.peak(i), std::abs(w_.now.y[i]));
+            floors_[i] = std::max(floors_[i], floor);
             w_.now.atol[i] = floor;
             w_.alarms()[i] = std::min(w_.alarms()[i], 0.0);
         }

@@ -14,6 +14,7 @@ public:
         return {.retries = next_check_ - w_.stats.rejected - 1};
     }
     Remedy refused(bool stuck) override;
+    void finish() override;
 
 private:
     static constexpr std::size_t shortest_interval = 4; // In refusals.
@@ -21,7 +22,9 @@ private:
 
     bool raise_tolerances();
 
-    std::vector<double> sizes_; // The variables' peaks before any atol was raised.
+    std::vector<double> floors_;
+    std::vector<double> sizes_; // The largest that the variables with floors have been seen at.
+    std::vector<graph::Interval> bounds_;
     std::size_t interval_ = shortest_interval;
     std::size_t next_check_ = 2 * shortest_interval;
 };

@@ -1,5 +1,7 @@
 #include "solve/safeguards/singular_start.hpp"
 
+#include <utility>
+
 #include "solve/base/bracket.hpp"
 
 namespace odewire::solve {
@@ -12,7 +14,9 @@ constexpr double shortening = 1e-3;
 /// tolerance or, if time can tell no shorter step, of the variable's size.
 constexpr double longest_taken = 1e-11;
 constexpr double share_of_tolerance = 1e-2;
-constexpr double share_of_size = 1e-5;
+constexpr double share_of_size = 3e-3;
+/// A change that goes as a lower power of the step is taken not to vanish.
+constexpr double least_power = 0.04;
 constexpr int most_sweeps = 8;
 /// If step times slope is above this, neighbouring solutions leave the same point.
 constexpr double spreading = 0.02;
@@ -110,23 +114,37 @@ std::optional<Departure> step_off(const Workspace& w, std::span<const double> ra
     const double shortest = std::max(resolution(w.time()), least_tolerance);
     FirstStep first(w, rates);
     std::vector<double> sizes(w.size);
+    std::vector<double> changes(w.size, never);
+    std::vector<double> powers(w.size, 1); // Of the step, in each change.
+    double longer = never;
     for (double step = longest_try * std::abs(room);; step *= shortening) {
-        const bool is_last = step <= shortest;
+        const bool is_last = step * std::sqrt(shortening) <= shortest;
         const double elapsed =
-            (w.time() + std::copysign(std::max(step, shortest), room)) - w.time();
+            (w.time() + std::copysign(is_last ? shortest : step, room)) - w.time();
         const bool taken = first.take(elapsed);
         double worst = 0;
         for (std::size_t i = 0; i < w.size && taken; ++i) {
             const double change = std::abs(first.state()[i] - w.now.y[i]);
+            const double before = std::exchange(changes[i], change);
             sizes[i] = std::max({sizes[i], change, std::abs(w.now.y[i])});
-            // A finite rate is right to first order, so its error is of the second.
             const double share = change > resolution(w.now.y[i]) ? change / sizes[i] : 0;
-            worst = std::max(worst, std::isfinite(rates[i]) ? share * share : share);
+            powers[i] = share > 0 ? std::log(change / before) / std::log(elapsed / longer) : 1;
+            // A finite rate is right to first order, so its error is of the second.
+            worst =
+                std::max(worst, std::isfinite(rates[i]) ? share * share
+                                                        : (powers[i] > least_power ? share : 1));
         }
+        longer = taken ? elapsed : longer;
         const bool is_short = is_last || step <= longest_taken * std::abs(room);
         if (taken && is_short &&
             worst <= (is_last ? share_of_size : share_of_tolerance * w.rtol())) {
             Departure departure{elapsed, first.state()};
+            // The integral of a power of time is its last rate, times the step, over the next
+            // power.
+            for (std::size_t i = 0; i < w.size && is_last; ++i) {
+                departure.state[i] += (departure.state[i] - w.now.y[i]) *
+                                      (1 / std::clamp(powers[i], least_power, 1.0) - 1);
+            }
             return first.is_unique() ? std::optional(std::move(departure)) : std::nullopt;
         }
         if (is_last) {
@@ -135,22 +153,49 @@ std::optional<Departure> step_off(const Workspace& w, std::span<const double> ra
     }
 }
 
+/// After `if t > 1`, a run goes on from one rounding beyond a singularity at 1, where the rates are
+/// finite but halve within a few more. This goes back to it, marks those rates and names one.
+std::optional<std::size_t> SingularStart::return_to_singularity(std::span<double> rates) {
+    const double t = w_.time();
+    const double moment = timeline_.direction * resolution(t);
+    std::vector<double> later;
+    std::optional<std::size_t> found;
+    for (std::size_t i = 0; i < w_.size; ++i) {
+        if (!(std::abs(rates[i] * moment) > share_of_tolerance * w_.tolerance(i))) {
+            continue;
+        }
+        if (later.empty()) {
+            later.resize(w_.size);
+            w_.rates(t + moment, w_.now.y, later.data());
+        }
+        if (std::abs(later[i]) < 0.9 * std::abs(rates[i])) {
+            rates[i] = never;
+            found = i;
+        }
+    }
+    w_.clock[Clock::time] = timeline_.origin = found ? std::nextafter(t, timeline_.from) : t;
+    return found;
+}
+
 void SingularStart::restart(std::span<double> rates) {
     const auto all_finite = [&] {
         return std::all_of(rates.begin(), rates.end(), [](double x) { return std::isfinite(x); });
     };
+    const bool may_step_off = steps_off_ && !w_.dynamics().opaque();
+    const bool may_be_late = may_step_off && w_.stats.steps > 0 && !w_.dynamics().autonomous();
+    const std::optional<std::size_t> late =
+        may_be_late ? return_to_singularity(rates) : std::nullopt;
     is_leaving_ = !all_finite();
     if (!is_leaving_) {
         return;
     }
     const std::optional<Departure> departure =
-        steps_off_ && !w_.dynamics().opaque() ? step_off(w_, rates, timeline_.target - w_.time())
-                                              : std::nullopt;
+        may_step_off ? step_off(w_, rates, timeline_.target - w_.time()) : std::nullopt;
     if (departure) {
         w_.rates(w_.time() + departure->elapsed, departure->state.data(), rates.data());
     }
     if (!all_finite() || !departure) {
-        throw Failure(Failure::undefined);
+        throw late ? Failure(Failure::diverges, *late) : Failure(Failure::undefined);
     }
     std::copy(departure->state.begin(), departure->state.end(), w_.now.y);
     timeline_.elapsed = departure->elapsed;

@@ -19,6 +19,8 @@ public:
     Refusal inspect(Step& step) override;
 
 private:
+    std::optional<std::size_t> return_to_singularity(std::span<double> rates);
+
     bool steps_off_;
     bool is_leaving_ = false;
 };
