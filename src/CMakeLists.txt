@@ -40,7 +40,7 @@ odewire_layer(solve/jumps)
 odewire_layer(solve/safeguards)
 odewire_layer(solve/driver)
 # Clang warns of each `omp simd` loop that it leaves scalar, as it must under a sanitizer.
-foreach(target odewire_linear odewire_solve_compiled odewire_solve_methods)
+foreach(target odewire_linear odewire_solve_base odewire_solve_compiled odewire_solve_methods)
   target_compile_options(${target} PRIVATE
     -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endforeach()

@@ -172,7 +172,8 @@ TEST(Auto, TakesTheNinthOrderOnlyWhereStepsCanBeLong) {
             .methods;
     };
     EXPECT_EQ(chosen(""), std::vector{Method::vern9});
-    EXPECT_EQ(chosen("every 0.01: x = x"), std::vector{Method::vern7});
+    EXPECT_EQ(chosen("every 1: x = x"), std::vector{Method::vern7});
+    EXPECT_EQ(chosen("every 0.01: x = x"), (std::vector{Method::vern7, Method::tsit5}));
 }
 
 TEST(Auto, TurnsStiffEarly) {

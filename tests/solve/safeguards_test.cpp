@@ -333,6 +333,14 @@ TEST(IdleCondition, IsNeverSearched) {
     }
 }
 
+TEST(Gates, TakeOneStopEach) {
+    const char* windows = "x' = sum(if i < t < i + 0.1 then 1 else 0 for i in 1..300); x(0) = 0";
+    const Result result = Model::parse(windows).simulate({.at = {301}});
+    EXPECT_NEAR(result["x"][0], 30, 1e-9);
+    EXPECT_LT(result.stats().steps, 650U);
+    EXPECT_NEAR(Model::parse(windows).simulate({.from = 301, .at = {0.5}})["x"][0], -30, 1e-9);
+}
+
 TEST(Timers, FireAsCrossingsWould) {
     const Model model = Model::parse(
         "n' = 0; n(0) = 0; when t > 1: n += 1; when t >= 1: n += 10; when t < -1: n += 100\n"

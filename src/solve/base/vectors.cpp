@@ -1,5 +1,6 @@
 #include "solve/base/vectors.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -12,21 +13,28 @@ using ArrayTerms = std::span<const Term<double, const double*>>;
 template <std::size_t width>
 [[gnu::always_inline]] inline void combine_block(std::size_t first, double* out, const double* base,
                                                  ArrayTerms terms) {
+    constexpr std::size_t group = std::min<std::size_t>(width, 4); // One vector instruction.
     std::array<double, width> sum{};
-#pragma GCC unroll 16
-    for (std::size_t k = 0; k < width; ++k) {
-        sum[k] = base != nullptr ? base[first + k] : terms[0].weight * terms[0].vector[first + k];
-    }
-    for (const auto& term : terms.subspan(base != nullptr ? 0 : 1)) {
-#pragma GCC unroll 16
-        for (std::size_t k = 0; k < width; ++k) {
-            sum[k] = std::fma(term.weight, term.vector[first + k], sum[k]);
+    const double weight = base != nullptr ? 1 : terms[0].weight;
+    const double* const start = (base != nullptr ? base : terms[0].vector) + first;
+#pragma GCC unroll 4
+    for (std::size_t g = 0; g < width; g += group) {
+#pragma omp simd
+        for (std::size_t k = 0; k < group; ++k) {
+            sum[g + k] = weight * start[g + k];
         }
     }
-#pragma GCC unroll 16
-    for (std::size_t k = 0; k < width; ++k) {
-        out[first + k] = sum[k];
+    for (const auto& term : terms.subspan(base != nullptr ? 0 : 1)) {
+        const double* const vector = term.vector + first;
+#pragma GCC unroll 4
+        for (std::size_t g = 0; g < width; g += group) {
+#pragma omp simd
+            for (std::size_t k = 0; k < group; ++k) {
+                sum[g + k] = std::fma(term.weight, vector[g + k], sum[g + k]);
+            }
+        }
     }
+    std::copy(sum.begin(), sum.end(), out + first);
 }
 
 } // namespace

@@ -62,12 +62,17 @@ Problem::Problem(Equations equations)
       timers_(find_timers(workshop_.graph, events_)),
       watched_events_(find_watched(events_, timers_)),
       lowered_(lower(workshop_.graph, equations.rates, conditions_of(events_, watched_events_),
-                     equations.inputs)),
+                     events_, equations.inputs)),
       plain_(workshop_, lowered_, {}), switches_(workshop_, guards_of(lowered_.switches)),
       edges_(workshop_, guards_of(lowered_.edges)), cones_(workshop_, squares_of(lowered_.cones)),
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {
     written_.insert(written_.end(), equations.rates.begin(), equations.rates.end());
     compile_events();
+    std::vector<Id> times;
+    for (const Gate& gate : lowered_.gates) {
+        times.push_back(gate.time);
+    }
+    gate_times_.emplace(workshop_, times);
 }
 
 void Problem::compile_events() {

@@ -147,6 +147,7 @@ public:
     const Amplified& amplified() const;
 
     const Watched& switches() const { return switches_; }
+    const Routine& gate_times() const { return *gate_times_; }
     const Watched& edges() const { return edges_; }
     const Watched& cones() const { return cones_; }
     const Watched& forcing() const { return forcing_; }
@@ -183,6 +184,7 @@ private:
     Watched forcing_;
     Routine conditions_;
     std::optional<Routine> schedules_;
+    std::optional<Routine> gate_times_;
     std::vector<std::unique_ptr<EventRoutines>> routines_;
     std::vector<std::vector<graph::Node>> targets_;
 };

@@ -8,8 +8,9 @@ namespace {
 MethodChoice::Needs needs_of(const Problem& problem, const Settings& settings) {
     const Lowered& lowered = problem.lowered();
     const bool watched = !lowered.switches.empty() || !lowered.edges.empty();
-    const bool limited = !lowered.forcing.empty() || !problem.events().empty() ||
-                         !settings.limits.stops.empty() || !std::isinf(settings.limits.largest);
+    const bool limited = !lowered.forcing.empty() || !lowered.gates.empty() ||
+                         !problem.events().empty() || !settings.limits.stops.empty() ||
+                         !std::isinf(settings.limits.largest);
     return {.adaptive = settings.step == 0,
             .dense = watched || settings.samples_inside || settings.reports_segments,
             .smooth = !watched && !limited};

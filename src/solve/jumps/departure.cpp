@@ -171,6 +171,10 @@ void Switches::leave_threshold(std::size_t j, Switch::Slot side, bool disturbed)
 }
 
 bool Switches::depart(bool disturbed, bool wavering) {
+    if (switches_.empty()) {
+        enter_mode(*mode_, w_);
+        return false;
+    }
     const std::vector<double> before = w_.inputs;
     drop_lagging(disturbed);
     for (const std::uint32_t j : std::exchange(followers_, {})) {

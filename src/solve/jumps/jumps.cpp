@@ -22,8 +22,9 @@ constexpr double share_if_ill_timed = 0.3;
 } // namespace
 
 Jumps::Jumps(const Scene& scene, bool adaptive)
-    : Safeguard(scene), adaptive_(adaptive), switches_(problem_, w_, timeline_.direction),
-      search_(w_), last_stop_(timeline_.from), chatter_(problem_.lowered().switches.size()) {
+    : Safeguard(scene), adaptive_(adaptive), gates_(scene),
+      switches_(problem_, w_, timeline_.direction), search_(w_), last_stop_(timeline_.from),
+      chatter_(problem_.lowered().switches.size()) {
     switches_.update();
     events_.emplace(problem_, w_, switches_, timeline_.to);
 }
@@ -243,6 +244,9 @@ void Jumps::hold_at_limit() {
 }
 
 void Jumps::arrive() {
+    if (std::exchange(jumped_, false)) {
+        switches_.update();
+    }
     if (const Id crossed = switches_.arrive(overshot_, halfway_); crossed != graph::none) {
         watch_for_creep(crossed);
         watch_for_chatter(crossed);
@@ -251,6 +255,7 @@ void Jumps::arrive() {
     halfway_.clear();
     overshot_.clear();
     last_stop_ = w_.time();
+    gates_.turn_due();
     switches_.update();
     disturbed_ = events_->run_due(listener_);
     if (switches_.pass_thresholds()) {

@@ -4,6 +4,7 @@
 #include "solve/compiled/safeguard.hpp"
 #include "solve/jumps/crossing.hpp"
 #include "solve/jumps/events.hpp"
+#include "solve/jumps/gates.hpp"
 
 namespace odewire::solve {
 
@@ -13,8 +14,12 @@ public:
     Jumps(const Scene& scene, bool adaptive);
 
     const Mode& mode() const { return switches_.mode(); }
-    double next_event_time() const { return events_->next_time(); }
-    bool event_is_due() const { return events_->any_due(); }
+    double next_event_time() const {
+        const double direction = timeline_.direction;
+        return direction *
+               std::fmin(direction * events_->next_time(), direction * gates_.next_time());
+    }
+    bool event_is_due() const { return gates_.is_due() || events_->any_due(); }
     /// Whether crossings keep coming at once, as they do where the error of long steps makes them.
     bool is_wavering() const { return unresolved_ > 1; }
     bool stopped() const { return events_->stopped(); }
@@ -26,6 +31,8 @@ public:
     /// How long the present rates would take to carry a guard out of range; NaN if more than
     /// `reach`. Both have the run's direction, and may be far too short for time to tell.
     double time_to_crossing(std::span<const double> rates, double reach);
+    /// Says that the guards will have jumped by the next stop, rather than crossed.
+    void expect_jump() { jumped_ = true; }
     /// Updates the switches and runs the events, once the workspace has got to a stop.
     void arrive();
     /// Settles the way on from there.
@@ -48,12 +55,14 @@ private:
     void watch_for_chatter(Id crossed);
 
     bool adaptive_;
+    Gates gates_;
     Switches switches_;
     CrossingSearch search_;
     std::optional<Events> events_;
     double last_stop_;
     bool disturbed_ = false;
     bool grazed_ = false;
+    bool jumped_ = false;
     std::vector<double> halfway_;  // The guards halfway to a crossing that came suspiciously soon.
     std::vector<double> overshot_; // Or at the end of the step that any other cut short.
     std::vector<double> at_start_, at_end_;

@@ -16,6 +16,10 @@ Flows::Flows(graph::Graph& graph, const Lowered& lowered, std::span<const graph:
         level_slots.push_back(each.first_slot + Switch::level);
         changes[level_slots.back()] = true;
     }
+    for (const Gate& gate : lowered.gates) {
+        level_slots.push_back(gate.slot);
+        changes[gate.slot] = true;
+    }
     std::vector<Id> bases;
     for (const graph::Event& event : events) {
         for (const auto& [target, value, scale] : event.assignments) {

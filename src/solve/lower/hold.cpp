@@ -11,6 +11,7 @@
 #include "graph/rewrite.hpp"
 #include "solve/lower/powers.hpp"
 #include "solve/lower/shape.hpp"
+#include "solve/lower/timers.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -48,7 +49,10 @@ private:
 
 class Holder {
 public:
-    Holder(Graph& graph, Lowered& lowered) : graph_(graph), out_(lowered), held_(graph.size()) {}
+    Holder(Graph& graph, std::vector<bool> changes, std::vector<bool> in_conditions,
+           Lowered& lowered)
+        : graph_(graph), out_(lowered), changes_(std::move(changes)),
+          in_conditions_(std::move(in_conditions)), held_(graph.size()) {}
 
     /// The rewriting rule.
     Id operator()(Id original, Id rebuilt) {
@@ -66,6 +70,10 @@ public:
         }
         if (held_[original] && is_root_of_state(graph_, node)) {
             return clamp_at_edge(graph_, rebuilt); // As sqrt(abs(v)) needs, while v's sign is held.
+        }
+        if (const Timer timer = as_timer(graph_, original, changes_);
+            timer.time != none && !in_conditions_[original]) {
+            return gate(original, timer);
         }
         Uses uses;
         const Id held = hold(rebuilt, uses);
@@ -113,6 +121,19 @@ private:
     /// The switches behind a sign, each with 1 or -1 as the sign rises or falls with its level, or
     /// 0 if it does neither.
     using Uses = std::vector<std::pair<std::size_t, int>>;
+
+    Id gate(Id original, const Timer& timer) {
+        const auto [entry, fresh] = gates_.try_emplace(timer.time, out_.input_slots);
+        if (fresh) {
+            out_.gates.push_back({timer.time, out_.input_slots++});
+        }
+        held_[original] = true;
+        out_.gated.push_back(original);
+        const Id level = graph_.input(entry->second);
+        const Id zero = graph_.constant(0);
+        return graph_.make(graph_[original].op, timer.after ? zero : level,
+                           timer.after ? level : zero);
+    }
 
     Id hold(Id id, Uses& uses) {
         const Node node = graph_[id];
@@ -244,6 +265,9 @@ private:
 
     Graph& graph_;
     Lowered& out_;
+    std::vector<bool> changes_; // These two are of the user's nodes.
+    std::vector<bool> in_conditions_;
+    std::unordered_map<Id, std::size_t> gates_; // The slot for each time.
     Thresholds thresholds_;
     std::map<std::tuple<Op, Id, Id>, std::size_t> staircases_;
     std::vector<bool> held_; // Whether each of the user's nodes has a switch beneath it.
@@ -254,8 +278,13 @@ private:
 
 } // namespace
 
-Held hold(Graph& graph, std::span<const Id> roots, std::size_t rates, Lowered& lowered) {
-    Holder holder(graph, lowered);
+Held hold(Graph& graph, std::span<const Id> roots, std::size_t rates,
+          std::span<const graph::Event> events, Lowered& lowered) {
+    std::vector<bool> in_conditions(graph.size());
+    for (const Id id : graph.reachable(roots.subspan(rates))) {
+        in_conditions[id] = true;
+    }
+    Holder holder(graph, changing_in_run(graph, roots, events), std::move(in_conditions), lowered);
     Held held{graph::rewrite(graph, roots, std::ref(holder)), std::move(holder.edge_sites)};
     if (!lowered.switches.empty()) {
         holder.find_jumps(std::span(held.roots).first(rates));

@@ -10,7 +10,9 @@ struct Held {
     std::vector<Id> edge_sites; ///< The clamped function of each edge.
 };
 
-/// Fills `switches` and `edges`. The first `rates` of the roots are rates, and the rest conditions.
-Held hold(graph::Graph& graph, std::span<const Id> roots, std::size_t rates, Lowered& lowered);
+/// Fills `switches`, `gates` and `edges`. The first `rates` of the roots are rates, and the rest
+/// conditions.
+Held hold(graph::Graph& graph, std::span<const Id> roots, std::size_t rates,
+          std::span<const graph::Event> events, Lowered& lowered);
 
 } // namespace odewire::solve

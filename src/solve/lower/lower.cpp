@@ -78,6 +78,9 @@ void add_fallbacks(Graph& graph, std::span<const Id> originals, Lowered& lowered
             beneath[original] = switched;
         }
     }
+    for (const Id original : lowered.gated) {
+        beneath[original] = switched;
+    }
     for (const Id id : graph.reachable(originals)) {
         const Node node = graph[id];
         const bool whole_power = node.op == Op::pow && graph.is_constant(node.b) &&
@@ -105,7 +108,7 @@ void add_fallbacks(Graph& graph, std::span<const Id> originals, Lowered& lowered
 } // namespace
 
 Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> conditions,
-              std::size_t inputs) {
+              std::span<const graph::Event> events, std::size_t inputs) {
     std::vector<Id> roots(rates.begin(), rates.end());
     for (const Id condition : conditions) {
         roots.push_back(graph.truth(condition));
@@ -121,7 +124,7 @@ Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> condi
     find_cones(graph, std::span(roots).first(rates.size()), lowered);
     roots = round_off_cones(graph, lowered.cones, std::move(roots));
     lowered.clamped = nodes_with_edges(graph, roots);
-    const Held held = hold(graph, roots, rates.size(), lowered);
+    const Held held = hold(graph, roots, rates.size(), events, lowered);
     const auto first_condition = held.roots.begin() + std::ssize(rates);
     lowered.rates.assign(held.roots.begin(), first_condition);
     lowered.conditions.assign(first_condition, held.roots.end());
@@ -129,7 +132,7 @@ Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> condi
     find_forcing(graph, lowered);
     mask_idle_branches(graph, lowered, held.edge_sites, find_steep_sites(graph, lowered.rates));
     lowered.held_rates = lowered.rates;
-    if (!lowered.switches.empty()) {
+    if (!lowered.switches.empty() || !lowered.gates.empty()) {
         add_fallbacks(graph, std::span(roots).first(rates.size()), lowered);
     }
     return lowered;

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "graph/event.hpp"
 #include "graph/interval.hpp"
 
 namespace odewire::solve {
@@ -32,6 +33,13 @@ struct Switch {
     bool in_event = false;
     /// The comparisons tell the level 0 from both sides, as x == 0 does, or x >= 0 with x <= 0.
     bool tests_equality = false;
+};
+
+/// The sign of t - c for a fixed c, which only the rates read. It changes at a time that is known
+/// from the start, so it needs no guard.
+struct Gate {
+    Id time = graph::none;
+    std::size_t slot = 0; ///< Of its level, among the inputs.
 };
 
 /// The end of the domain of a root, fractional power, asin or acos, which a solution may reach but
@@ -82,6 +90,8 @@ struct Lowered {
     std::vector<Id> rates; ///< Those, or the free ones where a held branch has no value.
     std::vector<Id> conditions;
     std::vector<Switch> switches;
+    std::vector<Gate> gates;
+    std::vector<Id> gated; ///< The user's expressions that the gates decide.
     std::vector<Edge> edges;
     std::vector<Steep> steep;
     std::vector<Cone> cones;
@@ -91,8 +101,9 @@ struct Lowered {
     std::size_t input_slots = 0;
 };
 
+/// `events` are only asked what they assign.
 Lowered lower(graph::Graph& graph, std::span<const Id> rates, std::span<const Id> conditions,
-              std::size_t inputs);
+              std::span<const graph::Event> events, std::size_t inputs);
 
 /// Expressions that follow their conditions freely, but for the `held` switches.
 std::vector<Id> lower_freely(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,

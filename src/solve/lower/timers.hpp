@@ -12,7 +12,14 @@ struct Timer {
     bool strict = false;          ///< It does not hold at that time itself.
 };
 
+/// For each node beneath some roots, by id, whether it can change in a run.
+std::vector<bool> changing_in_run(const graph::Graph& graph, std::span<const graph::Id> roots,
+                                  std::span<const graph::Event> events);
+
+/// A comparison of time with something fixed, as a timer. Its `time` is `none` for any other node.
+Timer as_timer(const graph::Graph& graph, graph::Id id, const std::vector<bool>& changes);
+
 /// One for each event.
-std::vector<Timer> find_timers(graph::Graph& graph, std::span<const graph::Event> events);
+std::vector<Timer> find_timers(const graph::Graph& graph, std::span<const graph::Event> events);
 
 } // namespace odewire::solve

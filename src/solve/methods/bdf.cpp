@@ -246,7 +246,8 @@ Method stiff_method(Workspace& workspace) {
     }
     // Newton's method leaves BDF's steps too rough to time a stiff threshold, such as a diode's.
     constexpr double most_for_thresholds = 10;
-    if (dynamics.has_thresholds() && step_cost(dynamics, Method::rodas5p) < most_for_thresholds * bdf_step_cost(dynamics)) {
+    if (dynamics.has_thresholds() &&
+        step_cost(dynamics, Method::rodas5p) < most_for_thresholds * bdf_step_cost(dynamics)) {
         return Method::rodas5p;
     }
     constexpr double most_for_accuracy = 40; // In steps of BDF.

@@ -41,6 +41,8 @@ constexpr double most_smooth_attempts_per_step = 1.5;
 constexpr double least_smooth_stiffness = 0.015;
 /// Without rejections to show for them BDF, which is the less accurate, must be twice as quick.
 constexpr double smooth_handicap = 0.5;
+constexpr std::size_t restarts_to_judge = 100;
+constexpr double crowded_share = 0.7; // Of the steps.
 
 Method explicit_method(const Workspace& w, bool smooth) {
     if (w.rtol() > loosest_for_vern7) {
@@ -91,6 +93,14 @@ void MethodChoice::engage(Contender& contender) {
 }
 
 void MethodChoice::restart() {
+    // Where jumps cut most steps short, a high order buys nothing.
+    const auto steps = static_cast<double>(w_.stats.steps);
+    if (++restarts_ > restarts_to_judge && static_cast<double>(restarts_) > crowded_share * steps &&
+        automatic_ && current_ == &first_ && !on_trial_ && first_.method != Method::tsit5) {
+        first_.method = Method::tsit5;
+        first_.retired = std::move(first_.stepper);
+        engage(first_);
+    }
     other().stale = true;
     stepper().restart();
 }

@@ -52,6 +52,7 @@ private:
         Method method = Method::automatic;
         std::unique_ptr<Stepper> stepper{};
         OneStep* one_step = nullptr;
+        std::unique_ptr<Stepper> retired{}; ///< Kept, as callers tell steppers apart by address.
         bool used = false;
         bool stale = true;        ///< The run has moved since it last stepped.
         std::size_t patience = 0; ///< Steps to wait before it gives the other a trial.
@@ -75,6 +76,7 @@ private:
     Contender stiff_;
     Contender* current_ = &first_;
     std::size_t steps_to_review_;
+    std::size_t restarts_ = 0;
     double stiffness_ = 0;
     bool suspicious_ = false; // At the last review.
     bool on_trial_ = false;

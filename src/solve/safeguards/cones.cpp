@@ -9,7 +9,7 @@ constexpr double rounding_share = 1e-4;
 /// It is rounded afresh if the vector has since been so much larger, in its square.
 constexpr double outgrown = 1e4;
 /// And over no less than the vector covers in so many resolutions of time.
-constexpr double least_resolutions = 100;
+constexpr double least_cover = 100;
 /// The share of that to which the creep that is left is followed.
 constexpr double creep_share = 1e-2;
 /// A rate that would cover so many times its variable's size in the time so far has a true pole.
@@ -52,6 +52,9 @@ bool Cones::round_off(double t, double* y, std::span<const double> sizes) {
             }
         }
     }
+    if (any && jumps_ != nullptr) {
+        jumps_->expect_jump();
+    }
     return any;
 }
 
@@ -65,7 +68,7 @@ bool Cones::round_off(double t, double* y) {
         if (std::abs(rates[i] * timeline_.elapsed) > towering * sizes[i]) {
             return false;
         }
-        const double least = least_resolutions * resolution(timeline_.elapsed) * std::abs(rates[i]);
+        const double least = least_cover * resolution(timeline_.elapsed) * std::abs(rates[i]);
         sizes[i] = std::fmax(sizes[i], least / (rounding_share * w_.rtol()));
     }
     return round_off(t, y, sizes);

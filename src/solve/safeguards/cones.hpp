@@ -2,7 +2,7 @@
 // force has no direction. No single threshold describes that, so there is nothing to slide along.
 #pragma once
 
-#include "solve/compiled/safeguard.hpp"
+#include "solve/jumps/jumps.hpp"
 
 namespace odewire::solve {
 
@@ -11,7 +11,8 @@ namespace odewire::solve {
 /// than friction, and breaks away when they are not, as in Filippov's solution.
 class Cones final : public Safeguard {
 public:
-    using Safeguard::Safeguard;
+    /// `jumps` may be null.
+    Cones(const Scene& scene, Jumps* jumps) : Safeguard(scene), jumps_(jumps) {}
 
     void restart(std::span<double> rates) override;
     Allowance allowance() const override;
@@ -23,6 +24,7 @@ private:
     bool round_off(double t, double* y, std::span<const double> sizes);
     bool round_off(double t, double* y);
 
+    Jumps* jumps_;
     std::size_t next_look_ = 0; // In steps.
 };
 

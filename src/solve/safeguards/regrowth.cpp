@@ -127,7 +127,8 @@ bool Regrowth::find_still(double end) {
         track.moved = std::abs(y - std::exchange(track.anchor, y));
         track.pace = std::fmin(pace(track.moved, end - last_look_),
                                pace(std::abs(y - w_.now.y[i]), end - w_.time()));
-        track.still = track.pace * timeline_.span() < fastest_still_pace && w_.alarms()[i] >= 0;
+        track.still = std::abs(y - w_.now.y[i]) <= reach &&
+                      track.pace * timeline_.span() < fastest_still_pace && w_.alarms()[i] >= 0;
         any = any || (track.still && has_arrived(i));
     }
     last_look_ = end;

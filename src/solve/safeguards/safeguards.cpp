@@ -31,11 +31,11 @@ Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
     if (needs.adaptive && !lowered.steep.empty()) {
         add<Leaps>(scene, premises_);
     }
-    if (!lowered.switches.empty() || !scene.problem.events().empty()) {
+    if (!lowered.switches.empty() || !lowered.gates.empty() || !scene.problem.events().empty()) {
         jumps_ = add<Jumps>(scene, needs.adaptive);
     }
     if (needs.adaptive && !lowered.cones.empty()) {
-        add<Cones>(scene);
+        add<Cones>(scene, jumps_);
     }
     add<SingularStart>(scene, needs.adaptive);
     if (needs.adaptive && !lowered.forcing.empty()) {

@@ -14,7 +14,9 @@ constexpr double shortening = 1e-3;
 /// tolerance or, if time can tell no shorter step, of the variable's size.
 constexpr double longest_taken = 1e-11;
 constexpr double share_of_tolerance = 1e-2;
-constexpr double share_of_size = 3e-3;
+constexpr double share_of_size = 1e-2;
+/// Nearer to the point, the rounding of time would blur the rates of the steps that follow.
+constexpr double least_resolutions = 64;
 /// A change that goes as a lower power of the step is taken not to vanish.
 constexpr double least_power = 0.04;
 constexpr int most_sweeps = 8;
@@ -111,7 +113,7 @@ private:
 // A solution exists if the changes go to zero with the step. The longer tries show how large they
 // will become, which tells when they are negligible.
 std::optional<Departure> step_off(const Workspace& w, std::span<const double> rates, double room) {
-    const double shortest = std::max(resolution(w.time()), least_tolerance);
+    const double shortest = std::max(least_resolutions * resolution(w.time()), least_tolerance);
     FirstStep first(w, rates);
     std::vector<double> sizes(w.size);
     std::vector<double> changes(w.size, never);
