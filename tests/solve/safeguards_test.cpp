@@ -235,6 +235,18 @@ TEST(Slides, MayBeRedundant) {
     EXPECT_NEAR(end_of(driven, "b", 8), 5, 1e-6);
 }
 
+TEST(Slides, OfSeparateBlocksAreTriedTogether) {
+    const auto rooms = [](int count) {
+        return Model::parse(fmt::format("for i in 1..{0}\nT[i]' = (10 - T[i])/5 + 4*(T[i] < 20); "
+                                        "T[i](0) = 10 + 5*i/{0}\nend",
+                                        count))
+            .simulate({.at = {30}});
+    };
+    const Result many = rooms(100);
+    EXPECT_NEAR(many["T[37]"][0], 20, 1e-9);
+    EXPECT_LT(many.stats().rate_evaluations, 12 * rooms(10).stats().rate_evaluations);
+}
+
 TEST(Slides, AverageEveryConditionWithTheirThreshold) {
     const std::string room =
         "T' = (10 - T)/5 + 2*(T < a) + 2*(T^2 < b); a = 20; b = 400; T(0) = 10\n";

@@ -55,7 +55,7 @@ std::vector<Id> without_fallbacks(graph::Graph& graph, std::span<const Id> roots
 
 } // namespace
 
-Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide)
+Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide, const Blocks* blocks)
     : workshop_(&workshop), lowered_(&lowered), slide_(std::move(slide)),
       guard_ids_(guards_of(lowered.switches)) {
     graph::Graph& graph = workshop.graph;
@@ -65,13 +65,12 @@ Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide)
             leaders_.push_back(member.index);
         }
     }
-    if (!sliding_.empty()) {
-        find_shares();
-    }
+    const std::vector<Id> rates =
+        sliding_.empty() ? lowered.rates : hold_exactly(find_shares(*blocks));
     guard_ids_.insert(guard_ids_.end(), shares_.begin(), shares_.end());
     guards_.emplace(workshop, guard_ids_);
 
-    std::vector<Id> roots = share_reciprocals(graph, sliding_rates());
+    std::vector<Id> roots = share_reciprocals(graph, rates);
     const std::size_t variables = roots.size();
     const Margins margins = margins_of(graph, lowered, !sliding_.empty());
     if (margins.edge != graph::none) {
@@ -90,9 +89,14 @@ Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide)
                       Margins{roots[variables], roots[variables + 1], roots[variables + 2]});
 }
 
-/// The roots with every sliding switch on its lower side, but for those that `upper` leads.
-std::vector<Id> Mode::on_side(std::span<const Id> roots, Id upper) const {
+/// The roots with every sliding switch on its lower side, but for some leaders, given by their
+/// positions, and their followers.
+std::vector<Id> Mode::on_side(std::span<const Id> roots, std::span<const std::size_t> upper) const {
     graph::Graph& graph = workshop_->graph;
+    std::vector<bool> is_upper(lowered_->switches.size());
+    for (const std::size_t k : upper) {
+        is_upper[leaders_[k]] = true;
+    }
     graph::Definitions sides(graph);
     std::size_t k = 0;
     for (std::size_t j = sliding_.front(); j < lowered_->switches.size(); ++j) {
@@ -100,7 +104,7 @@ std::vector<Id> Mode::on_side(std::span<const Id> roots, Id upper) const {
         const Id level = graph.input(each.first_slot + Switch::level);
         if (k < sliding_.size() && sliding_[k] == j) {
             const Switch::Slot side =
-                slide_.members[k++].leader == upper ? Switch::above : Switch::below;
+                is_upper[slide_.members[k++].leader] ? Switch::above : Switch::below;
             sides.define(level, graph.input(each.first_slot + side));
         } else if (const Id argument = sides.expand(each.argument); argument != each.argument) {
             // One level cannot serve two sides, so this switch follows its argument freely.
@@ -114,8 +118,9 @@ std::vector<Id> Mode::on_side(std::span<const Id> roots, Id upper) const {
 }
 
 // Filippov's sliding motion (Differential Equations with Discontinuous Righthand Sides, 1988):
-// each switch takes that share of its upper side which keeps all their guards still.
-void Mode::find_shares() {
+// each switch takes that share of its upper side which keeps all their guards still. Returns the
+// rates of that motion.
+std::vector<Id> Mode::find_shares(const Blocks& blocks) {
     graph::Graph& graph = workshop_->graph;
     const std::size_t count = leaders_.size();
     const auto slopes_of = [&](std::span<const Id> guards, Id time_slope,
@@ -129,39 +134,63 @@ void Mode::find_shares() {
         });
     };
     const std::vector<Id> lower = on_side(lowered_->rates);
-    std::vector<std::vector<Id>> kicks;
     std::vector<Id> guards;
+    std::vector<bool> lags;
     for (const Slide::Member& member : slide_.members) {
-        if (member.leader != member.index) {
-            continue;
+        if (member.leader == member.index) {
+            guards.push_back(guard_ids_[member.index]);
+            lags.push_back(member.lags);
         }
-        std::vector<Id>& kick = kicks.emplace_back(on_side(lowered_->rates, member.index));
-        std::vector<Id> halfway = lower;
+    }
+    const std::vector<Blocks::Round> rounds = blocks.rounds(leaders_);
+    std::vector<std::vector<Id>> kicks; // What each round's upper sides add to the rates.
+    for (const Blocks::Round& round : rounds) {
+        std::vector<Id>& kick = kicks.emplace_back(on_side(lowered_->rates, round.members));
         for (std::size_t i = 0; i < kick.size(); ++i) {
             kick[i] = kick[i] == lower[i] ? graph::none : graph.sub(kick[i], lower[i]);
-            if (member.lags && kick[i] != graph::none) {
-                halfway[i] = graph.fma(graph.constant(0.5), kick[i], lower[i]);
+        }
+        if (std::any_of(round.members.begin(), round.members.end(),
+                        [&](std::size_t k) { return lags[k]; })) {
+            std::vector<Id> halfway = lower;
+            for (std::size_t i = 0; i < kick.size(); ++i) {
+                halfway[i] = kick[i] == graph::none
+                                 ? lower[i]
+                                 : graph.fma(graph.constant(0.5), kick[i], lower[i]);
+            }
+            const std::vector<Id> slopes = slopes_of(guards, graph.constant(1), halfway);
+            for (const std::size_t k : round.members) {
+                guards[k] = lags[k] ? slopes[k] : guards[k];
             }
         }
-        const std::array guard{guard_ids_[member.index]};
-        guards.push_back(member.lags ? slopes_of(guard, graph.constant(1), halfway)[0] : guard[0]);
     }
-    const std::vector<Id> drift = slopes_of(guards, graph.constant(1), lower);
-    std::vector<std::vector<Id>> effects(count);
+    std::vector<std::vector<Id>> effects(kicks.size());
     std::transform(kicks.begin(), kicks.end(), effects.begin(), [&](const std::vector<Id>& kick) {
         return slopes_of(guards, graph::none, kick);
     });
     graph::Jacobian matrix;
     for (std::uint32_t row = 0; row < count; ++row) {
-        for (std::uint32_t column = 0; column < count; ++column) {
-            if (row == column || !graph.is_constant(effects[column][row], 0)) {
+        for (std::size_t r = 0; r < rounds.size(); ++r) {
+            const Id column = rounds[r].by_block[blocks.of_switch[leaders_[row]]];
+            if (row == column ||
+                (column != graph::none && !graph.is_constant(effects[r][row], 0))) {
                 matrix.pattern.columns.push_back(column);
-                matrix.entries.push_back(effects[column][row]);
+                matrix.entries.push_back(effects[r][row]);
             }
         }
         matrix.pattern.end_row();
     }
-    solve_for_shares(std::move(matrix), drift);
+    solve_for_shares(std::move(matrix), slopes_of(guards, graph.constant(1), lower));
+
+    std::vector<Id> rates = lower;
+    for (std::size_t r = 0; r < rounds.size(); ++r) {
+        for (std::size_t i = 0; i < rates.size(); ++i) {
+            if (kicks[r][i] != graph::none) {
+                rates[i] =
+                    graph.fma(shares_[rounds[r].by_block[blocks.of[i]]], kicks[r][i], rates[i]);
+            }
+        }
+    }
+    return rates;
 }
 
 /// Redundant thresholds leave some shares free, though not the rates. Tikhonov's iteration then
@@ -191,14 +220,14 @@ void Mode::solve_for_shares(graph::Jacobian effects, std::span<const Id> drift) 
 }
 
 std::vector<Id> Mode::blend(std::span<const Id> roots) const {
-    if (sliding_.empty()) {
+    if (sliding_.empty() || roots.empty()) {
         return {roots.begin(), roots.end()};
     }
     graph::Graph& graph = workshop_->graph;
     const std::vector<Id> lower = on_side(roots);
     std::vector<Id> blended = lower;
     for (std::size_t k = 0; k < leaders_.size(); ++k) {
-        const std::vector<Id> upper = on_side(roots, leaders_[k]);
+        const std::vector<Id> upper = on_side(roots, {&k, 1});
         for (std::size_t i = 0; i < blended.size(); ++i) {
             if (upper[i] != lower[i]) {
                 blended[i] = graph.fma(shares_[k], graph.sub(upper[i], lower[i]), blended[i]);
@@ -210,22 +239,21 @@ std::vector<Id> Mode::blend(std::span<const Id> roots) const {
 
 /// Blended rates keep a guard still only to rounding, which a long slide would gather. So where
 /// a guard follows one variable alone, that is held exactly.
-std::vector<Id> Mode::sliding_rates() {
+std::vector<Id> Mode::hold_exactly(std::vector<Id> rates) {
     graph::Graph& graph = workshop_->graph;
-    std::vector<Id> rates = blend(lowered_->rates);
+    std::vector<Id> arguments;
+    for (const std::uint32_t j : sliding_) {
+        arguments.push_back(lowered_->switches[j].argument);
+    }
+    const Shapes shapes(graph, graph.reachable(arguments));
     for (const std::uint32_t j : sliding_) {
         const Switch& each = lowered_->switches[j];
-        std::vector<Id> moving = graph.reachable({&each.argument, 1});
-        std::erase_if(moving, [&](Id id) {
-            return graph[id].op != graph::Op::symbol || !graph.uses(id, graph::moving);
-        });
-        if (moving.size() != 1 || graph[moving[0]].bank() != Bank::state) {
+        const Id variable = shapes.sole_variable[each.argument];
+        if (variable == graph::none) {
             continue;
         }
-        const Id variable = graph[moving[0]].index();
         rates[variable] = graph.constant(0);
-        if (each.kind == graph::Op::sign &&
-            (each.argument == moving[0] || each.argument == graph.neg(moving[0]))) {
+        if (each.kind == graph::Op::sign && each.argument == graph.state(variable)) {
             held_at_zero_.push_back(variable);
         }
     }

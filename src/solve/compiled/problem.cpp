@@ -117,7 +117,7 @@ void Problem::compile_events() {
 }
 
 const Blocks& Problem::blocks() const {
-    return blocks_.get(workshop_, [&] { return Blocks(workshop_.graph, lowered_.held_rates); });
+    return blocks_.get(workshop_, [&] { return Blocks(workshop_.graph, lowered_); });
 }
 
 const Proofs& Problem::proofs() const {
@@ -147,7 +147,7 @@ const Mode& Problem::mode(const Slide& slide) const {
         return plain_;
     }
     const std::lock_guard guard(workshop_.lock);
-    return sliding_modes_.try_emplace(slide, workshop_, lowered_, slide).first->second;
+    return sliding_modes_.try_emplace(slide, workshop_, lowered_, slide, &blocks()).first->second;
 }
 
 } // namespace odewire::solve

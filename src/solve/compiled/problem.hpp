@@ -56,7 +56,8 @@ struct Slide {
 /// The system while some switches, most often none, slide along their thresholds.
 class Mode {
 public:
-    Mode(Workshop& workshop, const Lowered& lowered, Slide slide);
+    /// Only a slide needs the blocks.
+    Mode(Workshop& workshop, const Lowered& lowered, Slide slide, const Blocks* blocks = nullptr);
 
     const std::vector<std::uint32_t>& sliding() const { return sliding_; }
     /// Those of them that have a share of their own.
@@ -76,11 +77,12 @@ public:
     std::vector<Id> observed(std::span<const Id> expressions) const;
 
 private:
-    std::vector<Id> on_side(std::span<const Id> roots, Id upper = graph::none) const;
+    std::vector<Id> on_side(std::span<const Id> roots,
+                            std::span<const std::size_t> upper = {}) const;
     std::vector<Id> blend(std::span<const Id> roots) const;
-    void find_shares();
+    std::vector<Id> find_shares(const Blocks& blocks);
     void solve_for_shares(graph::Jacobian effects, std::span<const Id> drift);
-    std::vector<Id> sliding_rates();
+    std::vector<Id> hold_exactly(std::vector<Id> rates);
 
     Workshop* workshop_;
     const Lowered* lowered_;

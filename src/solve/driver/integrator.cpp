@@ -89,11 +89,12 @@ double Integrator::consult_safeguards(double size) {
     allowance_ = {};
     for (const auto& safeguard : *safeguards_) {
         const Allowance each = safeguard->allowance();
-        allowance_ = {std::min(allowance_.steps, each.steps),
-                      std::min(allowance_.retries, each.retries),
-                      timeline_.direction * std::fmin(timeline_.direction * allowance_.horizon,
-                                                      timeline_.direction * each.horizon),
-                      std::min(allowance_.largest, each.largest)};
+        allowance_.steps = std::min(allowance_.steps, each.steps);
+        allowance_.retries = std::min(allowance_.retries, each.retries);
+        allowance_.largest = std::min(allowance_.largest, each.largest);
+        if (std::isnan(allowance_.horizon) || is_before(each.horizon, allowance_.horizon)) {
+            allowance_.horizon = each.horizon;
+        }
     }
     allowance_.steps += w_.stats.steps;
     allowance_.retries += w_.stats.rejected;

@@ -74,9 +74,11 @@ Pushes Switches::pushes_about(std::span<const std::uint32_t> thresholds,
                               const std::vector<bool>& corner) {
     const auto put = [&](std::size_t k, bool upper) { put_on_side(thresholds[k], upper); };
     std::vector<std::size_t> pushing;
+    std::vector<std::uint32_t> pushers;
     for (std::size_t k = 0; k < thresholds.size(); ++k) {
         if (switches_[thresholds[k]].may_slide()) {
             pushing.push_back(k);
+            pushers.push_back(thresholds[k]);
             put(k, corner[k]);
         }
     }
@@ -85,13 +87,25 @@ Pushes Switches::pushes_about(std::span<const std::uint32_t> thresholds,
     for (std::size_t row = 0; row < thresholds.size(); ++row) {
         pushes[row].drift = at_corner[thresholds[row]];
     }
-    for (const std::size_t k : pushing) {
-        put(k, !corner[k]);
+    if (pushing.empty()) {
+        return pushes;
+    }
+    const Blocks& blocks = problem_.blocks();
+    for (const Blocks::Round& round : blocks.rounds(pushers)) {
+        const auto turn = [&](bool over) {
+            for (const std::size_t member : round.members) {
+                put(pushing[member], corner[pushing[member]] != over);
+            }
+        };
+        turn(true);
         const std::vector<double> slopes = settled_slopes();
-        put(k, corner[k]);
+        turn(false);
         for (std::size_t row = 0; row < thresholds.size(); ++row) {
             const double change = slopes[thresholds[row]] - at_corner[thresholds[row]];
-            if (std::abs(change) > 0) {
+            const Id block = blocks.of_switch[thresholds[row]];
+            if (std::abs(change) > 0 && block != graph::none &&
+                round.by_block[block] != graph::none) {
+                const std::size_t k = pushing[round.by_block[block]];
                 pushes[row].effects.emplace_back(k, corner[k] ? -change : change);
                 pushes[row].drift += corner[k] ? change : 0;
             }

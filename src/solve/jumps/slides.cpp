@@ -20,6 +20,7 @@ void Switches::find_followers(std::vector<std::uint32_t>& thresholds) {
         return;
     }
     std::array<std::vector<double>, 3> slopes; // By time, and along two unlike directions besides.
+    const std::vector<Id>& block = problem_.blocks().of_switch;
     double t = w_.time();
     for (std::size_t k = 0; k < slopes.size(); ++k) {
         for (std::size_t i = 0; i < w_.size; ++i) {
@@ -37,6 +38,9 @@ void Switches::find_followers(std::vector<std::uint32_t>& thresholds) {
         slot(j, Switch::below) = -1;
         slot(j, Switch::above) = 1;
         for (std::uint32_t other = 0; other < switches_.size(); ++other) {
+            if (block[other] != block[j]) {
+                continue;
+            }
             const double ratio = slopes[1][other] / slopes[1][j];
             const auto agrees = [&](std::size_t k) {
                 return std::abs(slopes[k][other] - ratio * slopes[k][j]) <=
