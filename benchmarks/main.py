@@ -32,8 +32,10 @@ class Suite(NamedTuple):
 
 SUITES = {
     "stiff": Suite("classic", ("sundials", "numbalsoda")),
+    "stiff-rows": Suite("classic", ("sundials", "numbalsoda")),
     "ringmod": Suite("classic", ("sundials", "numbalsoda")),
     "non-stiff": Suite("classic", ("boost", "heyoka", "numbalsoda")),
+    "everyday": Suite("everyday"),
     "first-result": Suite("first_result", ("scipy", "heyoka")),
     "odeint": Suite("drop_in", ("scipy",)),
     "ported": Suite("tank_chain", ("psymple",)),

@@ -25,7 +25,7 @@ STEPPERS = ("dopri5", "cash_karp54", "fehlberg78", "bulirsch_stoer")  # And of n
 
 class Job(ctypes.Structure):
     _fields_ = (
-        *((name, ctypes.c_int) for name in ("size", "runs", "most_steps", "variant")),
+        *((name, ctypes.c_int) for name in ("size", "runs", "most_steps", "rows", "variant")),
         *((name, ctypes.c_double) for name in ("end", "rtol", "atol", "budget")),
         *((name, ctypes.c_void_p) for name in ("initial", "result", "rates", "jacobian")),
         *((name, ctypes.c_void_p) for name in ("data", "row_start", "columns")),
@@ -76,7 +76,7 @@ def _job(problem: Problem, data: ctypes.c_void_p | None = None, variant: int = 0
     """Without `data`, it calls C compiled from the tapes, or else odewire's kernels."""
     equations = problem.equations
     runs, size = problem.initial.shape
-    job = Job(size, runs, problem.most_steps, variant, equations.end, budget=BUDGET)
+    job = Job(size, runs, problem.most_steps, problem.rows, variant, equations.end, budget=BUDGET)
     job.initial = problem.initial.ctypes.data
     job.row_start, job.columns = equations.row_start.ctypes.data, equations.columns.ctypes.data
     job.data = data or equations.handle

@@ -21,6 +21,7 @@ class Problem:
     reference: Floats
     atol_over_rtol: float = 1
     most_steps: int = 100_000
+    rows: int = 1  # After the start, for odewire, CVODE and LSODA.
 
     @property
     def name(self) -> str:

@@ -102,7 +102,10 @@ void free_model(Model* model) {
 /// Times the whole call, from the options to the last row. A job's one run is the model's own.
 double solve_job(const Job* job) {
     const auto& model = *static_cast<const Model*>(job->data);
-    const Options options{.at = {job->end}, .rtol = job->rtol, .atol = job->atol};
+    const Options options{.to = job->end,
+                          .points = job->rows > 1 ? job->rows + 1 : 1,
+                          .rtol = job->rtol,
+                          .atol = job->atol};
     const Observer observer{.row = [&](std::span<const double> row) {
         std::copy_n(row.begin() + 1, job->size, job->result); // Outputs follow the variables.
     }};

@@ -61,8 +61,12 @@ public:
         std::copy_n(initial, job_.size, NV_DATA_S(y_));
         CVodeReInit(memory_, 0, y_);
         double reached = 0;
-        const int status = CVode(memory_, job_.end, y_, &reached, CV_NORMAL);
-        std::copy_n(NV_DATA_S(y_), job_.size, result);
+        int status = 0;
+        for (int row = 1; row <= job_.rows && status >= 0; ++row) {
+            status = CVode(memory_, job_.end * (static_cast<double>(row) / job_.rows), y_, &reached,
+                           CV_NORMAL);
+            std::copy_n(NV_DATA_S(y_), job_.size, result);
+        }
         return status >= 0;
     }
 

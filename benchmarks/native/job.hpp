@@ -13,6 +13,7 @@ struct Job {
     int size;
     int runs;
     int most_steps;
+    int rows;    ///< At even times after the start. The last is the result.
     int variant; ///< Which of a solver's methods to use.
     double end;
     double rtol;

@@ -33,18 +33,21 @@ private:
 } // namespace
 
 extern "C" double solve_job(const Job* job) {
-    const double times[] = {0, job->end};
-    std::vector<double> rows(2 * job->size);
+    std::vector<double> times;
+    for (int row = 0; row <= job->rows; ++row) {
+        times.push_back(job->end * (static_cast<double>(row) / job->rows));
+    }
+    std::vector<double> rows(times.size() * job->size);
     const Silence silence;
     return least_seconds(*job, [&](const double* initial, double* result) {
         int success = 0;
         try {
-            lsoda_wrapper(job->rates, job->size, initial, job->data, 2, times, rows.data(),
-                          job->rtol, job->atol, job->most_steps, &success);
+            lsoda_wrapper(job->rates, job->size, initial, job->data, job->rows + 1, times.data(),
+                          rows.data(), job->rtol, job->atol, job->most_steps, &success);
         } catch (const std::exception&) {
             return false;
         }
-        std::copy_n(rows.begin() + job->size, job->size, result);
+        std::copy_n(rows.end() - job->size, job->size, result);
         return success == 1;
     });
 }

@@ -131,6 +131,6 @@ def biomodels(folder: Path) -> Report:
         parts,
         [
             speed_up(f"{work}, load and first solve", "libRoadRunner", first, 10, headline=True),
-            speed_up(f"{work}, repeated solve", "libRoadRunner", repeated, 3, headline=True),
+            speed_up(f"{work}, repeated solve", "libRoadRunner", repeated, 8, headline=True),
         ],
     )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from harness import native
 from harness.ladder import Solver, best, climb, tolerances
@@ -51,11 +52,20 @@ def stiff() -> Report:
     return Report(
         [times, work_precision("stiff", problems, TARGETS)],
         [
-            speed_up(work, "CVODE", geometric_mean(ratios["CVODE"]), 10, headline=True),
-            speed_up(work, "LSODA", geometric_mean(ratios["LSODA"]), 5, headline=True),
-            speed_up("The worst of those", "CVODE or LSODA", min(map(min, ratios.values())), 1.5),
+            speed_up(work, "CVODE", geometric_mean(ratios["CVODE"]), 20, headline=True),
+            speed_up(work, "LSODA", geometric_mean(ratios["LSODA"]), 10, headline=True),
+            speed_up("The worst of those", "CVODE or LSODA", min(map(min, ratios.values())), 5),
         ],
     )
+
+
+def stiff_rows() -> Report:
+    problems = {name: _stiff_solvers(replace(published(CLASSIC, name), rows=200)) for name in STIFF}
+    for name, solvers in problems.items():
+        climb(f"{name}-rows", solvers, tolerances(1, 14, 2), min(TARGETS), rounds=3, passes=4)
+    times, ratios = compare(problems, ("CVODE", "LSODA"), TARGETS)
+    work = "The five with 201 rows"
+    return Report([times], [speed_up(work, peer, geometric_mean(ratios[peer])) for peer in ratios])
 
 
 def ringmod() -> Report:
@@ -88,7 +98,7 @@ def non_stiff() -> Report:
     return Report(
         [times, work_precision("non-stiff", problems, TARGETS)],
         [
-            speed_up(work, "Boost.odeint", geometric_mean(ratios["Boost"]), 1.5, headline=True),
+            speed_up(work, "Boost.odeint", geometric_mean(ratios["Boost"]), 2, headline=True),
             speed_up(work, "heyoka", geometric_mean(ratios["heyoka"]), 1, headline=True),
         ],
     )

@@ -109,7 +109,7 @@ def sweeps() -> Report:
         [
             speed_up("Stiff sweeps, one core", "a loop over CVODE", stiff_gain, 25, headline=True),
             speed_up("Lorenz sweep, one core", "heyoka's batches", geometric_mean(batch["heyoka"])),
-            speed_up("Lanes, the worst of three sweeps", "scalar", by_lanes, 2.5),
+            speed_up("Lanes, the worst of three sweeps", "scalar", by_lanes, 4.5),
             speed_up("Two threads, the worst of three", "one thread", by_threads, 1.7),
             memory("Memory of a million runs", megabytes, 100),
         ],

@@ -31,8 +31,15 @@ double Edges::slope(std::size_t edge, double t, const double* y) {
 
 /// Whether a state is further beyond an edge than the solver's own error explains.
 bool Edges::is_deep(std::size_t edge, double t, const double* y) {
+    // The first values of a newborn have no digits, and are only held to its block's tolerances.
+    const std::vector<Id>& block = problem_.blocks().of;
+    std::vector<double> least(w_.size, never);
+    for (std::size_t i = 0; i < w_.size; ++i) {
+        least[block[i]] = std::fmin(least[block[i]], w_.alarms()[i] < 0 ? never : w_.now.atol[i]);
+    }
     const auto radius = [&](std::size_t i) {
-        return excused_tolerances * (w_.now.atol[i] + w_.rtol() * std::abs(y[i]));
+        const double atol = std::fmax(w_.now.atol[i], w_.alarms()[i] < 0 ? least[block[i]] : 0);
+        return excused_tolerances * (atol + w_.rtol() * std::abs(y[i]));
     };
     const graph::Tape& tape = problem_.edges().tape();
     w_.bound(tape, graph::Interval::point(t), y, radius, bounds_);
