@@ -20,7 +20,8 @@ CROWDS = {
         15,
     ),
     "Thermostats, each sliding": (
-        LOOP.format("T[i]' = (10 - T[i])/5 + 4*(T[i] < 20); T[i](0) = 10 + 5*i/N") + "time 0 to 30\n",
+        LOOP.format("T[i]' = (10 - T[i])/5 + 4*(T[i] < 20); T[i](0) = 10 + 5*i/N")
+        + "time 0 to 30\n",
         30,
         100,
     ),
@@ -49,14 +50,18 @@ def everyday() -> Report:
         ratios = [each[k] / each[0] for each in times.values()]
         mean, worst = geometric_mean(ratios), max(ratios)
         result = f"{number(mean)} times the time, and {number(worst)} at worst"
-        figures.append(Figure(work, "a bare solve", result, "1.5, and 3", mean <= 1.5 and worst <= 3))
+        figures.append(
+            Figure(work, "a bare solve", result, "1.5, and 3", mean <= 1.5 and worst <= 3)
+        )
     crowds = []
     for work, (text, size, most) in CROWDS.items():
         few, many = (least_seconds(partial(_from_text, text, n), 0.5)[0] for n in (size, 10 * size))
         crowds.append([work, f"{size:,}", duration(few), duration(many), number(many / few)])
         result = f"{number(many / few)} times the time"
         figures.append(
-            Figure(f"{work}, {10 * size:,}", f"{size:,}", result, f"at most {most}", many / few <= most)
+            Figure(
+                f"{work}, {10 * size:,}", f"{size:,}", result, f"at most {most}", many / few <= most
+            )
         )
     extras = (
         [name, duration(bare), number(rows / bare), number(idle / bare)]

@@ -13,7 +13,8 @@ Id sole_external(const graph::Graph& graph, std::span<const Id> rates) {
         return node.op == graph::Op::symbol && node.bank() == bank && node.index() == index;
     };
     bool sole = graph.external(graph[call].b)->results == rates.size() &&
-                arguments.size() == 1 + rates.size() && is_symbol(arguments[0], graph::Bank::time, 0);
+                arguments.size() == 1 + rates.size() &&
+                is_symbol(arguments[0], graph::Bank::time, 0);
     for (std::size_t i = 0; sole && i < rates.size(); ++i) {
         const graph::Node rate = graph[rates[i]];
         sole = rate.op == graph::Op::result && rate.a == call && rate.b == i &&

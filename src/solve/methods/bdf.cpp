@@ -107,6 +107,23 @@ private:
         steps_at_order_ = 0;
     }
 
+    /// A very stiff variable that is off its slow course by less than its tolerance has a huge
+    /// rate, which is spent at once. To predict by it would force steps as short as that transient.
+    bool drop_dying_rates() {
+        constexpr double spent = 100; // Tolerances that the rate promised, for less than one moved.
+        bool dropped = false;
+        for (std::size_t i = 0; i < w_.size; ++i) {
+            const double moved = w_.next.y[i] - w_.now.y[i];
+            const double weight = newton_.weights()[i];
+            if (std::abs(moved) * weight < 1 &&
+                std::abs(w_.step() * first_rates_[i]) * weight > spent) {
+                first_rates_[i] = moved / w_.step();
+                dropped = true;
+            }
+        }
+        return dropped;
+    }
+
     double retreat() {
         ++rejections_;
         if (!converged_ || std::isnan(error_)) {
@@ -114,7 +131,8 @@ private:
         }
         const double ideal = ideal_ratio(error_, aim_, order_);
         if (steps_ == 0) {
-            return std::max(ideal, 1 / most_first_bdf_growth);
+            return drop_dying_rates() ? cut_after_failure
+                                      : std::max(ideal, 1 / most_first_bdf_growth);
         }
         if (rejections_ == 1) {
             return std::max(ideal, 0.1);

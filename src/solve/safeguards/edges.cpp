@@ -24,6 +24,29 @@ bool Edges::any_passed(double t, const double* y) {
 /// How far an edge's guard would move in one step from here.
 double Edges::slope(std::size_t edge, double t, const double* y) {
     w_.rates(t, y, rates_.data());
+    return slope_by_rates(edge, t, y);
+}
+
+/// The same, without the rates that could be reversed by the last digit of a variable, or by the
+/// sign of one that is within its error of zero.
+double Edges::push(std::size_t edge, double t, const double* y) {
+    w_.rates(t, y, rates_.data());
+    const graph::Tape& tape = w_.dynamics().rate_tape();
+    const auto doubt = [&](std::size_t i) {
+        const double size = std::abs(y[i]);
+        return size < excused_tolerances * w_.now.atol[i] ? 2 * size : resolution(size);
+    };
+    w_.bound(tape, graph::Interval::point(t), y, doubt, bounds_);
+    for (std::size_t i = 0; i < w_.size; ++i) {
+        const graph::Interval rate = bounds_[tape.roots[i]];
+        if (rate.low < 0 && rate.high > 0 && std::isfinite(rate.high - rate.low)) {
+            rates_[i] = 0;
+        }
+    }
+    return slope_by_rates(edge, t, y);
+}
+
+double Edges::slope_by_rates(std::size_t edge, double t, const double* y) {
     problem_.edges().slopes()(
         {&t, const_cast<double*>(y), w_.inputs.data(), rates_.data(), slopes_.data()}, w_.scratch);
     return slopes_[edge] * w_.step();
@@ -31,15 +54,8 @@ double Edges::slope(std::size_t edge, double t, const double* y) {
 
 /// Whether a state is further beyond an edge than the solver's own error explains.
 bool Edges::is_deep(std::size_t edge, double t, const double* y) {
-    // The first values of a newborn have no digits, and are only held to its block's tolerances.
-    const std::vector<Id>& block = problem_.blocks().of;
-    std::vector<double> least(w_.size, never);
-    for (std::size_t i = 0; i < w_.size; ++i) {
-        least[block[i]] = std::fmin(least[block[i]], w_.alarms()[i] < 0 ? never : w_.now.atol[i]);
-    }
     const auto radius = [&](std::size_t i) {
-        const double atol = std::fmax(w_.now.atol[i], w_.alarms()[i] < 0 ? least[block[i]] : 0);
-        return excused_tolerances * (atol + w_.rtol() * std::abs(y[i]));
+        return excused_tolerances * (w_.now.atol[i] + w_.rtol() * std::abs(y[i]));
     };
     const graph::Tape& tape = problem_.edges().tape();
     w_.bound(tape, graph::Interval::point(t), y, radius, bounds_);
@@ -114,9 +130,9 @@ Safeguard::Refusal Edges::inspect(Step& step) {
             continue;
         }
         const double telling = telling_push * depths[edge];
-        const bool pushed_at_end = slope(edge, end, y) < telling;
+        const bool pushed_at_end = push(edge, end, y) < telling;
         const double passing = time_of_passing(edge, segment);
-        if (pushed_at_end || slope(edge, passing, y_.data()) < telling) {
+        if (pushed_at_end || push(edge, passing, y_.data()) < telling) {
             step.cut_at(passing);
             std::copy(y_.begin(), y_.end(), y);
             step.failure.emplace(Failure::undefined);

@@ -19,6 +19,8 @@ public:
 private:
     bool any_passed(double t, const double* y);
     double slope(std::size_t edge, double t, const double* y);
+    double push(std::size_t edge, double t, const double* y);
+    double slope_by_rates(std::size_t edge, double t, const double* y);
     bool is_deep(std::size_t edge, double t, const double* y);
     bool is_noise(std::size_t edge, double t, const double* y);
     void put_back(std::size_t edge, double t, double* y);

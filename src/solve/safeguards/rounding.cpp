@@ -56,7 +56,7 @@ bool RoundingFloor::raise_tolerances() {
         }
         const double floor = noise * std::fmin(horizon, memories[i]);
         raised = raised || floor > 2 * w_.tolerance(i);
-        if (floor > w_.now.atol[i]) {
+        if (floor > w_.now.atol[i] && 10 * floor > w_.tolerance(i)) {
             floors_.resize(w_.size);
             sizes_.resize(w_.size);
             sizes_[i] = std::max(floors_[i] > 0 ? sizes_[i] : w_.peak(i), std::abs(w_.now.y[i]));
