@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Runs the SBML Test Suite and the BioModels time courses through the odewire command.
 
-The folder holds `test-suite.tar.xz` and `biomodels/`, each with an `index.tsv`, and `faults/` with a
-`reference.json`. A case passes if it gives the expected numbers,
-or if it needs a feature that odewire refuses and is refused by name.
+The folder holds `test-suite.tar.xz` and `biomodels/`, each with an `index.tsv`, and `faults/` with
+a `reference.json`. A case passes if it gives the expected numbers, or if it needs a feature that
+odewire refuses and is refused by name.
 """
 
 import argparse

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-# A term is an operator, a keyword, a line break, or an operand with its brackets, such as `u[i](0)`.
+# A term is an operator, a keyword, a line break, or an operand with its brackets, as `u[i](0)`.
 Rule = Callable[[list[str]], list[str]]
 
 TOKEN = re.compile(
@@ -17,12 +17,14 @@ MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 NEGATED = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "==": "!=", "!=": "=="}
 EVENT = re.compile(r"(?:^|;)\s*(?:when|every|at)\b", re.M)
 
-# Variables that nothing else reads. Their rates follow the signed span, so that they suit every time scale.
+# Variables that nothing else reads. Their rates follow the signed span, to suit every time scale.
 PADDINGS = {
     "30 inert": "for i in 1..30\n  pad[i]' = 0\n  pad[i]({start}) = 1\nend",
     "2000 inert": "for i in 1..2000\n  pad[i]' = 0\n  pad[i]({start}) = 1\nend",
-    "300 decaying": "for i in 1..300\n  pad[i]' = -pad[i]*i/(300*{span})\n  pad[i]({start}) = 1\nend",
-    "oscillator": "pad_x' = 20*pad_v/{span}; pad_v' = -20*pad_x/{span}\npad_x({start}) = 1; pad_v({start}) = 0",
+    "300 decaying": "for i in 1..300\n  pad[i]' = -pad[i]*i/(300*{span})\n"
+    "  pad[i]({start}) = 1\nend",
+    "oscillator": "pad_x' = 20*pad_v/{span}; pad_v' = -20*pad_x/{span}\n"
+    "pad_x({start}) = 1; pad_v({start}) = 0",
     "stiff pair": "pad_x' = -pad_x/{span}; pad_y' = 1e7*(pad_x - pad_y)/{span}\n"
     "pad_x({start}) = 1; pad_y({start}) = 0",
 }

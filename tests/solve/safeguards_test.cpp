@@ -218,6 +218,12 @@ TEST(Edges, HoldATankExactlyOnAnyEdge) {
     EXPECT_EQ(end_of("h' = sqrt(3 - 2*h); h(0) = 0", "h", 5), 1.5);
 }
 
+TEST(Edges, TakeNoRoundingForAPush) {
+    const std::string model = "a' = 0; b' = 0; x' = a - b; y' = x^1.03; x(0) = 0; y(0) = 0\n";
+    EXPECT_EQ(end_of(model + "a(0) = 0.3; b(0) = 0.1 + 0.2", "y", 5), 0);
+    EXPECT_THROW(end_of(model + "a(0) = 0.3; b(0) = 0.3 + 1e-12", "y", 5), SolveError);
+}
+
 TEST(Accumulation, EndsInASlideAtABangBangGoal) {
     for (const std::string force : {"-sign(x - 3 + x'*abs(x')/2)", "-2*sign(x - 3) - sign(x')",
                                     "0.2 + (if x - 3 + x'*abs(x')/2 > 0 then -1 else 1)"}) {
@@ -313,6 +319,16 @@ TEST(RoundingFloor, ReportsARateThatHasLostItsDigits) {
     const std::string text =
         warning_of("u' = -u; x' = (1/tanh(u) - 1/u)/u; u(0) = 1; x(0) = 0", {.to = 100});
     EXPECT_NE(text.find("rate of x has been mostly rounding"), std::string::npos);
+}
+
+// The variable trails exp(-t) by 1/(2k), and is so stiff that its rate is mostly rounding.
+TEST(RoundingFloor, DoesNotOutliveTheSizeThatCausedIt) {
+    const Model model = Model::parse("x' = -k*(x^2 - exp(-2*t)); k = 1e20; x(0) = 1");
+    const double expected = std::exp(-30) + 0.5e-20;
+    for (const double rtol : {1e-8, 3e-9, 1e-9, 5e-10, 1e-10}) {
+        const Result result = model.simulate({.at = {30}, .method = Method::bdf, .rtol = rtol});
+        EXPECT_NEAR(result["x"][0], expected, 10 * rtol * expected) << rtol;
+    }
 }
 
 TEST(Undefined, AlwaysNamesAnOperation) {
