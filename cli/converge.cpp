@@ -19,7 +19,8 @@ void converge_model(const Arguments& arguments) {
 Command converge_command() {
     const OptionGroup method{
         "Method",
-        {{"--method", "NAME", "euler, backward-euler, tsit5, vern7, vern9 or rodas5p"},
+        {{"--method", "NAME",
+          "euler, backward-euler, heun, midpoint, rk4, tsit5, vern7, vern9 or rodas5p"},
          {"--step", "H", "The first and largest step"},
          {"--halvings", "N", "How often to halve it (default: 5)"}}};
     return {"converge",

@@ -14,7 +14,19 @@
 
 namespace odewire {
 
-enum class Method { automatic, euler, backward_euler, tsit5, vern7, vern9, rodas5p, bdf };
+enum class Method {
+    automatic,
+    euler,
+    backward_euler,
+    tsit5,
+    vern7,
+    vern9,
+    rodas5p,
+    bdf,
+    heun,
+    midpoint,
+    rk4
+};
 
 /// The command line's spelling: "auto", "backward-euler", "tsit5" and so on.
 std::string_view to_string(Method method);

@@ -9,8 +9,9 @@
 namespace odewire {
 namespace {
 
-constexpr std::array<std::string_view, 8> method_names{"auto",  "euler", "backward-euler", "tsit5",
-                                                       "vern7", "vern9", "rodas5p",        "bdf"};
+constexpr std::array<std::string_view, 11> method_names{
+    "auto",    "euler", "backward-euler", "tsit5",    "vern7", "vern9",
+    "rodas5p", "bdf",   "heun",           "midpoint", "rk4"};
 
 } // namespace
 

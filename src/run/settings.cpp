@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "odewire/error.hpp"
+#include "solve/formulas/tableaus.hpp"
 
 namespace odewire::run {
 namespace {
@@ -10,9 +11,8 @@ namespace {
 constexpr double tightest_rtol = 1e-15;
 
 void check_step(const Options& options, double span) {
-    const bool fixed = options.method == Method::euler || options.method == Method::backward_euler;
     if (!options.step) {
-        if (fixed) {
+        if (solve::needs_fixed_step(options.method)) {
             throw ModelError(
                 Advice{fmt::format("{} takes steps of one size: give it, as in ",
                                    to_string(options.method)),

@@ -24,8 +24,11 @@ struct Orders {
     double order;
     double dense_order;
 };
-constexpr std::array<Orders, 6> all_orders{{{Method::euler, 0.01, 1, 1},
+constexpr std::array<Orders, 9> all_orders{{{Method::euler, 0.01, 1, 1},
                                             {Method::backward_euler, 0.01, 1, 1},
+                                            {Method::heun, 0.01, 2, 2},
+                                            {Method::midpoint, 0.01, 2, 2},
+                                            {Method::rk4, 0.02, 4, 3},
                                             {Method::tsit5, 0.05, 5, 4},
                                             {Method::vern7, 0.2, 7, 6},
                                             {Method::vern9, 0.5, 9, 8},
@@ -35,7 +38,8 @@ TEST(Tableaus, RowsSumToTheirNodes) {
     const auto total = [](const Weights& row) {
         return std::accumulate(row.begin(), row.end(), 0.);
     };
-    for (const Method method : {Method::euler, Method::tsit5, Method::vern7, Method::vern9}) {
+    for (const Method method : {Method::euler, Method::heun, Method::midpoint, Method::rk4,
+                                Method::tsit5, Method::vern7, Method::vern9}) {
         const Tableau& tableau = tableau_of(method);
         for (std::size_t i = 0; i < tableau.c.size(); ++i) {
             EXPECT_NEAR(total(tableau.a[i]), tableau.c[i], 1e-13);
@@ -55,6 +59,17 @@ TEST(Methods, ReachTheirOrder) {
         EXPECT_GT(std::log2(error(each.step) / error(each.step / 2)), each.order - 0.3)
             << to_string(each.method);
     }
+}
+
+TEST(Methods, TakeTheTextbookStep) {
+    const Model model = Model::parse("x' = t^4; x(0) = 0");
+    const auto step = [&](Method method) {
+        return model.simulate({.at = {1}, .method = method, .step = 1})["x"][0];
+    };
+    EXPECT_EQ(step(Method::heun), 0.5);
+    EXPECT_EQ(step(Method::midpoint), 1.0 / 16);
+    EXPECT_DOUBLE_EQ(step(Method::rk4), 5.0 / 24);
+    EXPECT_THROW(model.simulate({.to = 1, .method = Method::rk4}), ModelError);
 }
 
 TEST(Methods, InterpolateToTheirOrder) {

@@ -307,8 +307,8 @@ Comparison compare(const run::Family& family, const std::vector<Method>& methods
                    const Options& options) {
     std::vector<Method> chosen = methods;
     if (chosen.empty()) {
-        chosen = options.step ? std::vector{Method::euler, Method::backward_euler, Method::tsit5,
-                                            Method::rodas5p}
+        chosen = options.step ? std::vector{Method::euler, Method::backward_euler, Method::heun,
+                                            Method::rk4,   Method::tsit5,          Method::rodas5p}
                               : std::vector{Method::automatic, Method::tsit5,   Method::vern7,
                                             Method::vern9,     Method::rodas5p, Method::bdf};
     }

@@ -7,6 +7,32 @@ Tableau euler() {
     return {.c = {0, 1}, .a = {{}, {1}}, .b = {1}, .dense = {{1}}, .stability_limit = 2};
 }
 
+Tableau heun() {
+    return {.c = {0, 1, 1},
+            .a = {{}, {1}, {0.5, 0.5}},
+            .b = {0.5, 0.5},
+            .dense = {{1, 0}, {-0.5, 0.5}},
+            .stability_limit = 2};
+}
+
+Tableau midpoint() {
+    return {.c = {0, 0.5, 1},
+            .a = {{}, {0.5}, {0, 1}},
+            .b = {0, 1},
+            .dense = {{1, 0}, {-1, 1}},
+            .stability_limit = 2};
+}
+
+/// Kutta's classical method, with the cubic interpolant that needs no further stage.
+Tableau rk4() {
+    const Weights b{1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6};
+    return {.c = {0, 0.5, 0.5, 1, 1},
+            .a = {{}, {0.5}, {0, 0.5}, {0, 0, 1}, b},
+            .b = b,
+            .dense = {{1, 0, 0, 0}, {-1.5, 1, 1, -0.5}, {2.0 / 3, -2.0 / 3, -2.0 / 3, 2.0 / 3}},
+            .stability_limit = 2.785};
+}
+
 // Ch. Tsitouras, Runge-Kutta pairs of order 5(4) satisfying only the first column simplifying
 // assumption, Computers & Mathematics with Applications 62 (2011) 770-775.
 Tableau tsit5() {
@@ -270,7 +296,8 @@ Tableau rodas5p() {
 } // namespace
 
 const Tableau& tableau_of(Method method) {
-    static const std::vector<Tableau> all{euler(), tsit5(), vern7(), vern9(), rodas5p()};
+    static const std::vector<Tableau> all{euler(), heun(),  midpoint(), rk4(),
+                                          tsit5(), vern7(), vern9(),    rodas5p()};
     return all.at(tableau_position(method));
 }
 

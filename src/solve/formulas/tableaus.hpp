@@ -35,8 +35,9 @@ struct Tableau {
     bool is_explicit() const { return gamma == 0; }
 };
 
-constexpr std::array tableau_methods{Method::euler, Method::tsit5, Method::vern7, Method::vern9,
-                                     Method::rodas5p};
+constexpr std::array tableau_methods{Method::euler, Method::heun,   Method::midpoint,
+                                     Method::rk4,   Method::tsit5,  Method::vern7,
+                                     Method::vern9, Method::rodas5p};
 
 /// A method's place in `tableau_methods`.
 constexpr std::size_t tableau_position(Method method) {
@@ -47,6 +48,12 @@ constexpr std::size_t tableau_position(Method method) {
 
 constexpr bool is_explicit(Method method) {
     return tableau_position(method) < tableau_position(Method::rodas5p);
+}
+
+/// Whether the method has no estimate of its error.
+constexpr bool needs_fixed_step(Method method) {
+    return method == Method::backward_euler ||
+           tableau_position(method) < tableau_position(Method::tsit5);
 }
 
 const Tableau& tableau_of(Method method);
