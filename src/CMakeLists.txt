@@ -37,6 +37,7 @@ odewire_layer(solve/formulas)
 odewire_layer(solve/compiled)
 odewire_layer(solve/methods)
 odewire_layer(solve/jumps)
+odewire_layer(solve/delays)
 odewire_layer(solve/safeguards)
 odewire_layer(solve/driver)
 # Clang warns of each `omp simd` loop that it leaves scalar, as it must under a sanitizer.

@@ -46,6 +46,8 @@ public:
     Component& add_rate(std::string_view variable, const Value& value);
     /// `x(0) = value`
     Component& initial(std::string_view variable, const Value& value);
+    /// `history x = value`
+    Component& history(std::string_view variable, const Value& value);
     /// `name = value`
     Component& define(std::string_view name, const Value& value);
 

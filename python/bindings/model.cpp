@@ -81,6 +81,7 @@ void bind_component(nb::module_& module) {
     def_value("rate", &Component::rate);
     def_value("add_rate", &Component::add_rate);
     def_value("initial", &Component::initial);
+    def_value("history", &Component::history);
     def_value("define", &Component::define);
     def_value("input", &Component::input);
     def_value("output", &Component::output);

@@ -66,6 +66,10 @@ class Component:
         """`x(0) = value`"""
         return self._add("initial", variable, value)
 
+    def history(self, variable: str, value: Value) -> Self:
+        """`history x = value`"""
+        return self._add("history", variable, value)
+
     def define(self, name: str, value: Value) -> Self:
         """`name = value`"""
         return self._add("define", name, value)

@@ -192,6 +192,13 @@ Component& Component::initial(std::string_view variable, const Value& value) {
     return edit.add({std::move(made)});
 }
 
+Component& Component::history(std::string_view variable, const Value& value) {
+    Edit edit(*this, fmt::format("history of {}", variable));
+    language::Initial made{edit.variable(variable), edit.value(0), edit.value(value)};
+    made.history = true;
+    return edit.add({std::move(made)});
+}
+
 Component& Component::define(std::string_view name, const Value& value) {
     return Edit(*this, name).define(Keyword::none, name, &value);
 }

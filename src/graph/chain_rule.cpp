@@ -119,6 +119,12 @@ Id chain(Graph& graph, Id id, int k, Id factor) {
         const Id slope = graph.div(other, graph.add(first, graph.mul(node.b, node.b)));
         return graph.mul(factor, k == 0 ? slope : graph.neg(slope));
     }
+    case Op::delayed:
+        return graph.mul(factor, graph.make(Op::delayed, node.a, node.b, node.c + 1));
+    case Op::past:
+        return k == 1 ? none
+                      : graph.mul(factor, graph.make(Op::past, node.a,
+                                                     graph.add(node.b, graph.constant(1))));
     default:
         return is_flat(node.op) ? none : chain_function(graph, node.op, node.a, id, factor);
     }

@@ -52,7 +52,8 @@ Id newest_operand(const Node& node) {
 }
 
 bool is_opaque(Op op) {
-    return op == Op::call || op == Op::result || op == Op::pair;
+    return op == Op::call || op == Op::result || op == Op::pair || op == Op::delayed ||
+           op == Op::past;
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "graph/chain_rule.hpp"
+#include "graph/past.hpp"
 
 namespace odewire::graph {
 namespace {
@@ -161,6 +162,9 @@ Interval bound_node(const Tape& tape, const Node& node, const std::vector<Interv
         return {tape.series[node.b]->search(a.low), tape.series[node.b]->search(a.high)};
     case Op::lookup:
         return look_up(*tape.series[node.b], a);
+    case Op::past:
+        return bound_past(a, bounds[node.b]);
+    case Op::delayed:
     case Op::pair:
     case Op::call:
     case Op::result:

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "graph/elementary.hpp"
+#include "graph/past.hpp"
 
 namespace odewire::graph {
 namespace {
@@ -63,8 +64,9 @@ constexpr std::array<std::string_view, static_cast<std::size_t>(Op::select) + 1>
     "constant", "symbol", "-", "abs", "sign", "floor", "ceil", "sqrt",
     "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
     "exp", "expm1", "log", "log1p", "log10", "log2", "cbrt", "erf", "erfc", "gamma", "exprel",
-    "sinc", "lgamma", "digamma", "rough_log2", "rough_exp2", "search", "lookup", "call", "result",
-    "+", "-", "*", "/", "min", "max", "<", "<=", "==", "!=", "mod", "^", "atan2", ",", "fma", "if"};
+    "sinc", "lgamma", "digamma", "rough_log2", "rough_exp2", "search", "lookup", "delayed", "call",
+    "result", "+", "-", "*", "/", "min", "max", "<", "<=", "==", "!=", "mod", "^", "atan2", "past",
+    ",", "fma", "if"};
 // clang-format on
 
 bool is_small_whole(double y) {
@@ -115,8 +117,8 @@ UnaryFunction unary_function(Op op) {
 }
 
 BinaryFunction binary_function(Op op) {
-    if (op == Op::mod) {
-        return floored_mod;
+    if (op == Op::mod || op == Op::past) {
+        return op == Op::mod ? floored_mod : read_past;
     }
     return op == Op::pow ? raise_to : BinaryFunction{::atan2};
 }
@@ -152,7 +154,7 @@ double apply(Op op, double a, double b, double c) {
     case Op::less_equal: return a <= b ? 1 : 0;
     case Op::equal: return a == b ? 1 : 0;
     case Op::not_equal: return a != b ? 1 : 0;
-    case Op::mod: case Op::pow: case Op::atan2: return binary_function(op)(a, b);
+    case Op::mod: case Op::pow: case Op::atan2: case Op::past: return binary_function(op)(a, b);
     case Op::fma: return std::fma(a, b, c);
     case Op::select: return a != 0 ? b : c;
     default: return op >= Op::sin && op <= Op::digamma ? unary_function(op)(a) : not_a_number;

@@ -17,10 +17,13 @@ enum class Op : std::uint8_t {
     exp, expm1, log, log1p, log10, log2, cbrt, erf, erfc, gamma, exprel, sinc,
     lgamma, digamma,
     rough_log2, rough_exp2, // For step control. No model has them, so they have no slope or bound.
-    // One operand, and in `Node::b` the number of a series, of an external or of its result.
-    search, lookup, call, result,
+    // One operand, and in `Node::b` the number of a series, a delay, an external or its result.
+    // `delayed` is a model's value at the time `a`, differentiated `Node::c` times. It has no value
+    // until it is resolved into readings of `past`.
+    search, lookup, delayed, call, result,
     // Two operands. min and max pass NaN on; mod has the divisor's sign; comparisons give 1 or 0.
     add, sub, mul, div, min, max, less, less_equal, equal, not_equal, mod, pow, atan2,
+    past, // What the `Past` with the handle `b` holds for the time `a`.
     pair, // Links the arguments of a call: `a` is the list so far, `b` the next argument.
     // Three operands: a*b + c rounded once, and `a != 0 ? b : c`.
     fma, select,
@@ -69,7 +72,7 @@ using UnaryFunction = double (*)(double);
 using BinaryFunction = double (*)(double, double);
 /// `sin` to `digamma` by the C library: what `apply` and machine code call, but for formulas.
 UnaryFunction unary_function(Op op);
-/// Likewise for `mod`, `pow` and `atan2`.
+/// Likewise for `mod`, `pow`, `atan2` and `past`.
 BinaryFunction binary_function(Op op);
 
 /// The language's spelling: "sin", "+", "<=".

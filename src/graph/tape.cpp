@@ -75,6 +75,7 @@ void Tape::evaluate(const Memory& memory, std::vector<double>& values) const {
         case Op::lookup: *out = series[node.b]->lookup(v[node.a]); break;
         case Op::call: run_call(*this, node, v); break;
         case Op::result: *out = v[nodes[node.a].c + node.b]; break;
+        case Op::delayed: *out = apply(node.op, v[node.a]); break;
         case Op::pair: break;
         default: *out = apply(node.op, v[node.a], v[node.b], v[node.c]);
         }

@@ -155,6 +155,8 @@ private:
                 fail(start, "a global belongs at the top level, outside any component");
             }
             declarations(Keyword::global, block.statements);
+        } else if (in_.sees(Token::name, 1) && in_.accept_word("history")) {
+            histories(block.statements);
         } else if (in_.sees_word("when") || in_.sees_word("every") || in_.sees_word("at")) {
             block.statements.push_back({event()});
         } else if (heading(block.body)) {
@@ -214,6 +216,17 @@ private:
                                  item.name.at.text()));
             }
             out.push_back({std::move(item)});
+        } while (in_.accept(Token::comma));
+    }
+
+    void histories(Statements& out) {
+        do {
+            Expr name = in_.name();
+            in_.expect(Token::assign,
+                       "'=' and its value before the start, as in history x = 1 + t");
+            Expr value = in_.expression();
+            out.push_back({Initial{
+                .name = std::move(name), .time = {}, .value = std::move(value), .history = true}});
         } while (in_.accept(Token::comma));
     }
 

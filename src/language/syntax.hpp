@@ -64,6 +64,7 @@ struct Initial {
     Expr name;
     Expr time;
     Expr value;
+    bool history = false; ///< `history name = value`, which has no time.
 };
 
 /// `name = value`, for a port or in an event.

@@ -9,6 +9,7 @@
 #include "language/limits.hpp"
 #include "model/inputs.hpp"
 #include "model/passes.hpp"
+#include "model/recalls.hpp"
 #include "odewire/error.hpp"
 
 namespace odewire::model {
@@ -49,6 +50,7 @@ public:
             for_each_expression(system_, at_start, [&](Id& id) { id = inline_names(id); });
         }
         choose_initial_values(draft_, constants, [&](Id id) { return inline_names(id); });
+        choose_histories(draft_, [&](Id id) { return inline_names(id); });
         refuse_start_cycle();
 
         std::vector<bool> follows;
@@ -86,7 +88,8 @@ private:
                 fail_cycle(cycle, start.at);
             }
         }
-        fail_cycle(cycle, draft_.by_name.find(cycle[0])->at);
+        const Symbol* first = draft_.by_name.find(cycle[0]);
+        fail_cycle(cycle, first != nullptr ? first->at : draft_.histories.front().at);
     }
 
     void locate_unset_inputs() {
@@ -255,6 +258,7 @@ private:
 
 void assemble(Draft& draft, Constants& constants) {
     connect_wires(draft);
+    sort_recalls(draft);
     check_names(draft);
     solve_for_derivatives(draft);
     list_variables(draft);

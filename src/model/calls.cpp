@@ -1,7 +1,8 @@
-// What `name(arguments)` means: a function, a table's column, or an initial value.
+// What `name(arguments)` means: a function, a table's column, an initial value or a past one.
 #include <fmt/core.h>
 
 #include "model/lowering.hpp"
+#include "model/recalls.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::model {
@@ -160,11 +161,13 @@ Id Lowering::initial_value(const Expr& expr, const Frame& frame) {
     const Id time = lower(expr.operands[1], frame);
     std::vector<Id> needs = indices(name, frame);
     return agenda_.value_when_known(
-        needs, name.at, frame, [this, &name, time](const Frame& now, std::span<const Id> known) {
-            Symbol& start = draft_.derived(names_.lookup(name, known, now), Symbol::Kind::start,
-                                           name.primes, name.at);
-            draft_.starts.push_back({start.base, name.primes, now.scope, name.at, time});
-            return start.node;
+        needs, name.at, frame, [this, &expr, time](const Frame& now, std::span<const Id> known) {
+            const Expr& called = expr.operands[0];
+            const Start use{&names_.lookup(called, known, now), called.primes, now.scope, called.at,
+                            time};
+            const bool is_present = time == graph_.time() && now.function == nullptr &&
+                                    expr.operands[1].kind == Expr::Kind::name;
+            return recall(draft_, use, expr.at, is_present);
         });
 }
 

@@ -100,7 +100,7 @@ Symbol* Draft::symbol_at(Id node) {
     while (node != none && graph[node].op == graph::Op::symbol &&
            graph[node].bank() == graph::Bank::name) {
         Symbol& found = symbols[graph[node].index()];
-        if (found.kind != Symbol::Kind::pending) {
+        if (found.kind != Symbol::Kind::pending || found.base != nullptr) {
             return &found;
         }
         node = found.value;

@@ -121,6 +121,14 @@ struct Start {
     std::string name() const;
 };
 
+/// `x(...)` with more than a number in it: a past value or an initial one.
+struct Recall {
+    Start use;
+    Span whole;
+    Symbol* result;  ///< Pending. Until it is told which, its value is the time.
+    bool is_present; ///< It is written `x(t)`.
+};
+
 struct DraftEvent {
     const language::Event* syntax;
     std::string name;
@@ -189,6 +197,8 @@ struct Draft {
     SymbolIndex by_name;
     std::vector<Term> terms;
     std::vector<Start> starts;
+    std::vector<Start> histories;
+    std::vector<Recall> recalls;
     std::deque<DraftEvent> events;
     std::pmr::list<Entry> entries{&arena};
 };

@@ -269,8 +269,9 @@ void Expansion::expand(const language::Initial& initial, const Frame& frame) {
             const Expr& name = initial.name;
             const Id time = lowering_.lower(initial.time, now);
             const auto start_one = [&](Symbol& variable, const Expr& value) {
-                draft_.starts.push_back({&variable, name.primes, now.scope, name.at, time,
-                                         lowering_.lower(value, now)});
+                const Start start{&variable, name.primes, now.scope,
+                                  name.at,   time,        lowering_.lower(value, now)};
+                (initial.history ? draft_.histories : draft_.starts).push_back(start);
             };
             if (initial.value.kind != Expr::Kind::list) {
                 start_one(names_.target(name, known, now), initial.value);

@@ -70,6 +70,9 @@ public:
             }
         }
         expansion.finish();
+        for (const Recall& recall : draft.recalls) {
+            draft.starts.push_back(recall.use); // Refused below.
+        }
         graph::Definitions definitions(system_.graph);
         for (const Symbol& symbol : draft.symbols) {
             definitions.define(symbol.node, meaning(symbol));

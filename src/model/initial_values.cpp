@@ -108,7 +108,7 @@ private:
         if (time != none && draft_.graph.uses(time, graph::moving | graph::bit(start_bank))) {
             fail(start.at, fmt::format("{0}(...) is an initial value, so its time must be the "
                                        "start; write {0} alone for the value now, "
-                                       "or {0}*(...) to multiply (delays are not supported)",
+                                       "{0}(t - ...) for a past one, or {0}*(...) to multiply",
                                        primed(start.at.text(), start.primes)));
         }
         std::vector<Anchor>& anchors = draft_.system.anchors;

@@ -63,6 +63,13 @@ void for_each_expression(System& system, bool at_start, const std::function<void
     for (Output& output : system.outputs) {
         offer(output.value, false);
     }
+    for (Delay& delay : system.delays) {
+        offer(delay.value, false);
+    }
+    for (History& history : system.histories) {
+        offer(history.subject, false);
+        offer(history.value, false);
+    }
     for (Event& event : system.events) {
         event.action.for_each_expression([&](Id& id) { offer(id, false); });
     }

@@ -8,6 +8,7 @@
 
 #include "graph/event.hpp"
 #include "graph/graph.hpp"
+#include "graph/past.hpp"
 
 namespace odewire::model {
 
@@ -59,6 +60,20 @@ struct Anchor {
     graph::Id time = graph::none; ///< In terms of inputs; `none` for the 0 that means "the start".
 };
 
+/// What `Op::delayed` number k reads: one name's past, at one place in the model.
+struct Delay {
+    std::string name;
+    graph::Id value = graph::none;
+    std::string use{};      ///< As written: "x(t - tau)".
+    std::string position{}; ///< "file:line:column".
+};
+
+/// What a variable or an input was before the start, where that is not its starting value.
+struct History {
+    graph::Id subject = graph::none;
+    graph::Id value = graph::none;
+};
+
 /// Expressions hold symbols of time, state and input alone: outputs are inlined.
 struct System {
     graph::Graph graph;
@@ -79,6 +94,10 @@ struct System {
     std::vector<std::string> warnings;
     /// As in SBML, NaN is a value that columns and conditions may have, not an error.
     bool allows_nan = false;
+
+    std::vector<Delay> delays;
+    std::vector<History> histories;
+    graph::Pasts pasts; ///< Filled by `resolve_delays`.
 };
 
 /// Throws ModelError if a run over this span would move an initial value from its stated time.

@@ -4,6 +4,7 @@
 
 #include "graph/removable.hpp"
 #include "graph/rewrite.hpp"
+#include "model/delays.hpp"
 #include "odewire/error.hpp"
 #include "text/suggest.hpp"
 
@@ -21,13 +22,15 @@ solve::Equations equations_of(const model::System& system) {
     for (const model::Output& output : system.outputs) {
         equations.outputs.push_back(output.value);
     }
+    equations.pasts = system.pasts;
     return equations;
 }
 
 } // namespace
 
 Compiled::Compiled(model::System system, const Stopwatch& stopwatch)
-    : system_(std::move(system)), problem_(equations_of(system_)),
+    : written_(system.delays.empty() ? std::nullopt : std::optional(system)),
+      system_(model::resolve_delays(std::move(system))), problem_(equations_of(system_)),
       build_seconds_(stopwatch.seconds()) {}
 
 std::vector<std::string> Compiled::warnings() const {

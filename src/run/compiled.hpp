@@ -17,7 +17,10 @@ public:
     /// `stopwatch` was started when the system began to be built.
     Compiled(model::System system, const Stopwatch& stopwatch);
 
+    /// As it is solved, with inputs of the solver's own after the model's.
     const model::System& system() const { return system_; }
+    /// As it was built.
+    const model::System& written() const { return written_ ? *written_ : system_; }
     const solve::Problem& problem() const { return problem_; }
     double build_seconds() const { return build_seconds_; }
     std::string_view backend() const { return problem_.plain().dynamics().rates().backend(); }
@@ -50,6 +53,7 @@ private:
     solve::Routine starting_values() const;
     std::optional<std::vector<double>> complete_with_numbers(std::span<const double> given) const;
 
+    std::optional<model::System> written_; // If that differs.
     model::System system_;
     solve::Problem problem_;
     double build_seconds_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "run/autopsy.hpp"
+#include "run/delay_check.hpp"
 #include "show/expression.hpp"
 #include "solve/jumps/events.hpp"
 #include "text/number.hpp"
@@ -204,6 +205,14 @@ std::string reason(const model::System& system, const solve::Integrator& integra
                            event().name);
     case Failure::bad_assignment:
         return inquiry.bad_assignment(event());
+    case Failure::negative_delay:
+        return negative_delay(system, failure.index, integrator.workspace());
+    case Failure::stuck_delay:
+        return "a delay that depends on the state is caught at a jump in the past, which sends it "
+               "back from either side, so the solution ends here";
+    case Failure::long_past:
+        return "the past that the delays may read has outgrown 2 GB; bound a varying delay, as in "
+               "x(t - min(lag, 10)), and ask for rows in place of a dense solution";
     default:
         break;
     }

@@ -4,6 +4,7 @@
 
 #include "odewire/error.hpp"
 #include "run/compiled.hpp"
+#include "run/delay_check.hpp"
 #include "run/diagnosis.hpp"
 #include "solve/base/grid.hpp"
 
@@ -37,7 +38,7 @@ Family::Family(std::shared_ptr<const model::Source> source, Settings settings,
       base_(compile(*source_, settings_, stopwatch)) {}
 
 const model::System& Family::system() const {
-    return base_->system();
+    return base_->written();
 }
 
 std::shared_ptr<const Family> Family::with(const Settings& set) const {
@@ -104,6 +105,7 @@ Instance instance_of(std::shared_ptr<const Compiled> compiled, std::span<const d
     values.resize(layout.state_slot());
     instance.inputs = std::move(values);
     model::check_span(instance.system(), instance.inputs, instance.from, instance.to);
+    check_delays(instance);
     return instance;
 }
 

@@ -30,6 +30,7 @@ void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns
     solve::Settings settings = solver_settings(options_, instance);
     times_->request(settings);
     settings.reports_segments = sink_.wants_segments();
+    settings.keeps_past = options_.dense;
 
     if (columns_ != columns) {
         columns_ = columns;

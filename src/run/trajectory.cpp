@@ -17,6 +17,7 @@ void Trajectory::add(const solve::Segment& segment, const solve::Integrator& int
 
 void Trajectory::close(const solve::Integrator& integrator) {
     const solve::Workspace& w = integrator.workspace();
+    history_ = integrator.delays() != nullptr ? integrator.delays()->history() : nullptr;
     add({w.time(),
          w.time(),
          w.time(),

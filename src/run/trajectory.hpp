@@ -30,6 +30,7 @@ private:
     std::shared_ptr<const Columns> columns_;
     std::vector<Piece> pieces_;
     std::vector<std::vector<double>> inputs_;
+    std::shared_ptr<const solve::History> history_; // The inputs hold handles into it.
     std::size_t numbers_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "io/cell.hpp"
 #include "show/listing.hpp"
+#include "show/translate.hpp"
 #include "show/views.hpp"
 
 namespace odewire::show {
@@ -60,6 +61,7 @@ void set_in_latex(model::System& system) {
     convert(system.variables);
     convert(system.inputs);
     convert(system.outputs);
+    convert(system.delays);
     system.time_name = latex_name(system.time_name);
 }
 
@@ -116,6 +118,7 @@ std::string latex_name(std::string_view name) {
 
 std::string as_latex(model::System system) {
     const std::vector<Equation> equations = equations_of(system);
+    name_delayed_values(system);
     set_in_latex(system);
     const Listing listing(system, Notation::latex);
     std::string lines;
@@ -144,6 +147,9 @@ std::string as_latex(model::System system) {
     }
     for (std::size_t i = 0; i < system.variables.size(); ++i) {
         add(system.variables[i].name + listing.start_suffix, listing.initial_values[i]);
+    }
+    for (const Definition& history : listing.histories) {
+        add(fmt::format("{} \\text{{ before the start}}", history.name), history.text);
     }
     for (std::size_t i = 0; i < system.inputs.size(); ++i) {
         add(system.inputs[i].name, listing.inputs[i]);

@@ -53,6 +53,10 @@ public:
             return choice(node);
         case Op::result:
             return external(node);
+        case Op::delayed:
+            return past_value(system_.delays[node.b].name + std::string(node.c, '\''), node.a);
+        case Op::past:
+            return past_value(recorded_by(node.b), node.a);
         default:
             return graph::is_comparison(node.op) ? comparison(node) : builtin(node);
         }
@@ -189,6 +193,21 @@ private:
         }
         const std::string name(latex_ && node.op == Op::gamma ? "Gamma" : graph::spelling(node.op));
         return graph::arity(node.op) == 1 ? call(name, {node.a}) : call(name, {node.a, node.b});
+    }
+
+    Layout past_value(const std::string& name, Id time) const {
+        return {Level::atom, {name + either("(", "\\!\\left("), time, either(")", "\\right)")}};
+    }
+
+    std::string recorded_by(Id handle) const {
+        for (const auto& [symbol, slot] : system_.pasts.recorded) {
+            if (graph_[handle].op == Op::symbol && graph_[handle].index() == slot) {
+                const std::size_t i = graph_[symbol].index();
+                return graph_[symbol].bank() == graph::Bank::state ? system_.variables[i].name
+                                                                   : system_.inputs[i].name;
+            }
+        }
+        return "past";
     }
 
     Layout external(const Node& result) const {

@@ -47,6 +47,9 @@ Roots roots_of(const model::System& system) {
     for (const model::Output& output : system.outputs) {
         roots.running.push_back(output.value);
     }
+    for (const model::History& history : system.histories) {
+        roots.running.push_back(history.value);
+    }
     for (const model::Event& event : system.events) {
         const graph::Event& action = event.action;
         roots.at_start.insert(roots.at_start.end(), {action.period, action.first, action.last});
@@ -150,6 +153,9 @@ Listing::Listing(const model::System& system, Notation notation)
     for (const model::Variable& variable : system.variables) {
         rates.push_back(running.text(variable.rate));
         initial_values.push_back(variable.initial == none ? "" : at_start.text(variable.initial));
+    }
+    for (const auto& [subject, value] : system.histories) {
+        histories.push_back({running.text(subject), running.text(value)});
     }
     std::unordered_map<std::string_view, std::size_t> output_named;
     for (const model::Output& output : system.outputs) {

@@ -42,6 +42,7 @@ struct Listing {
     Listing(const model::System& system, Notation notation);
 
     std::vector<std::string> rates, initial_values, inputs, outputs;
+    std::vector<Definition> histories;
     std::vector<Definition> shared;          ///< Subexpressions of rates, outputs and events.
     std::vector<Definition> shared_at_start; ///< Those of whatever is read once.
     std::string start_suffix;                ///< "(0)", or the start where 0 will not do.

@@ -120,6 +120,9 @@ std::string initial_lines(const model::System& system, const Listing& listing) {
         lines += value.empty() ? comment("A run must set " + left)
                                : wrapped(fmt::format("{} = {}", left, value));
     }
+    for (const Definition& history : listing.histories) {
+        lines += wrapped(fmt::format("history {} = {}", history.name, history.text));
+    }
     return lines;
 }
 

@@ -4,6 +4,7 @@
 
 #include "graph/derive.hpp"
 #include "io/format.hpp"
+#include "model/delays.hpp"
 #include "show/listing.hpp"
 #include "show/views.hpp"
 
@@ -69,6 +70,8 @@ std::string as_ports(const model::System& system) {
 }
 
 std::string as_jacobian(model::System system) {
+    model::refuse_delays(system, "a Jacobian of the present values",
+                         "'steady' gives the equilibrium and the modes about it");
     std::vector<graph::Id> rates;
     rates.reserve(system.variables.size());
     for (const model::Variable& variable : system.variables) {
@@ -109,6 +112,10 @@ std::string as_json(const model::System& system) {
     const auto time_json = [&](graph::Id time) {
         return time == graph::none ? io::Json() : io::Json(listing.at_start.text(time));
     };
+    io::Json histories = io::Json::object();
+    for (const Definition& history : listing.histories) {
+        histories.add(history.name, history.text);
+    }
     return io::Json::object()
                .add("variables", names_json(system.variables))
                .add("inputs", names_json(system.inputs))
@@ -120,6 +127,7 @@ std::string as_json(const model::System& system) {
                .add("to", time_json(system.to))
                .add("rates", texts_json(system.variables, listing.rates))
                .add("initial_values", texts_json(system.variables, listing.initial_values))
+               .add("histories", histories)
                .add("defaults", texts_json(system.inputs, listing.inputs))
                .add("definitions", definitions)
                .text() +

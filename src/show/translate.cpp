@@ -79,6 +79,9 @@ void respell_names(model::System& system, std::vector<std::string>& remarks) {
     for (std::string& column : system.columns) {
         twins.push_back(&column);
     }
+    for (model::Delay& delay : system.delays) {
+        twins.push_back(&delay.name);
+    }
     for (std::string* name : twins) {
         *name = changes.contains(*name) ? changes[*name] : *name;
     }
@@ -173,6 +176,18 @@ std::set<std::string> find_obstacles(model::System& system) {
             obstacles.insert(
                 fmt::format("the outside function '{}'", graph.external(graph[id].b)->name));
         }
+        if (graph[id].op == Op::delayed && graph[id].c > 0) {
+            obstacles.insert(fmt::format("the rate of '{}'", system.delays[graph[id].b].use));
+        }
+    }
+    for (const auto& [subject, value] : system.histories) {
+        const bool is_input = graph[subject].bank() == graph::Bank::input;
+        if (const std::size_t i = graph[subject].index();
+            is_input || graph.uses(value, bit(graph::Bank::state))) {
+            obstacles.insert(fmt::format("the history of '{}'", is_input
+                                                                    ? system.inputs[i].name
+                                                                    : system.variables[i].name));
+        }
     }
     const auto assigns = [](const model::Event& event) {
         return !event.action.assignments.empty();
@@ -202,8 +217,33 @@ std::set<std::string> find_obstacles(model::System& system) {
 
 } // namespace
 
+void name_delayed_values(model::System& system) {
+    if (system.delays.empty()) {
+        return;
+    }
+    std::unordered_set<std::string> names;
+    const auto gather = [&](const auto& parts) {
+        for (const auto& part : parts) {
+            names.insert(part.name);
+        }
+    };
+    gather(system.variables);
+    gather(system.inputs);
+    gather(system.outputs);
+    for (model::Delay& delay : system.delays) {
+        if (!names.contains(delay.name) || graph::function_named(delay.name)) {
+            delay.name = "_delayed";
+            for (int k = 2; !names.insert(delay.name).second; ++k) {
+                delay.name = fmt::format("_delayed{}", k);
+            }
+            system.outputs.push_back({delay.name, delay.value});
+        }
+    }
+}
+
 std::vector<std::string> fit_to_language(model::System& system) {
     std::vector<std::string> remarks;
+    name_delayed_values(system);
     std::set<std::string> obstacles = find_obstacles(system);
     check_simultaneous(system, obstacles, remarks);
     if (!obstacles.empty()) {

@@ -85,6 +85,12 @@ void add_system(Digest& digest, const model::System& system) {
         digest.add(event.action.stops);
         event.action.for_each_expression([&](graph::Id id) { roots.push_back(id); });
     }
+    for (const model::Delay& delay : system.delays) {
+        roots.push_back(delay.value);
+    }
+    for (const model::History& history : system.histories) {
+        roots.insert(roots.end(), {history.subject, history.value});
+    }
     std::erase(roots, graph::none);
     const graph::Tape tape(system.graph, roots);
     digest.add(tape.nodes, tape.roots);

@@ -101,7 +101,7 @@ void Sweep::Plan::probe(const std::shared_ptr<const run::Family>& given_family,
                         std::size_t number) {
     run.set = settings_of(design, number);
     family = options.run.set.empty() ? given_family : given_family->with(options.run.set);
-    if (&family->instantiate(run).system() != &family->system()) {
+    if (&family->instantiate(run).compiled->written() != &family->system()) {
         // A number in place of a formula needs one new build, and not one for each number.
         family = family->with(run.set);
     }

@@ -166,7 +166,7 @@ TEST(InitialValues, MayUseInputsAndEachOther) {
                 "'stok' has no rate equation, so it has no initial value; did you mean 'stock'?"));
     EXPECT_TRUE(refuses("x' = 1; x'(0) = 1", "is of order 1"));
     EXPECT_TRUE(refuses("x' = 1; x(0) = 1; x(0) = 1", "'x(0)' is defined twice"));
-    EXPECT_TRUE(refuses("x' = -x(t - 1)", "delays are not supported"));
+    EXPECT_TRUE(refuses("x' = -x(1 - x)", "x(t - ...) for a past one"));
     EXPECT_TRUE(refuses("x'(t) = -x(t)", "write a variable without its time, as in x' = -x"));
     EXPECT_TRUE(refuses("x'' = -x; x(0) = 0; x(1) = 1", "boundary value problems"));
     EXPECT_TRUE(refuses("u[1]' = 1; u(0) = 1", "as in u[i](0) = ..."));

@@ -22,6 +22,9 @@ struct Failure : std::exception {
         too_many_events,
         bad_schedule,   ///< Event number `index` has a period, time or delay that makes no sense.
         bad_assignment, ///< Event number `index` assigns something that is not finite.
+        negative_delay, ///< Lookback number `index` has got ahead of the present.
+        stuck_delay,    ///< A delayed time keeps crossing a jump, and gets no further.
+        long_past,      ///< The past that must be kept has outgrown its room.
         interrupted,
     };
 

@@ -41,4 +41,31 @@ void Polynomial::evaluate_slope(double s, double scale, double* slope) const {
     combine(size, slope, nullptr, {terms.data(), degree});
 }
 
+std::pair<graph::Interval, graph::Interval>
+bound_polynomial(Polynomial::Coefficients c, std::size_t degree, double a, double b) {
+    const double middle = (a + b) / 2;
+    const double radius = (b - a) / 2;
+    for (std::size_t done = 0; done < degree; ++done) {
+        for (std::size_t m = degree; m-- > done;) {
+            c[m] += middle * c[m + 1];
+        }
+    }
+    double left = 0;
+    double right = 0;
+    double spread = 0;
+    double slope_spread = 0;
+    for (std::size_t m = degree; m > 0; --m) {
+        left = (left + c[m]) * -radius;
+        right = (right + c[m]) * radius;
+        spread = (spread + std::abs(c[m])) * radius;
+        if (m > 1) {
+            slope_spread = (slope_spread + static_cast<double>(m) * std::abs(c[m])) * radius;
+        }
+    }
+    const graph::Interval value = std::abs(c[1]) >= slope_spread
+                                      ? graph::Interval::between(c[0] + left, c[0] + right)
+                                      : graph::Interval{c[0] - spread, c[0] + spread};
+    return {value, {c[1] - slope_spread, c[1] + slope_spread}};
+}
+
 } // namespace odewire::solve

@@ -1,14 +1,19 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <span>
+#include <utility>
 #include <vector>
+
+#include "graph/interval.hpp"
 
 namespace odewire::solve {
 
 /// The solution across a step, in powers of s, which runs from 0 at its start to 1 at its end.
 struct Polynomial {
     static constexpr std::size_t most_coefficients = 9;
+    using Coefficients = std::array<double, most_coefficients>;
 
     std::size_t size = 0;
     std::size_t degree = 0;
@@ -24,10 +29,23 @@ struct Polynomial {
     double* operator[](std::size_t power) { return coefficients.data() + power * size; }
     const double* operator[](std::size_t power) const { return coefficients.data() + power * size; }
 
+    /// Those of one variable.
+    Coefficients of(std::size_t variable) const {
+        Coefficients found{};
+        for (std::size_t power = 0; power <= degree; ++power) {
+            found[power] = (*this)[power][variable];
+        }
+        return found;
+    }
+
     void evaluate(double s, double* y) const;
     /// The derivative by s, times `scale`.
     void evaluate_slope(double s, double scale, double* slope) const;
 };
+
+/// Bounds from a to b on a polynomial and on its slope, from its expansion about the middle.
+std::pair<graph::Interval, graph::Interval>
+bound_polynomial(Polynomial::Coefficients c, std::size_t degree, double a, double b);
 
 /// Converts coefficients of s*(s - centre)^m, held at power m + 1, to those of plain powers.
 template <class Scalar>

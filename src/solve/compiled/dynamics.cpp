@@ -30,7 +30,7 @@ double cost_of(const graph::Graph& graph, std::span<const Id> roots,
         const Op op = graph[id].op;
         if (op == Op::call) {
             cost += external_cost(*graph.external(graph[id].b));
-        } else if ((op >= Op::sin && op <= Op::lookup) || (op >= Op::mod && op <= Op::atan2)) {
+        } else if ((op >= Op::sin && op <= Op::lookup) || (op >= Op::mod && op <= Op::past)) {
             cost += 40;
         } else if (op == Op::div || op == Op::sqrt) {
             cost += 6;

@@ -62,7 +62,7 @@ Problem::Problem(Equations equations)
       timers_(find_timers(workshop_.graph, events_)),
       watched_events_(find_watched(events_, timers_)),
       lowered_(lower(workshop_.graph, equations.rates, conditions_of(events_, watched_events_),
-                     events_, equations.inputs)),
+                     events_, equations.inputs, equations.pasts)),
       plain_(workshop_, lowered_, {}), switches_(workshop_, guards_of(lowered_.switches)),
       edges_(workshop_, guards_of(lowered_.edges)), cones_(workshop_, squares_of(lowered_.cones)),
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {
@@ -73,6 +73,10 @@ Problem::Problem(Equations equations)
         times.push_back(gate.time);
     }
     gate_times_.emplace(workshop_, times);
+    if (!equations.pasts.lookbacks.empty()) {
+        recollection_ = std::make_unique<const Recollection>(workshop_, lowered_.lags,
+                                                             equations.pasts, written_, events_);
+    }
 }
 
 void Problem::compile_events() {

@@ -6,6 +6,7 @@
 #include "graph/event.hpp"
 #include "solve/compiled/dynamics.hpp"
 #include "solve/compiled/proofs.hpp"
+#include "solve/compiled/recollection.hpp"
 #include "solve/lower/amplifiers.hpp"
 #include "solve/lower/blocks.hpp"
 #include "solve/lower/lower.hpp"
@@ -20,6 +21,7 @@ struct Equations {
     std::vector<graph::Event> events;
     bool allows_nan = false;   ///< An undefined condition is false, not an error.
     std::vector<Id> outputs{}; ///< What else a run may be asked to report.
+    graph::Pasts pasts{};
 };
 
 /// The guards, taken apart for bounding over a step. Their affine parts, the forms, are
@@ -154,6 +156,9 @@ public:
     const Watched& cones() const { return cones_; }
     const Watched& forcing() const { return forcing_; }
 
+    /// Null if nothing looks back.
+    const Recollection* recollection() const { return recollection_.get(); }
+
     const std::vector<graph::Event>& events() const { return events_; }
     const EventRoutines& routines(std::size_t event) const { return *routines_[event]; }
     const Timer& timer(std::size_t event) const { return timers_[event]; }
@@ -189,6 +194,7 @@ private:
     std::optional<Routine> gate_times_;
     std::vector<std::unique_ptr<EventRoutines>> routines_;
     std::vector<std::vector<graph::Node>> targets_;
+    std::unique_ptr<const Recollection> recollection_;
 };
 
 } // namespace odewire::solve

@@ -7,7 +7,8 @@ namespace {
 
 MethodChoice::Needs needs_of(const Problem& problem, const Settings& settings) {
     const Lowered& lowered = problem.lowered();
-    const bool watched = !lowered.switches.empty() || !lowered.edges.empty();
+    const bool watched =
+        !lowered.switches.empty() || !lowered.edges.empty() || problem.recollection() != nullptr;
     const bool limited = !lowered.forcing.empty() || !lowered.gates.empty() ||
                          !problem.events().empty() || !settings.limits.stops.empty() ||
                          !std::isinf(settings.limits.largest);
@@ -49,10 +50,12 @@ void Integrator::run() {
 void Integrator::start() {
     enter_mode(problem_.plain(), w_);
     safeguards_.emplace(Scene{problem_, w_, timeline_, listener_},
-                        Safeguards::Needs{!grid_, settings_.atol.empty(), settings_.limits.count});
+                        Safeguards::Needs{!grid_, settings_.atol.empty(), settings_.limits.count,
+                                          settings_.keeps_past});
     jumps_ = safeguards_->jumps();
-    may_cruise_ = !grid_ && !settings_.reports_steps && settings_.limits.smallest == 0 &&
-                  std::isinf(settings_.limits.largest);
+    delays_ = safeguards_->delays();
+    may_cruise_ = !grid_ && delays_ == nullptr && !settings_.reports_steps &&
+                  settings_.limits.smallest == 0 && std::isinf(settings_.limits.largest);
     timeline_.proposal = grid_ ? std::numeric_limits<double>::infinity() : settings_.limits.first;
     stop_here(true);
 }
@@ -70,7 +73,8 @@ void Integrator::begin_attempt() {
         w_.clock[Clock::step] = timeline_.direction * size;
         step_end_ = timeline_.origin + (timeline_.elapsed + w_.step());
     }
-    interpolated_ = settings_.reports_segments || is_before(next_sample_, step_end_);
+    interpolated_ =
+        settings_.reports_segments || delays_ != nullptr || is_before(next_sample_, step_end_);
     if (may_cruise_) {
         allow_cruising();
     }
@@ -111,6 +115,18 @@ void Integrator::land_on_target() {
     }
     w_.clock[Clock::step] = step;
     step_end_ = timeline_.target;
+}
+
+Verdict Integrator::judge_with_delays() {
+    constexpr double share_if_unsettled = 0.4;
+    Stepper& stepper = methods_.stepper();
+    delays_->set_iterating(one_step() != nullptr);
+    if (one_step() != nullptr && delays_->overlaps() &&
+        !delays_->settle([&](Polynomial& along) { stepper.interpolant(along); },
+                         [&] { attempt(); })) {
+        return {false, share_if_unsettled};
+    }
+    return stepper.judge(true);
 }
 
 void Integrator::finish_attempt(Verdict verdict) {
@@ -171,6 +187,9 @@ void Integrator::reject(double factor) {
 }
 
 void Integrator::accept(double factor) {
+    if (delays_ != nullptr) {
+        delays_->record(step_);
+    }
     ++w_.stats.steps;
     const bool reviews = methods_.count_step();
     step_end_ = step_.end();

@@ -19,6 +19,7 @@ struct Settings {
     bool samples_inside = false; ///< Whether any sample may fall between the span's ends.
     bool reports_steps = false;
     bool reports_segments = false;
+    bool keeps_past = false; ///< All of the history, for columns that are read after the run.
 };
 
 /// A run is `start`, and then `begin_attempt`, `attempt` and `finish_attempt` until it is finished.
@@ -38,7 +39,9 @@ public:
     void attempt();
     void finish_attempt() { finish_attempt(judge()); }
     /// The two halves of that, for a caller who takes several runs through each in turn.
-    Verdict judge() { return methods_.stepper().judge(interpolated_); }
+    Verdict judge() {
+        return delays_ != nullptr ? judge_with_delays() : methods_.stepper().judge(interpolated_);
+    }
     void finish_attempt(Verdict verdict);
 
     // Several runs can share one `attempt`: run `Dynamics::fused` with lanes on copies of their
@@ -55,6 +58,8 @@ public:
     const Problem& problem() const { return problem_; }
     const Settings& settings() const { return settings_; }
     const Mode& mode() const { return jumps_ != nullptr ? jumps_->mode() : problem_.plain(); }
+    /// Null if the model never looks back.
+    const Delays* delays() const { return delays_; }
     double direction() const { return timeline_.direction; }
 
 private:
@@ -81,6 +86,7 @@ private:
     bool is_allowed(double size) const;
     void land_on_target();
     void allow_cruising();
+    Verdict judge_with_delays();
     Safeguard::Refusal inspect_step();
     void reject(double factor);
     void accept(double factor);
@@ -94,6 +100,7 @@ private:
     MethodChoice methods_;
     std::optional<Safeguards> safeguards_;
     Jumps* jumps_ = nullptr;
+    Delays* delays_ = nullptr;
     std::optional<Grid> grid_; // Of fixed steps.
     Step step_;
 

@@ -8,6 +8,7 @@ namespace odewire::solve {
 
 /// If `discontinuous`, the steppers' past no longer holds.
 void Integrator::stop_here(bool discontinuous) {
+    discontinuous = delays_ != nullptr ? delays_->turn(discontinuous) : discontinuous;
     const bool jumps = discontinuous && jumps_ != nullptr;
     consults_ = true;
     if (discontinuous) {
@@ -15,6 +16,9 @@ void Integrator::stop_here(bool discontinuous) {
     }
     if (jumps) {
         jumps_->arrive();
+    }
+    if (delays_ != nullptr) {
+        delays_->note_stop(discontinuous);
     }
     report_here(discontinuous);
     if (jumps && !jumps_->stopped() && w_.time() != settings_.to) {
@@ -66,6 +70,9 @@ void Integrator::choose_target() {
     }
     if (jumps_ != nullptr) {
         consider(jumps_->next_event_time());
+    }
+    if (delays_ != nullptr) {
+        timeline_.target = delays_->next_stop(timeline_.target);
     }
 }
 

@@ -13,38 +13,6 @@ constexpr int most_pieces = 20'000;
 /// An external cannot be bounded, so it is sampled on pieces of this share of a step.
 constexpr double sampled_piece = 0.3;
 
-/// Bounds on one variable of a polynomial and on its slope, from its expansion about the middle.
-std::pair<graph::Interval, graph::Interval> bound_polynomial(const Polynomial& polynomial,
-                                                             std::size_t k, double a, double b) {
-    const double middle = (a + b) / 2;
-    const double radius = (b - a) / 2;
-    std::array<double, Polynomial::most_coefficients> c{};
-    for (std::size_t m = 0; m <= polynomial.degree; ++m) {
-        c[m] = polynomial[m][k];
-    }
-    for (std::size_t done = 0; done < polynomial.degree; ++done) {
-        for (std::size_t m = polynomial.degree; m-- > done;) {
-            c[m] += middle * c[m + 1];
-        }
-    }
-    double left = 0;
-    double right = 0;
-    double spread = 0;
-    double slope_spread = 0;
-    for (std::size_t m = polynomial.degree; m > 0; --m) {
-        left = (left + c[m]) * -radius;
-        right = (right + c[m]) * radius;
-        spread = (spread + std::abs(c[m])) * radius;
-        if (m > 1) {
-            slope_spread = (slope_spread + static_cast<double>(m) * std::abs(c[m])) * radius;
-        }
-    }
-    const graph::Interval value = std::abs(c[1]) >= slope_spread
-                                      ? graph::Interval::between(c[0] + left, c[0] + right)
-                                      : graph::Interval{c[0] - spread, c[0] + spread};
-    return {value, {c[1] - slope_spread, c[1] + slope_spread}};
-}
-
 bool is_inside(graph::Interval range, graph::Interval bound) {
     return is_within(range, bound.low) && is_within(range, bound.high);
 }
@@ -76,8 +44,8 @@ void CrossingSearch::expand_forms() {
 void CrossingSearch::bound_piece(double from, double to) {
     form_bounds_.resize(2 * along_.size);
     for (std::size_t k = 0; k < along_.size; ++k) {
-        std::tie(form_bounds_[2 * k], form_bounds_[2 * k + 1]) =
-            bound_polynomial(along_, k, segment_->fraction(from), segment_->fraction(to));
+        std::tie(form_bounds_[2 * k], form_bounds_[2 * k + 1]) = bound_polynomial(
+            along_.of(k), along_.degree, segment_->fraction(from), segment_->fraction(to));
     }
     const auto leaf = [this](const graph::Node& symbol) {
         return symbol.bank() == Bank::work ? form_bounds_[symbol.index()]

@@ -117,7 +117,7 @@ void find_forcing(graph::Graph& graph, Lowered& lowered) {
                 node.bank() == graph::Bank::time || lowered.clocks[node.index()] != graph::none;
             own = timed ? Follows::line : Follows::more;
         } else if (!keeps_affine(graph, node)) {
-            own = node.op == Op::call ? Follows::more : Follows::curve;
+            own = node.op == Op::call || node.op == Op::past ? Follows::more : Follows::curve;
         }
         for (int k = 0; k < arity(node.op); ++k) {
             own = std::max(own, follows[node.operand(k)]);

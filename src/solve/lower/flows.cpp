@@ -20,6 +20,10 @@ Flows::Flows(graph::Graph& graph, const Lowered& lowered, std::span<const graph:
         level_slots.push_back(gate.slot);
         changes[gate.slot] = true;
     }
+    for (const Lag& lag : lowered.lags.all) {
+        level_slots.push_back(lag.nearness);
+        changes[lag.nearness] = true;
+    }
     std::vector<Id> bases;
     for (const graph::Event& event : events) {
         for (const auto& [target, value, scale] : event.assignments) {

@@ -108,7 +108,7 @@ void add_fallbacks(Graph& graph, std::span<const Id> originals, Lowered& lowered
 } // namespace
 
 Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> conditions,
-              std::span<const graph::Event> events, std::size_t inputs) {
+              std::span<const graph::Event> events, std::size_t inputs, const graph::Pasts& pasts) {
     std::vector<Id> roots(rates.begin(), rates.end());
     for (const Id condition : conditions) {
         roots.push_back(graph.truth(condition));
@@ -121,6 +121,7 @@ Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> condi
         return lowered;
     }
     roots = graph::with_limits(graph, roots);
+    lowered.lags = separate_lags(graph, pasts, events, roots, lowered.input_slots);
     find_cones(graph, std::span(roots).first(rates.size()), lowered);
     roots = round_off_cones(graph, lowered.cones, std::move(roots));
     lowered.clamped = nodes_with_edges(graph, roots);
@@ -128,6 +129,13 @@ Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> condi
     const auto first_condition = held.roots.begin() + std::ssize(rates);
     lowered.rates.assign(held.roots.begin(), first_condition);
     lowered.conditions.assign(first_condition, held.roots.end());
+    if (!lowered.lags.all.empty()) {
+        std::vector<Id> readers = held.roots;
+        for (const Switch& each : lowered.switches) {
+            readers.push_back(each.argument);
+        }
+        hold_lag_times(graph, readers, lowered.lags);
+    }
 
     find_forcing(graph, lowered);
     mask_idle_branches(graph, lowered, held.edge_sites, find_steep_sites(graph, lowered.rates));

@@ -6,6 +6,7 @@
 
 #include "graph/event.hpp"
 #include "graph/interval.hpp"
+#include "solve/lower/lags.hpp"
 
 namespace odewire::solve {
 
@@ -98,12 +99,14 @@ struct Lowered {
     std::vector<Id> clamped; ///< The user's nodes that have an edge, in increasing order.
     std::vector<Id> forcing; ///< Terms of the rates that are curved functions of time alone.
     std::vector<Id> clocks;  ///< Each variable's rate if that is constant and not 0, or `none`.
+    Lags lags;
     std::size_t input_slots = 0;
 };
 
 /// `events` are only asked what they assign.
 Lowered lower(graph::Graph& graph, std::span<const Id> rates, std::span<const Id> conditions,
-              std::span<const graph::Event> events, std::size_t inputs);
+              std::span<const graph::Event> events, std::size_t inputs,
+              const graph::Pasts& pasts = {});
 
 /// Expressions that follow their conditions freely, but for the `held` switches.
 std::vector<Id> lower_freely(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,

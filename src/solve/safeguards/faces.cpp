@@ -145,7 +145,9 @@ void Faces::find_needed_depths(const Fates& fates) {
             (is_plain || premises_.signs().is_never_negative(i))) {
             needed_[i] = std::min(needed_[i], is_plain ? 0 : courtesy_depth);
         }
-        needed_[i] = fates.dies[i] && !fates.seeds[i] ? needed_[i] : 0;
+        needed_[i] = fates.dies[i] && !fates.seeds[i] && !problem_.lowered().lags.is_read(i)
+                         ? needed_[i]
+                         : 0;
         followed.emplace_back(std::max(needed_[i], size_of(i) / w_.peak(i)), i);
     }
     // A variable needs its feeders as far down as it is itself. The deepest ask first.

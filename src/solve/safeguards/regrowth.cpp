@@ -69,6 +69,10 @@ Regrowth::Regrowth(const Scene& scene)
       last_look_(w_.time()), last_restart_(last_look_) {
     for (std::size_t i = 0; i < w_.size; ++i) {
         tracks_[i] = {w_.now.y[i], w_.now.y[i]};
+        if (problem_.lowered().lags.is_read(i)) {
+            delayed_blocks_.resize(w_.size);
+            delayed_blocks_[problem_.blocks().of[i]] = true;
+        }
     }
 }
 
@@ -128,7 +132,8 @@ bool Regrowth::find_still(double end) {
         track.pace = std::fmin(pace(track.moved, end - last_look_),
                                pace(std::abs(y - w_.now.y[i]), end - w_.time()));
         track.still = std::abs(y - w_.now.y[i]) <= reach &&
-                      track.pace * timeline_.span() < fastest_still_pace && w_.alarms()[i] >= 0;
+                      track.pace * timeline_.span() < fastest_still_pace && w_.alarms()[i] >= 0 &&
+                      (delayed_blocks_.empty() || !delayed_blocks_[problem_.blocks().of[i]]);
         any = any || (track.still && has_arrived(i));
     }
     last_look_ = end;

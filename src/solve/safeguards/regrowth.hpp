@@ -36,6 +36,7 @@ private:
     std::optional<Id> unstable_variable(double least_growth) const;
 
     std::vector<Track> tracks_;
+    std::vector<bool> delayed_blocks_; // The Jacobian does not tell whether these are stable.
     const graph::Pattern* pattern_ = nullptr;
     std::vector<double> middle_;
     std::vector<double> jacobian_;

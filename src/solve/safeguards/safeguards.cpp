@@ -24,15 +24,21 @@ template <class Kind, class... Arguments> Kind* Safeguards::add(Arguments&&... a
 // Those that may refuse a step come before those that cut it, and they before those that learn from
 // it. Those that move a start come before those that measure it.
 Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
-    constexpr std::size_t most = 12;
+    constexpr std::size_t most = 13;
     const Lowered& lowered = scene.problem.lowered();
     all_.reserve(most);
     add<Watchdog>(scene, needs.most_attempts, needs.adaptive);
     if (needs.adaptive && !lowered.steep.empty()) {
         add<Leaps>(scene, premises_);
     }
+    if (scene.problem.recollection() != nullptr) {
+        delays_ = add<Delays>(scene, Delays::Needs{needs.adaptive, needs.keeps_past});
+    }
     if (!lowered.switches.empty() || !lowered.gates.empty() || !scene.problem.events().empty()) {
         jumps_ = add<Jumps>(scene, needs.adaptive);
+    }
+    if (delays_ != nullptr) {
+        delays_->work_with(jumps_);
     }
     if (needs.adaptive && !lowered.cones.empty()) {
         add<Cones>(scene, jumps_);

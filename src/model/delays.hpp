@@ -1,0 +1,19 @@
+// From the past values that a model names to those that a run keeps.
+#pragma once
+
+#include "model/system.hpp"
+
+namespace odewire::model {
+
+/// Replaces each `Op::delayed` by its formula over histories and readings of `Op::past`, and fills
+/// `System::pasts`. The start and the handles become inputs, after the model's own.
+/// Throws ModelError if something is defined in terms of its own past.
+System resolve_delays(System system);
+
+/// The system with every past value taken for the present one, as it is in an equilibrium.
+System without_delays(System system);
+
+/// Throws ModelError if the system has a delay: `what` cannot handle that, and `instead` can.
+void refuse_delays(const System& system, std::string_view what, std::string_view instead);
+
+} // namespace odewire::model
