@@ -11,6 +11,13 @@
 
 namespace odewire::model {
 
+/// One of SBML's. The system calls its amount `id`, and its concentration `[id]`.
+struct Species {
+    std::string id;
+    std::string compartment;
+    bool means_amount = false; ///< Where SBML and PEtab write the bare id.
+};
+
 /// A model before flattening. Immutable, so threads may share it.
 class Source {
 public:
@@ -19,6 +26,7 @@ public:
     /// The system with all of the settings built in as its defaults: numbers, expressions and
     /// tables. Throws ModelError for a bad model, and for a setting that names nothing settable.
     virtual System build(const Settings& settings) const = 0;
+    virtual std::vector<Species> species() const { return {}; }
 };
 
 /// A model in the language. `origin` names it in messages and anchors relative paths.

@@ -110,6 +110,17 @@ public:
         return model::source_from_system(std::move(system))->build(plain);
     }
 
+    std::vector<model::Species> species() const override {
+        std::vector<model::Species> all;
+        for (const Quantity& quantity : network_.quantities) {
+            if (quantity.kind == Kind::species) {
+                all.push_back({quantity.id, network_.quantities[quantity.compartment].id,
+                               quantity.means_amount});
+            }
+        }
+        return all;
+    }
+
 private:
     Network network_;
 };

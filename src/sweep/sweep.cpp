@@ -5,10 +5,10 @@
 #include <thread>
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include "run/compiled.hpp"
 #include "run/family.hpp"
+#include "sweep/cores.hpp"
 #include "sweep/resumable_file.hpp"
 #include "sweep/tally.hpp"
 #include "sweep/worker.hpp"
@@ -24,17 +24,6 @@ constexpr std::size_t numbers_per_thread = 500'000;
 constexpr std::size_t most_runs_per_batch = 256;
 constexpr double seconds_between_reports = 5e-3;
 
-/// Those that this process may use, which under a job scheduler are not all that there are.
-std::size_t usable_cores() {
-#if defined(__linux__)
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-        return CPU_COUNT(&allowed);
-    }
-#endif
-    return std::max(std::thread::hardware_concurrency(), 1U);
-}
-
 /// The threads of one `Sweep::stream`. The caller's works too, and alone calls the user's code.
 class Team {
 public:
@@ -42,8 +31,7 @@ public:
 
     Team(const Sweep::Plan& plan, RunRange range, const Receiver& receive)
         : plan_(plan), range_(range), receive_(receive),
-          threads_(std::min({plan.options.threads > 0 ? plan.options.threads : usable_cores(),
-                             most_threads, range.size()})),
+          threads_(std::min({thread_count(plan.options.threads), most_threads, range.size()})),
           runs_per_thread_(std::max<std::size_t>(
               numbers_per_thread / (plan.rows_per_run * plan.names.size() + 16), 2)),
           dispatcher_(range, threads_ * runs_per_thread_, threads_) {}

@@ -7,40 +7,20 @@
 #include "analysis/common/formula.hpp"
 #include "analysis/modes/spectrum.hpp"
 #include "odewire/verify.hpp"
-#include "text/utf8.hpp"
+#include "text/arrange.hpp"
 
 namespace odewire {
 namespace analysis {
 namespace {
 
-using Cells = std::vector<std::vector<std::string>>;
+using text::Cells;
+using text::line_width;
+using text::paragraph;
+using text::table;
 
-constexpr std::size_t line_width = 96;
 /// Longer lists lose their middle, and larger matrices are left to JSON.
 constexpr std::size_t most_lines = 12;
 constexpr std::size_t most_matrix_columns = 6;
-
-std::string table(const Cells& rows) {
-    std::vector<std::size_t> widths;
-    const auto width_of = [](const std::string& cell) { return text::characters(cell).size(); };
-    for (const auto& row : rows) {
-        widths.resize(std::max(widths.size(), row.size()));
-        for (std::size_t c = 0; c + 1 < row.size(); ++c) {
-            widths[c] = std::max(widths[c], width_of(row[c]));
-        }
-    }
-    std::string text;
-    for (const auto& row : rows) {
-        text += "  ";
-        for (std::size_t c = 0; c < row.size(); ++c) {
-            text += row[c] +
-                    std::string(c + 1 < row.size() ? widths[c] + 3 - width_of(row[c]) : 0, ' ');
-        }
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
-}
 
 /// Under an optional heading row, the first and last rows of a long table.
 Cells abridged(Cells rows, std::vector<std::string> heading = {}) {
@@ -53,18 +33,6 @@ Cells abridged(Cells rows, std::vector<std::string> heading = {}) {
         rows.insert(rows.begin(), std::move(heading));
     }
     return rows;
-}
-
-std::string paragraph(std::string text) {
-    for (std::size_t first = 0; text.size() - first > line_width;) {
-        const std::size_t space = text.rfind(' ', first + line_width);
-        if (space == std::string::npos || space < first) {
-            break;
-        }
-        text[space] = '\n';
-        first = space + 1;
-    }
-    return text + '\n';
 }
 
 std::string note_lines(const std::vector<std::string>& notes) {
