@@ -2,8 +2,7 @@
 """Runs the SBML Test Suite and the BioModels time courses through the odewire command.
 
 The folder holds `test-suite.tar.xz` and `biomodels/`, each with an `index.tsv`, and `faults/` with
-a `reference.json`. A case passes if it gives the expected numbers, or if it needs a feature that
-odewire refuses and is refused by name.
+a `reference.json`. A case passes only if it gives the expected numbers.
 """
 
 import argparse
@@ -20,8 +19,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-# The suite's tags for what is not supported, and the words that a refusal must contain.
-REFUSED = {"AlgebraicRule": "algebraic", "CSymbolDelay": "delay()", "FastReaction": "fast"}
 BIOMODELS_TOLERANCE = 1e-4
 TIMEOUT_SECONDS = 120
 
@@ -38,7 +35,6 @@ class Case:
     expected: Columns
     absolute: list[float]  # For each column.
     relative: float = 0
-    refusals: tuple[str, ...] = ()
 
 
 def read_csv(text: str) -> tuple[list[str], Columns]:
@@ -48,7 +44,7 @@ def read_csv(text: str) -> tuple[list[str], Columns]:
 
 def read_index(folder: Path, only: list[str]) -> Iterator[dict[str, str]]:
     for row in csv.DictReader((folder / "index.tsv").read_text().splitlines(), delimiter="\t"):
-        if not only or any(part in row["file"] for part in only):
+        if not only or any(part in row["file"] + row.get("tags", "") for part in only):
             yield row
 
 
@@ -65,9 +61,8 @@ def suite_cases(folder: Path, only: list[str]) -> Iterator[Case]:
         names = [f"[{v}]" if v in concentrations else v for v in split_list(settings["variables"])]
         start = float(settings["start"])
         end = start + float(settings["duration"])
-        refusals = tuple(REFUSED[tag] for tag in split_list(row["tags"]) if tag in REFUSED)
         yield Case(
-            group="SBML Test Suite, out of scope" if refusals else "SBML Test Suite",
+            group="SBML Test Suite",
             name=name,
             model=folder / name / row["file"],
             options=[f"--from={start}", f"--to={end}", f"--points={int(settings['steps']) + 1}"],
@@ -75,7 +70,6 @@ def suite_cases(folder: Path, only: list[str]) -> Iterator[Case]:
             expected=read_csv((folder / name / f"{name}-results.csv").read_text())[1][1:],
             absolute=[float(settings["absolute"])] * len(names),
             relative=float(settings["relative"]),
-            refusals=refusals,
         )
 
 
@@ -141,8 +135,6 @@ def fault(command: str, case: Case) -> str | None:
         return f"no result in {TIMEOUT_SECONDS} s"
     if run.returncode == 0:
         return first_difference(case, run.stdout)
-    if run.returncode == 2 and any(words in run.stderr for words in case.refusals):
-        return None
     return f"exit status {run.returncode}: {run.stderr.strip()}"
 
 
@@ -164,7 +156,7 @@ def check(command: str, cases: Iterable[Case], jobs: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("only", nargs="*", help="parts of the names of the cases to run")
+    parser.add_argument("only", nargs="*", help="parts of the names or tags of the cases to run")
     parser.add_argument("--command", default="build/release/odewire")
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_intermixed_args()

@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 #include <libxml/uri.h>
+#include <md5.h>
 #include <sbml/Model.h>
 #include <sbml/SBMLReader.h>
 #include <sbml/conversion/ConversionProperties.h>
@@ -98,6 +99,12 @@ CompSBMLDocumentPlugin* comp_of(SBMLDocument& document) {
     return dynamic_cast<CompSBMLDocumentPlugin*>(document.getPlugin("comp"));
 }
 
+std::string md5_of(std::string_view bytes) {
+    std::array<char, MD5_DIGEST_STRING_LENGTH> digits{};
+    return MD5Data(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(),
+                   digits.data());
+}
+
 /// The documents that a composed model draws on. They are read here, as carefully as the first,
 /// and renamed to addresses that only `Lender` answers, so libSBML itself opens nothing.
 class Shelf {
@@ -105,9 +112,11 @@ public:
     struct File {
         SBMLDocument* document;
         std::string path;
+        std::string md5{};
     };
 
-    explicit Shelf(const language::FileReader& read) : read_(read) {}
+    Shelf(const language::FileReader& read, std::vector<std::string>& warnings)
+        : read_(read), warnings_(warnings) {}
 
     /// Reads all that the model needs, and checks that flattening it will end.
     void visit(const File& file, Model& model, std::size_t depth) {
@@ -130,6 +139,18 @@ public:
     /// Those that were visited, each with its file's path.
     const auto& models() const { return models_; }
     bool rescales_time() const { return rescales_time_; }
+
+    /// A message of libSBML's, with paths in place of addresses.
+    std::string with_paths(std::string message) const {
+        for (auto file = files_.rbegin(); file != files_.rend(); ++file) { // "/10" before "/1".
+            const auto& [address, found] = *file;
+            for (auto at = message.find(address); at != std::string::npos;
+                 at = message.find(address, at + found.path.size())) {
+                message.replace(at, address.size(), found.path);
+            }
+        }
+        return message;
+    }
 
     const SBMLDocument* find(const std::string& address) const {
         const auto found = files_.find(address);
@@ -189,21 +210,42 @@ private:
         }
     }
 
+    void check(const ExternalModelDefinition& link, const File& file, const std::string& origin) {
+        const SBMLDocument& found = *file.document;
+        if (found.getLevel() != link.getLevel() || found.getVersion() != link.getVersion()) {
+            fail(
+                origin, link.getLine(),
+                fmt::format("the external model '{}' is SBML Level {} Version {}, but this file is "
+                            "Level {} Version {}; convert one of them",
+                            file.path, found.getLevel(), found.getVersion(), link.getLevel(),
+                            link.getVersion()));
+        }
+        if (link.isSetMd5() && strcasecmp(link.getMd5().c_str(), file.md5.c_str()) != 0) {
+            warnings_.push_back(
+                fmt::format("{}:{}: the external model '{}' has changed since it was "
+                            "linked: its md5 is {}, not {}",
+                            origin, link.getLine(), file.path, file.md5, link.getMd5()));
+        }
+    }
+
     const File& fetch(ExternalModelDefinition& link, const std::string& origin) {
         if (!files_.contains(link.getSource())) {
             const std::string path = locate(link, origin).string();
             const auto [entry, is_new] =
                 addresses_.try_emplace(path, fmt::format("odewire://shelf/{}", files_.size()));
             if (is_new) {
-                documents_.push_back(parse_document(bytes_at(path, link, origin), path));
-                files_.emplace(entry->second, File{documents_.back().get(), path});
+                const std::string bytes = bytes_at(path, link, origin);
+                documents_.push_back(parse_document(bytes, path));
+                files_.emplace(entry->second, File{documents_.back().get(), path, md5_of(bytes)});
             }
+            check(link, files_.at(entry->second), origin);
             link.setSource(entry->second);
         }
         return files_.at(link.getSource());
     }
 
     const language::FileReader& read_;
+    std::vector<std::string>& warnings_;
     std::vector<std::unique_ptr<SBMLDocument>> documents_;
     std::map<std::string, std::string> addresses_; ///< By path.
     std::map<std::string, File> files_;            ///< By address.
@@ -242,8 +284,9 @@ private:
     int position_ = registry_.getNumResolvers();
 };
 
-void flatten(SBMLDocument& document, const std::string& origin, const language::FileReader& read) {
-    Shelf shelf(read);
+void flatten(SBMLDocument& document, const std::string& origin, const language::FileReader& read,
+             std::vector<std::string>& warnings) {
+    Shelf shelf(read, warnings);
     shelf.visit({&document, origin}, *document.getModel(), 0);
     const Registration registration{Lender(shelf)};
     for (const auto& [model, path] : shelf.models()) {
@@ -257,7 +300,11 @@ void flatten(SBMLDocument& document, const std::string& origin, const language::
     conversion.addOption("flatten comp", true);
     conversion.addOption("performValidation", false);
     const int status = document.convert(conversion);
-    refuse_errors(document, origin);
+    try {
+        refuse_errors(document, origin);
+    } catch (const ModelError& error) {
+        throw ModelError(shelf.with_paths(error.what()));
+    }
     if (status != LIBSBML_OPERATION_SUCCESS) {
         fail(origin, 0, "libSBML cannot flatten the submodels");
     }
@@ -267,7 +314,8 @@ void flatten(SBMLDocument& document, const std::string& origin, const language::
 } // namespace
 
 std::unique_ptr<SBMLDocument> read_document(std::string_view bytes, const std::string& origin,
-                                            const language::FileReader& read) {
+                                            const language::FileReader& read,
+                                            std::vector<std::string>& warnings) {
     const PackagePause layout("layout");
     const PackagePause render("render");
     auto document = parse_document(bytes, origin);
@@ -275,7 +323,7 @@ std::unique_ptr<SBMLDocument> read_document(std::string_view bytes, const std::s
         fail(origin, 0, "the SBML file has no <model>");
     }
     if (comp_of(*document) != nullptr) {
-        flatten(*document, origin, read);
+        flatten(*document, origin, read, warnings);
     }
     return document;
 }

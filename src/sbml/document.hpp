@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <sbml/SBMLDocument.h>
 
@@ -13,6 +14,7 @@ namespace odewire::sbml {
 
 /// A document that has a model, with any submodels flattened into it. Throws ModelError.
 std::unique_ptr<SBMLDocument> read_document(std::string_view bytes, const std::string& origin,
-                                            const language::FileReader& read);
+                                            const language::FileReader& read,
+                                            std::vector<std::string>& warnings);
 
 } // namespace odewire::sbml

@@ -82,9 +82,8 @@ Id Formulas::combine(const ASTNode& node, std::span<const Id> operands, const Sc
     if (type == AST_FUNCTION) {
         return call(name_in(node), operands, scope);
     }
-    if (type == AST_FUNCTION_DELAY) {
-        fail(network_.origin, scope.line,
-             "the delay() function is not supported: it makes delay differential equations");
+    if (type == AST_FUNCTION_DELAY && operands.size() == 2) {
+        return past_value(scope.graph.sub(scope.graph.time(), operands[1]), operands[0], scope);
     }
     const Id value = apply_operator(scope.graph, type, operands);
     if (value == none) {
@@ -104,6 +103,21 @@ Id Formulas::resolve(const std::string& name, const Scope& scope) const {
     return value_of(scope.graph, local ? *local : quantity(name, scope.line));
 }
 
+/// A function's body has no numbered delays. It holds an `Op::past` of the value until it is
+/// called.
+Id Formulas::past_value(Id time, Id value, const Scope& scope) {
+    if (&scope.graph != &network_.graph) {
+        return scope.graph.make(graph::Op::past, time, value);
+    }
+    const graph::Node node = scope.graph[value];
+    const bool is_named =
+        node.op == graph::Op::symbol && node.bank() == graph::Bank::name && !is_rate(node);
+    const std::string name = is_named ? network_.quantities[item_of(node)].id : "a formula";
+    network_.delays.push_back({name, value, fmt::format("delay({}, ...)", is_named ? name : "..."),
+                               fmt::format("{}:{}", network_.origin, scope.line)});
+    return scope.graph.make(graph::Op::delayed, time, network_.delays.size() - 1);
+}
+
 /// SBML allows only an identifier, but flattening turns that into a quotient by a conversion
 /// factor.
 Id Formulas::rate_of_value(Id value, const Scope& scope) const {
@@ -116,6 +130,11 @@ Id Formulas::rate_of_value(Id value, const Scope& scope) const {
         return node.bank() == graph::Bank::time ? graph.constant(1)
                                                 : rate_of(graph, item_of(node), node.bank());
     };
+    for (const Id part : graph.reachable({&value, 1})) {
+        if (graph[part].op == graph::Op::past) {
+            fail(network_.origin, scope.line, "a function cannot take the rateOf a delay()");
+        }
+    }
     return graph[value].op == graph::Op::symbol
                ? of_symbol(value)
                : graph::derive_along(graph, {&value, 1}, of_symbol)[0];
@@ -140,6 +159,8 @@ Id Formulas::call(const std::string& name, std::span<const Id> arguments, const 
         const graph::Node node = callee.graph[id];
         if (node.op == graph::Op::constant) {
             copies[id] = scope.graph.constant(node.value());
+        } else if (node.op == graph::Op::past) {
+            copies[id] = past_value(copies[node.a], copies[node.b], scope);
         } else if (node.op != graph::Op::symbol) {
             const auto operand = [&](int k) {
                 return k < graph::arity(node.op) ? copies[node.operand(k)] : 0;

@@ -47,6 +47,7 @@ private:
     Id translate(const ASTNode& root, const Scope& scope);
     Id combine(const ASTNode& node, std::span<const Id> operands, const Scope& scope);
     Id resolve(const std::string& name, const Scope& scope) const;
+    Id past_value(Id time, Id value, const Scope& scope);
     Id rate_of_value(Id value, const Scope& scope) const;
     Id call(const std::string& name, std::span<const Id> arguments, const Scope& scope);
     const Function& function(const std::string& name, const Scope& caller);

@@ -52,11 +52,14 @@ Id add_term(Graph& graph, Id sum, Id coefficient, Id term) {
 
 } // namespace
 
-std::vector<Id> reaction_rates(Network& network) {
+std::vector<Id> reaction_rates(Network& network, bool fast) {
     Graph& graph = network.graph;
     std::vector<Id> rates(network.quantities.size(), none);
     std::vector<Id> undivided(network.quantities.size(), none); // Amounts, owed to concentrations.
     for (const Reaction& reaction : network.reactions) {
+        if (reaction.fast != fast) {
+            continue;
+        }
         const Id law = network.quantities[reaction.quantity].rule;
         for (const auto& [i, stoichiometry] : reaction.changes) {
             const Quantity& species = network.quantities[i];
@@ -74,7 +77,7 @@ std::vector<Id> reaction_rates(Network& network) {
             const Id rest = graph.div(undivided[i], value_of(graph, species.compartment));
             rates[i] = add_term(graph, rates[i], graph.constant(1), rest);
         }
-        if (species.reacts && species.conversion_factor != none) {
+        if (rates[i] != none && species.conversion_factor != none) {
             rates[i] = graph.mul(species.conversion_factor, rates[i]);
         }
     }

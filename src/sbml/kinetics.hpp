@@ -6,7 +6,8 @@
 
 namespace odewire::sbml {
 
-/// For each quantity, the rate at which reactions change it as it is held; `none` if they do not.
-std::vector<Id> reaction_rates(Network& network);
+/// For each quantity, the rate at which the fast reactions, or else the others, change it as it is
+/// held; `none` if they do not.
+std::vector<Id> reaction_rates(Network& network, bool fast);
 
 } // namespace odewire::sbml

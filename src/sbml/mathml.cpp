@@ -113,7 +113,7 @@ void MathScreen::open(const StartTag& tag) {
     const bool is_called =
         is_named(form) && parent.form->name == "apply" && parent.children.empty();
     parent.children += is_called ? operator_form.role : form.role;
-    open_.push_back({&form, parent.operands});
+    open_.push_back({&form, parent.operands, out_.size()});
 
     if (form.name == "cn") {
         read_number_type(tag);
@@ -133,6 +133,15 @@ void MathScreen::open(const StartTag& tag) {
 void MathScreen::close(const XmlName& name) {
     const Form& form = *open_.back().form;
     const std::string& children = open_.back().children;
+    // Some published models put brackets round an <apply> with another.
+    constexpr std::string_view apply = "<apply>";
+    if (const std::size_t start = open_.back().start;
+        form.name == "apply" && children == "v" &&
+        std::string_view(out_).substr(start + apply.size()).starts_with(apply)) {
+        out_.erase(start, apply.size());
+        open_.pop_back();
+        return;
+    }
     if (!matches(children, form.children)) {
         refuse(fmt::format("<{}> must hold {}", name.local, form.wanted));
     }

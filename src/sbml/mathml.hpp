@@ -31,6 +31,7 @@ private:
     struct OpenElement {
         const Form* form;
         std::size_t operands;   ///< Its children so far, and those before it in each ancestor.
+        std::size_t start = 0;  ///< Of its tag in the output.
         std::string children{}; ///< The role of each.
     };
 

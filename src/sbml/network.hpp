@@ -7,8 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "graph/event.hpp"
-#include "graph/graph.hpp"
+#include "model/system.hpp"
 
 namespace odewire::sbml {
 
@@ -26,8 +25,11 @@ struct Quantity {
     Id initial = none; ///< Its initial assignment, or else the number in its attribute.
     Id rule = none;    ///< Its assignment rule, or a reaction's kinetic law.
     Id rate = none;    ///< Its rate rule.
+    bool constant = true;
+    bool algebraic = false; ///< An algebraic rule determines it. If that is solved, it is `rule`.
     bool assigned_by_event = false;
-    bool set_to_formula = false; ///< By a run's settings, so that it may follow time.
+    std::optional<double> setting{}; ///< A number that a run's settings give it.
+    bool set_to_formula = false;     ///< By a run's settings, so that it may follow time.
 
     // Species only.
     std::size_t compartment = 0;
@@ -45,7 +47,13 @@ struct Reaction {
     };
 
     std::size_t quantity;
+    bool fast = false;
     std::vector<Change> changes{};
+};
+
+struct AlgebraicRule {
+    Id zero;
+    std::size_t line;
 };
 
 struct Event {
@@ -66,7 +74,9 @@ struct Network {
     std::vector<Quantity> quantities;
     std::unordered_map<std::string, std::size_t> index; ///< Of the quantities, by id.
     std::vector<Reaction> reactions;
+    std::vector<AlgebraicRule> algebraic_rules;
     std::vector<Event> events;
+    std::vector<model::Delay> delays;
     std::vector<std::string> warnings;
 
     std::optional<std::size_t> find(const std::string& id) const {

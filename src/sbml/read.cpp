@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "sbml/algebraic.hpp"
 #include "sbml/document.hpp"
 #include "sbml/fail.hpp"
 #include "sbml/formulas.hpp"
@@ -32,6 +33,11 @@ public:
         each(model_.getListOfRules(), &NetworkReader::read_rule);
         each(model_.getListOfReactions(), &NetworkReader::read_reaction);
         each(model_.getListOfEvents(), &NetworkReader::read_event);
+        assign_algebraic_rules(network_);
+        if (!network_.algebraic_rules.empty()) {
+            fail(network_.origin, network_.algebraic_rules[0].line,
+                 "algebraic rules that are nonlinear or must be solved together are not supported");
+        }
         supply_defaults();
         if (model_.getNumConstraints() > 0) {
             warn(model_.getConstraint(0)->getLine(), "the model's constraints are not checked");
@@ -56,6 +62,11 @@ private:
 
     Id number_if(bool is_set, double value) { return is_set ? graph_.constant(value) : none; }
 
+    /// Level 1 has no such attribute.
+    template <class Element> bool is_constant(const Element& element) const {
+        return model_.getLevel() > 1 && element.getConstant();
+    }
+
     Quantity& declare(Kind kind, const std::string& id, const SBase& element, Id initial) {
         if (!network_.index.emplace(id, network_.quantities.size()).second) {
             refuse(element, fmt::format("the id '{}' is used twice", id));
@@ -76,12 +87,14 @@ private:
         const bool is_point = compartment.getSpatialDimensionsAsDouble() == 0;
         const bool has_size = compartment.isSetSize() || model_.getLevel() == 1;
         declare(Kind::compartment, compartment.getId(), compartment,
-                has_size ? graph_.constant(compartment.getSize()) : number_if(is_point, 1));
+                has_size ? graph_.constant(compartment.getSize()) : number_if(is_point, 1))
+            .constant = is_constant(compartment);
     }
 
     void declare_parameter(const Parameter& parameter) {
         declare(Kind::parameter, parameter.getId(), parameter,
-                number_if(parameter.isSetValue(), parameter.getValue()));
+                number_if(parameter.isSetValue(), parameter.getValue()))
+            .constant = is_constant(parameter);
     }
 
     void declare_species(const Species& species) {
@@ -90,6 +103,7 @@ private:
                                      has_amount ? graph_.constant(species.getInitialAmount())
                                                 : number_if(species.isSetInitialConcentration(),
                                                             species.getInitialConcentration()));
+        quantity.constant = is_constant(species);
         quantity.initial_is_amount = has_amount;
         quantity.means_amount = species.getHasOnlySubstanceUnits();
         quantity.compartment =
@@ -106,10 +120,6 @@ private:
     }
 
     void declare_reaction(const ::Reaction& reaction) {
-        if (reaction.isSetFast() && reaction.getFast()) {
-            refuse(reaction, fmt::format("fast reactions are not supported, and '{}' is one",
-                                         reaction.getId()));
-        }
         declare(Kind::reaction, reaction.getId(), reaction, none);
         each(reaction.getListOfReactants(), &NetworkReader::declare_stoichiometry);
         each(reaction.getListOfProducts(), &NetworkReader::declare_stoichiometry);
@@ -128,7 +138,8 @@ private:
     void declare_stoichiometry(const SpeciesReference& reference) {
         if (is_named(reference)) {
             declare(Kind::stoichiometry, reference.getId(), reference,
-                    number_if(reference.isSetStoichiometry(), reference.getStoichiometry()));
+                    number_if(reference.isSetStoichiometry(), reference.getStoichiometry()))
+                .constant = is_constant(reference);
         }
     }
 
@@ -167,8 +178,8 @@ private:
             return;
         }
         if (rule.isAlgebraic()) {
-            refuse(rule, "algebraic rules are not supported; solve this one for its unknown and "
-                         "write it as an assignment rule");
+            network_.algebraic_rules.push_back({value, rule.getLine()});
+            return;
         }
         Quantity& quantity = network_.quantities[target(rule.getVariable(), rule)];
         if (quantity.rate != none) {
@@ -222,7 +233,8 @@ private:
                  fmt::format("the reaction '{}' has no kinetic law; taking 0", reaction.getId()));
             rate = graph_.constant(0);
         }
-        Reaction result{network_.index.at(reaction.getId())};
+        Reaction result{network_.index.at(reaction.getId()),
+                        reaction.isSetFast() && reaction.getFast()};
         network_.quantities[result.quantity].rule = rate;
         for (const auto& [index, change] : net_changes(reaction)) {
             Quantity& species = network_.quantities[index];
@@ -295,8 +307,8 @@ Network read_network(std::string_view bytes, const std::string& origin,
                      const language::FileReader& read) {
     static std::mutex libsbml;
     const std::lock_guard turn(libsbml);
-    const auto document = read_document(bytes, origin, read);
     Network network;
+    const auto document = read_document(bytes, origin, read, network.warnings);
     network.origin = origin;
     NetworkReader(*document->getModel(), network).read();
     return network;

@@ -63,9 +63,9 @@ void route_setting(Network& network, Quantity& quantity, const std::string& key,
                    Settings& plain) {
     const SettingName name(key);
     if (quantity.rule != none) {
-        throw ModelError(
-            fmt::format("'{}' cannot be set: it follows its {}", key,
-                        quantity.kind == Kind::reaction ? "kinetic law" : "assignment rule"));
+        const char* rule = quantity.algebraic ? "algebraic rule" : "assignment rule";
+        throw ModelError(fmt::format("'{}' cannot be set: it follows its {}", key,
+                                     quantity.kind == Kind::reaction ? "kinetic law" : rule));
     }
     if (is_variable(quantity) && !name.at_start) {
         throw ModelError(
@@ -98,6 +98,9 @@ public:
                                              other->second->first, key));
             }
             quantity.set_to_formula = std::holds_alternative<std::string>(value.content);
+            if (const double* number = std::get_if<double>(&value.content)) {
+                quantity.setting = *number;
+            }
         }
         // Only now is it known which sizes may change, and so how each species is held.
         for (const auto& [quantity, setting] : targets) {

@@ -38,6 +38,12 @@ struct Parse {
     StartTag tag{}; ///< Reused, to spare allocations.
 
     std::size_t line() const { return lines_skipped + parser->input->line; }
+
+    /// The parser is at a tag's end when it reports it. No attribute holds a bare '<'.
+    std::size_t first_line_of_tag() const {
+        const std::string_view read = view(parser->input->base, parser->input->cur);
+        return line() - std::ranges::count(read.substr(read.rfind('<') + 1), '\n');
+    }
 };
 
 /// Runs a step for libxml2, which is C and cannot be unwound.
@@ -65,7 +71,7 @@ void on_open(void* context, XmlText local, XmlText prefix, XmlText uri, int name
     guarded(context, [&](Parse& parse) {
         StartTag& tag = parse.tag;
         tag.name = {view(local), view(prefix), view(uri)};
-        tag.line = parse.line();
+        tag.line = parse.first_line_of_tag();
         tag.namespaces.clear();
         tag.attributes.clear();
         for (XmlText* n = namespaces; n != namespaces + 2 * namespace_count; n += 2) {

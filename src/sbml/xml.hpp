@@ -22,7 +22,7 @@ struct XmlAttribute {
 
 struct StartTag {
     XmlName name;
-    std::size_t line = 0; ///< Where the tag ends.
+    std::size_t line = 0; ///< Where the tag begins.
     std::vector<XmlAttribute> namespaces{};
     std::vector<XmlAttribute> attributes{};
 };

@@ -164,5 +164,29 @@ TEST(SbmlComp, TakesAnEmptyFormulaAsAbsent) {
     expect_values(values_at(model, 1.5, {"a__x", "a__y", "a__r"}), {4, 6, 0});
 }
 
+TEST(SbmlComp, ChecksAnExternalModelsVersionAndDigest) {
+    const auto load = [](const std::string& md5, const std::string& part) {
+        const std::string text = replaced(with_external("part.xml"), "comp:source",
+                                          "comp:md5=\"" + md5 + "\" comp:source");
+        return Model::parse(text, {}, "top.xml", [&](const std::string&) { return part; });
+    };
+    const std::string part =
+        R"(<sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">)"
+        R"(<model id="m"><listOfParameters><parameter id="k" value="1" constant="true"/>)"
+        R"(</listOfParameters></model></sbml>)";
+    const std::string digest = "23ba944b5f9837eeb43fd35f9a47e1da"; // By Python's hashlib.
+    EXPECT_TRUE(load(digest, part).simulate({.to = 1}).warnings().empty());
+    const auto warnings = load(digest, part + '\n').simulate({.to = 1}).warnings();
+    ASSERT_EQ(warnings.size(), 1U);
+    EXPECT_NE(warnings[0].find("'part.xml' has changed"), std::string::npos);
+    try {
+        load(digest, replaced(replaced(part, "version2", "version1"), "\"2\"", "\"1\""));
+        ADD_FAILURE();
+    } catch (const ModelError& error) {
+        EXPECT_NE(std::string(error.what()).find("'part.xml' is SBML Level 3 Version 1"),
+                  std::string::npos);
+    }
+}
+
 } // namespace
 } // namespace odewire::sbml_test

@@ -72,13 +72,6 @@ TEST(SbmlInput, ReadsAnyCommonEncoding) {
 }
 
 TEST(SbmlInput, RefusesWhatIsNotSupportedByName) {
-    const std::string algebraic = "<algebraicRule>" + mathml("x") + "</algebraicRule>";
-    expect_refusal(ramp().add("Rules", algebraic).text(), "model.xml:4: algebraic rules");
-    expect_refusal(ramp().output("y", "(delay x 1)").text(), "delay() function is not supported");
-    const std::string fast = replaced(ramp().reaction("r", {}, {}, "1").text(), "reversible",
-                                      R"(fast="true" reversible)");
-    expect_refusal(replaced(replaced(fast, "version2", "version1"), "\"2\">", "\"1\">"),
-                   "fast reactions are not supported, and 'r' is one");
     expect_refusal(with_package("distrib", true), "package 'distrib' is not supported");
     expect_refusal(with_package("fbc", false, "<p:listOfObjectives/>"), "flux balance");
 }

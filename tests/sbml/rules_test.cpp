@@ -1,0 +1,138 @@
+// What goes beyond explicit ODEs: delay(), algebraic rules and fast reactions.
+#include <cmath>
+
+#include <gtest/gtest.h>
+
+#include "sbml/writer.hpp"
+
+namespace odewire::sbml_test {
+namespace {
+
+Sbml clock_x() {
+    return Sbml().parameter("x", 2).rate("x", "1");
+}
+
+Sbml& algebraic(Sbml& model, const std::string& zero) {
+    return model.add("Rules", "<algebraicRule>" + mathml(zero) + "</algebraicRule>");
+}
+
+Sbml& unknown(Sbml& model, const std::string& id) {
+    return model.add("Parameters", "<parameter id=\"" + id + R"(" constant="false"/>)");
+}
+
+/// Version 1 text, in which the reactions whose ids end in "fast" are so.
+std::string with_fast(const Sbml& model) {
+    std::string text = replaced(model.text(), "reversible", R"(fast="false" reversible)");
+    text = replaced(text, R"(fast" fast="false")", R"(fast" fast="true")");
+    return replaced(replaced(text, "version2", "version1"), "version=\"2\"", "version=\"1\"");
+}
+
+Sbml with_species(double a, double b, double size = 1) {
+    return Sbml().compartment("c", size).species("A", "c", a).species("B", "c", b);
+}
+
+TEST(SbmlDelay, ReadsAnyFormulaAndPassesThroughFunctions) {
+    Sbml model = clock_x();
+    model.function("late", "a", "(delay a 1)").output("y", "(delay (times x time) 1)");
+    model.output("z", "(@late (@late x))");
+    expect_values(model.at(0.5, {"y", "z"}), {-1, 2});
+    expect_values(model.at(5, {"y", "z"}), {24, 5});
+    expect_values(values_at(Model::parse(Model::parse(model.text()).show()), 5, {"y", "z"}),
+                  {24, 5});
+}
+
+TEST(SbmlDelay, TakesInitialAssignmentsForTheHistory) {
+    Sbml model = clock_x();
+    model.parameter("p", 0).initial("p", "(times 3 time)").initial("x", "(plus p 1)");
+    model.output("y", "(delay x 2)").output("slope", "(delay (rateOf x) 2)");
+    expect_values(model.at(1, {"y", "slope"}), {-2, 3});
+    expect_values(model.at(3, {"y", "slope"}), {2, 1});
+}
+
+TEST(SbmlDelay, CannotBeNegative) {
+    expect_refusal(clock_x().output("y", "(delay x -1)").text(), "is negative");
+}
+
+TEST(SbmlAlgebraicRules, FindTheirOwnQuantitiesInAnyOrder) {
+    Sbml model = clock_x();
+    unknown(unknown(model, "u"), "v").output("w", "(times 2 u)");
+    algebraic(algebraic(model, "(minus (plus w u) (times v x))"), "(minus (divide u 2) x)");
+    expect_values(model.at(3, {"u", "v", "w"}), {10, 6, 20});
+    expect_refusal(model.text(), "follows its algebraic rule", {{"u", 1}});
+}
+
+TEST(SbmlAlgebraicRules, MustNotOverdetermineTheModel) {
+    Sbml model = clock_x();
+    expect_refusal(algebraic(model, "(minus x 1)").text(),
+                   "model.xml:4: the model is overdetermined");
+}
+
+TEST(SbmlAlgebraicRules, SayWhereTheyHadAChoice) {
+    Sbml model = clock_x().parameter("k", 4);
+    const Result result =
+        Model::parse(algebraic(unknown(model, "u"), "(minus u (times k x))").text())
+            .simulate({.at = {1}, .columns = {"u"}});
+    EXPECT_NEAR(result.row(0)[1], 12, 1e-9);
+    ASSERT_EQ(result.warnings().size(), 1U);
+    EXPECT_NE(result.warnings()[0].find("could determine 'k' too"), std::string::npos);
+}
+
+TEST(SbmlFastReactions, HoldTheirEquilibriumThroughSlowChangeAndEvents) {
+    // B is three quarters of the total, so that decays at the rate 3/4.
+    Sbml model = with_species(4, 0, 2);
+    model.reaction("fast", {{"A", "1"}}, {{"B", "1"}}, "(times 1e-6 (minus (times 3 A) B))");
+    model.reaction("loss", {{"B", "1"}}, {}, "(times c B)")
+        .event("(geq time 2)", {{"A", "(plus A 8)"}});
+    const Model loaded = Model::parse(with_fast(model));
+    expect_values(values_at(loaded, 0, {"[A]", "[B]"}), {1, 3});
+    expect_values(values_at(loaded, 1, {"[A]"}), {std::exp(-0.75)});
+    expect_values(values_at(loaded, 2, {"[A]"}), {std::exp(-1.5) + 2});
+    expect_values(values_at(loaded, 1, {"[A]"}, {{"[B](0)", 4}}), {2 * std::exp(-0.75)});
+}
+
+TEST(SbmlFastReactions, ComeToTheRootThatTheyFlowTo) {
+    Sbml model = with_species(3, 2);
+    model.reaction("fast", {{"A", "1"}}, {{"B", "1"}}, "(times k A B)").parameter("k", 1);
+    const Model loaded = Model::parse(with_fast(model));
+    expect_values(values_at(loaded, 1, {"A", "B"}), {0, 5});
+    expect_values(values_at(loaded, 1, {"A", "B"}, {{"k", -1}}), {5, 0});
+    expect_values(values_at(loaded, 1, {"A", "B"}, {{"k", 0}}), {3, 2});
+    expect_values(values_at(loaded, 1, {"A", "B"}, {{"fast_B", 2}}), {0, 8});
+}
+
+TEST(SbmlFastReactions, MayFormARing) {
+    Sbml model = with_species(7, 0).species("C", "c", 0);
+    model.reaction("a_fast", {{"A", "1"}}, {{"B", "1"}}, "A");
+    model.reaction("b_fast", {{"B", "1"}}, {{"C", "1"}}, "(times 2 B)");
+    model.reaction("c_fast", {{"C", "1"}}, {{"A", "1"}}, "(times 4 C)");
+    model.reaction("feed", {}, {{"C", "1"}}, "7");
+    expect_values(values_at(Model::parse(with_fast(model)), 1, {"A", "B", "C"}), {8, 4, 2});
+}
+
+TEST(SbmlFastReactions, NeedAnEquilibriumAndFixedStoichiometries) {
+    Sbml model = with_species(1, 0).reaction("fast", {{"A", "1"}}, {{"B", "1"}}, "1");
+    EXPECT_THROW(Model::parse(with_fast(model)).simulate({.to = 1}), SolveError);
+    expect_refusal(with_fast(model.rate("fast_A", "1")), "needs a fixed number");
+}
+
+// Level 3 Version 2, "Additional considerations for interpreting the numerical value of a species".
+TEST(SbmlRules, KeepTheConcentrationThatTheyGovernWhenASizeJumps) {
+    Sbml model;
+    model.compartment("c", 1).species("S", "c", 2).parameter("p", 1).rate("S", "0").rule("c", "p");
+    expect_values(model.event("(gt time 1)", {{"p", "2"}}).at(2, {"[S]", "S"}), {2, 4});
+}
+
+TEST(SbmlInput, ReadsAnApplyRoundAnApplyAsBrackets) {
+    const std::string sum = "<apply><plus/><ci>x</ci><cn>1</cn></apply>";
+    Sbml model = clock_x().output("y", "(times 2 <apply><apply>" + sum + "</apply></apply>)");
+    expect_values(model.at(1, {"y"}), {8});
+}
+
+TEST(SbmlInput, ReportsAnElementAtItsFirstLine) {
+    expect_refusal(
+        clock_x().add("Parameters", "<parameter\nid=\"x\"\n\nconstant=\"true\"/>").text(),
+        "model.xml:3: the id 'x' is used twice");
+}
+
+} // namespace
+} // namespace odewire::sbml_test
