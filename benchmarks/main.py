@@ -40,6 +40,7 @@ SUITES = {
     "odeint": Suite("drop_in", ("scipy",)),
     "ported": Suite("tank_chain", ("psymple",)),
     "neurons": Suite("network", ("scipy",)),
+    "delays": Suite("delays", ("jitcdde",)),
     "biomodels": Suite("biomodels", ("libroadrunner",), data="biomodels"),
     "bcr": Suite("large", ("sundials",), data="bcr"),
     "large": Suite("large", ("sundials",)),

@@ -169,7 +169,7 @@ def rescaled(text: str, name: str, factor: float) -> str | None:
     return start.sub(rf"\1scaled\2 = {factor!r}*(\3)", text) + f"\n{name} = scaled/{factor!r}\n"
 
 
-def rewrites(source: str, case: dict) -> Iterator[tuple[str, str]]:
+def rewrites(source: str, case: dict, delayed: bool = False) -> Iterator[tuple[str, str]]:
     """Each rewrite's name and text."""
     text = rewrite(source, list)
     initial = re.search(r"^(?!function)[^=\n]*\((\d[\d.]*)\) =", text, re.M)
@@ -194,7 +194,10 @@ def rewrites(source: str, case: dict) -> Iterator[tuple[str, str]]:
     aliased = rewrite(text, lambda terms: ["pad_time" if term == "t" else term for term in terms])
     if aliased != text and not re.search(r"^time \w+ (from|$)", text, re.M):
         yield "time by an alias", f"{aliased}\nglobal pad_time = t\n"
+        if re.search(r"^history ", text, re.M):
+            return  # A history cannot read a clock.
+        clock = "pad_t + 0*t" if delayed else "pad_t"  # A past value must name time itself.
         yield (
             "time by a clock",
-            f"{aliased}\nglobal pad_time = pad_t\npad_t' = 1\npad_t({start}) = {start}\n",
+            f"{aliased}\nglobal pad_time = {clock}\npad_t' = 1\npad_t({start}) = {start}\n",
         )

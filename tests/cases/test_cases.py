@@ -21,7 +21,7 @@ CASES = [
     pytest.param(models / f"{case.get('model', name)}.odw", case, id=f"{kind}/{name}")
     for kind, models in [
         ("textbook", EXAMPLES),
-        *((kind, HERE / kind) for kind in ("hard", "invariance", "twins", "field")),
+        *((kind, HERE / kind) for kind in ("hard", "invariance", "twins", "field", "delay")),
     ]
     for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
 ]
@@ -64,7 +64,7 @@ def test_answer_depends_on_the_mathematics_alone(command, tmp_path, model, case)
 
     source = model.read_text()
     plain = respelling.rewrite(source, list)
-    for label, text in respelling.rewrites(source, case):
+    for label, text in respelling.rewrites(source, case, model.parent.name == "delay"):
         if text.split() != plain.split():
             check(label, text)
     if {"--set", "--columns", "--step"} & set(case.get("args", [])):

@@ -38,7 +38,7 @@ VectorField::VectorField(const run::Family& family, const Options& options, bool
     if (system_.variables.empty()) {
         throw ModelError("the model has no rate equations to analyse; add one, such as x' = -x");
     }
-    model::refuse_delays(system_, "this analysis", "'run' and 'sweep' can");
+    model::refuse_delays(system_, "this analysis", "'steady', 'run' and 'sweep' can");
     for (const model::Variable& variable : system_.variables) {
         names_.push_back(variable.name);
         rate_ids_.push_back(variable.rate);

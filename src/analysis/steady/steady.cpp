@@ -9,6 +9,7 @@
 #include "analysis/common/formula.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/modes/spectrum.hpp"
+#include "analysis/steady/delayed.hpp"
 #include "analysis/steady/newton.hpp"
 #include "analysis/steady/threshold.hpp"
 #include "text/suggest.hpp"
@@ -195,6 +196,19 @@ std::string verdict_on(Fate fate) {
     return verdicts.at(static_cast<std::size_t>(fate));
 }
 
+SteadyState steady_with_delays(const run::Instance& instance, Options options) {
+    options.set.clear();
+    SteadyState rest = steady(undelayed(instance), options);
+    take_delayed_modes(instance, options.at.empty() ? instance.from : options.at[0], rest);
+    if (!rest.modes.empty()) {
+        rest.stable = count_of(rest.modes, Mode::Kind::decaying) +
+                          count_of(rest.modes, Mode::Kind::conserved) ==
+                      rest.modes.size();
+        rest.verdict = verdict_on(rest.modes);
+    }
+    return rest;
+}
+
 void find_equilibrium(Search& search, const Vector& start, SteadyState& result) {
     std::optional<Vector> found = search.by_newton();
     const auto [unstable, undecided] = found ? search.outlook(*found) : Outlook{};
@@ -257,6 +271,11 @@ Point first_guess(const run::Family& family, const VectorField& field, const std
 } // namespace
 
 SteadyState steady(const run::Family& family, const Options& options) {
+    if (const run::Instance given =
+            family.instantiate({.from = options.from, .set = options.set}, false);
+        !given.system().delays.empty()) {
+        return steady_with_delays(given, options);
+    }
     if (options.at.size() > 1) {
         throw ModelError(
             Advice{"steady freezes the rates at one time, but ", Remedy{"at"}, " gives several"});
