@@ -35,8 +35,8 @@ OptionGroup row_options() {
 OptionGroup method_options() {
     return {"Method",
             {{"--method", "NAME",
-              "auto (default), tsit5, vern7, vern9, rodas5p, bdf, euler, backward-euler, heun, "
-              "midpoint, rk4"},
+              "auto (default), tsit5, vern7, vern9, adams, rodas5p, bdf, euler, backward-euler, "
+              "heun, midpoint, rk4"},
              {"--step", "H", "A fixed step, without error control"},
              {"--rtol", "R", "Relative tolerance (default: 1e-8)"},
              {"--atol", "A", "Absolute tolerance (default: follows each variable's size)"}}};

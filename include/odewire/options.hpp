@@ -25,7 +25,8 @@ enum class Method {
     bdf,
     heun,
     midpoint,
-    rk4
+    rk4,
+    adams
 };
 
 /// The command line's spelling: "auto", "backward-euler", "tsit5" and so on.

@@ -115,9 +115,9 @@ void add_progress(Options& options, nb::handle function) {
         if (!signals(done)) {
             return false;
         }
-        const nb::gil_scoped_acquire gil;
+        const WithGil gil;
         try {
-            const nb::object answer = function(done);
+            const nb::object answer = call_python(function, nb::float_(done));
             return answer.is_none() || static_cast<bool>(nb::bool_(answer));
         } catch (const nb::python_error& error) {
             // Python handles Ctrl-C in whatever code of its own runs next, which may be this.

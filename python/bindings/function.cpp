@@ -7,6 +7,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include "threads.hpp"
 #include "traced.hpp"
 
 namespace odewire::python {
@@ -101,13 +102,13 @@ private:
         const nb::float_ time(t);
         arguments_[time_position_] = time.ptr();
         arguments_[1 - time_position_] = array_.ptr();
-        const nb::object value = nb::steal(
-            PyObject_Vectorcall(call_.ptr(), arguments_.data(), arguments_.size(), nullptr));
-        if (!value.is_valid()) {
+        const nb::object value = call_python(call_, arguments_);
+        // A compiled function runs no bytecode, between which Python would look for Ctrl-C.
+        if (PyErr_CheckSignals() != 0) {
             throw nb::python_error();
         }
         if (!read_results(value, results) &&
-            !read_results(function_.attr("as_numbers")(value), results)) {
+            !read_results(call_python(function_.attr("as_numbers"), value), results)) {
             throw nb::type_error("the function's value is not a list of numbers");
         }
     }
@@ -129,7 +130,7 @@ trace::Recorder recorder_of(nb::handle recorder) {
         for (const trace::Traced& argument : arguments) {
             numbers.append(to_python(argument));
         }
-        const nb::object values = recorder(numbers);
+        const nb::object values = call_python(recorder, numbers);
         if (PyExceptionInstance_Check(values.ptr())) {
             throw trace::Untraceable(nb::str(values).c_str());
         }

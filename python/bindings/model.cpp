@@ -57,12 +57,12 @@ private:
 /// The Python objects that wrap a component, or anything made of it, keep `function` alive.
 auto calling(nb::handle function) {
     return [function](std::span<const double> arguments) {
-        const nb::gil_scoped_acquire gil;
+        const WithGil gil;
         nb::list numbers;
         for (const double argument : arguments) {
             numbers.append(argument);
         }
-        return nb::cast<double>(function(numbers));
+        return nb::cast<double>(call_python(function, numbers));
     };
 }
 
@@ -192,13 +192,13 @@ void bind_model(nb::module_& module) {
             [](nb::handle text, const std::string& origin, nb::handle set, const Files& files) {
                 const std::string bytes = to_bytes(text);
                 const Settings settings = to_settings(set);
-                const nb::gil_scoped_release released;
+                const WithoutGil released;
                 return Model::parse(bytes, settings, origin, files);
             })
         .def_static("of",
                     [](const Component& component, nb::handle set, const Files& files) {
                         const Settings settings = to_settings(set);
-                        const nb::gil_scoped_release released;
+                        const WithoutGil released;
                         return Model(component, settings, files);
                     })
         .def("variables", [](const Model& self) { return plain(self.variables()); })

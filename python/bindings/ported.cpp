@@ -35,7 +35,7 @@ public:
     void run(const Numbers& start, nb::handle attempt) {
         std::vector<double> rows;
         callbacks_.run(to_vector(start), [&] {
-            const nb::object given = attempt();
+            const nb::object given = call_python(attempt, std::span<PyObject* const>{});
             rows = to_vector(nb::cast<Numbers>(given[0]));
             return trace::Trial{rows, start.size(), nb::cast<std::size_t>(given[1]),
                                 trace::most_checks, nb::cast<std::string>(given[2])};

@@ -1,4 +1,7 @@
 // What `odeint` and `solve_ivp` call, once they have put their arguments in order.
+#include <algorithm>
+#include <cmath>
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -45,7 +48,7 @@ private:
     std::vector<std::shared_ptr<graph::External::Function>> callers_;
 };
 
-/// A run that calls back holds the GIL throughout, and Python itself sees Ctrl-C.
+/// A run that calls back holds the GIL, and each call looks for Ctrl-C.
 trace::Surround surround_for_python(std::size_t called_steps) {
     return [=](bool calls_back, Options& options, const std::function<Result()>& work) {
         if (!calls_back) {
@@ -54,6 +57,7 @@ trace::Surround surround_for_python(std::size_t called_steps) {
         // A Rosenbrock method needs an exact Jacobian, and SciPy's users may give a rough one.
         options.method = options.method == Method::rodas5p ? Method::bdf : options.method;
         options.limits.count = called_steps > 0 ? called_steps : options.limits.count;
+        options.progress = sharing_gil();
         return work();
     };
 }
@@ -173,8 +177,11 @@ Solved solve_problem(nb::handle rates, nb::handle jacobian, nb::handle pattern,
 
 void bind_problem(nb::module_& module) {
     bind_solved(module);
-    module.def("check_times", [](const Numbers& times) {
+    // Throws for bad times, and tells whether the state is finite.
+    module.def("check_start", [](const Numbers& times, const Numbers& state) {
         trace::check_times({times.data(), times.size()});
+        return std::all_of(state.data(), state.data() + state.size(),
+                           [](double y) { return std::isfinite(y); });
     });
     module.def("solve_problem", solve_problem, "rates"_a, "jacobian"_a.none(), "pattern"_a.none(),
                "crossings"_a, "initial"_a, "start"_a, "end"_a, "at"_a.none(), "dense"_a, "method"_a,

@@ -5,8 +5,8 @@
 #include <functional>
 #include <optional>
 
-#include "bindings.hpp"
 #include "odewire/error.hpp"
+#include "threads.hpp"
 
 namespace odewire::python {
 
@@ -29,10 +29,12 @@ private:
     using Clock = std::chrono::steady_clock;
 
     /// Taking the GIL from a busy thread takes 5 ms, so it must be rare.
-    bool is_due() const { return Clock::now() - last_ > std::chrono::milliseconds(50); }
+    bool is_due() const {
+        return Clock::now() - last_ > std::chrono::milliseconds(50) || Py_IsInitialized() == 0;
+    }
 
     bool run_handlers() {
-        const nb::gil_scoped_acquire gil;
+        const WithGil gil;
         if (PyErr_CheckSignals() != 0) {
             raised_.emplace();
         }
@@ -44,13 +46,26 @@ private:
     std::optional<nb::python_error> raised_;
 };
 
+/// For `Options::progress` in a run that holds the GIL, and may run no bytecode to hand it over.
+inline std::function<bool(double)> sharing_gil() {
+    using Clock = std::chrono::steady_clock;
+    return [last = Clock::now()](double) mutable {
+        // Another thread asks for it only after it has seen no change of hands for 5 ms.
+        if (Clock::now() - last > std::chrono::milliseconds(20)) {
+            const WithoutGil released;
+            last = Clock::now();
+        }
+        return true;
+    };
+}
+
 /// Returns `work()`, run without the GIL. `progress` is the member of the options that it uses,
 /// and is set here. Ctrl-C raises `odewire.Interrupted`.
 template <class Work> auto without_gil(std::function<bool(double)>& progress, Work work) {
     SignalWatch signals;
     progress = signals.progress();
     try {
-        const nb::gil_scoped_release released;
+        const WithoutGil released;
         return work();
     } catch (const Interrupted&) {
         signals.rethrow_unless_ctrl_c();

@@ -112,7 +112,7 @@ public:
 
 private:
     static Sweep checked(const Model& model, SweepOptions options) {
-        const nb::gil_scoped_release released;
+        const WithoutGil released;
         return {model, std::move(options)};
     }
 

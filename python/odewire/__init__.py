@@ -1,5 +1,6 @@
 """Builds and solves systems of ordinary differential equations."""
 
+from . import integrate
 from ._component import Component
 from ._core import __version__
 from ._errors import Error, Interrupted, ModelError, SolveError, SystemFailure
@@ -43,6 +44,7 @@ __all__ = [
     "SystemFailure",
     "Verification",
     "__version__",
+    "integrate",
     "load",
     "odeint",
     "solve_ivp",

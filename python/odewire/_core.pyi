@@ -38,7 +38,7 @@ class Solved:
     work: tuple[int, int, int]
     methods: list[str]
 
-def check_times(times: NDArray[np.float64], /) -> None: ...
+def check_start(times: NDArray[np.float64], state: NDArray[np.float64], /) -> bool: ...
 def solve_problem(
     rates: object,
     jacobian: object,

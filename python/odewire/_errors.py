@@ -42,6 +42,14 @@ class UnknownName(ModelError, KeyError):
     __str__ = Exception.__str__  # KeyError's would put the message in quotes.
 
 
+class WrongShape(ModelError, RuntimeError):
+    """A function returned too many or too few numbers. SciPy's `odeint` raises a RuntimeError."""
+
+
+class NotNumbers(ModelError, TypeError):
+    """A function returned something else. SciPy raises either kind, by what it is."""
+
+
 class SystemFailure(Error, OSError):
     """The system failed us: a full disk, a missing library."""
 

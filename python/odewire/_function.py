@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._errors import ModelError
+from ._errors import ModelError, NotNumbers, WrongShape
 from ._options import Floats
 from ._tracing import Recorder
 from ._tracing.arrays import as_array
@@ -33,7 +33,7 @@ class Function:
     The extension reads these attributes. Without a `recorder`, `why_not` gives the reason.
     """
 
-    __slots__ = ("args", "call", "name", "recorder", "size", "time_first", "why_not")
+    __slots__ = ("args", "broadcasts", "call", "name", "recorder", "size", "time_first", "why_not")
 
     def __init__(
         self,
@@ -54,6 +54,11 @@ class Function:
         arrange = _time_first if time_first else _state_first
         self.recorder = Recorder(call, args, arrange) if compile else None
         self.why_not = "compile=False was given"
+        self.broadcasts = False  # Whether one number may stand for all.
+
+    def at(self, t: float, y: Floats) -> Floats:
+        leading = (t, y) if self.time_first else (y, t)
+        return self.as_numbers(self.call(*leading, *self.args)).copy()
 
     def as_numbers(self, value: Any) -> Floats:
         """A return value of some kind that the extension does not read itself."""
@@ -62,9 +67,11 @@ class Function:
             raise TypeError(f"{self.name} returned complex numbers; if that is meant, pass a "
                             "complex y0")  # fmt: skip
         if numbers.dtype.kind not in "fiubO" or (numbers.dtype == object and None in numbers.flat):
-            raise TypeError(f"{self.name} must return numbers, but returned {value!r}")
+            raise NotNumbers(f"{self.name} must return numbers, but returned {value!r}")
+        if numbers.size == 1 and self.broadcasts:
+            return np.full(self.size, numbers.item(), float)
         if numbers.size != self.size:
-            raise ModelError(f"{self.name} must return {self.size} values, not {numbers.size}")
+            raise WrongShape(f"{self.name} must return {self.size} values, not {numbers.size}")
         return np.ascontiguousarray(numbers, dtype=float).ravel()
 
     def warn_of_changed_state(self) -> None:
@@ -101,8 +108,6 @@ def initial_state(y0: ArrayLike) -> tuple[Floats, bool]:
     state = np.asarray(y0)
     if state.ndim > 1:
         raise ModelError(f"y0 must be one-dimensional, but has the shape {state.shape}")
-    if state.size == 0:
-        raise ModelError("y0 is empty; give an initial value for each variable")
     if state.dtype.kind == "c":
         return np.ascontiguousarray(state, dtype=complex).view(float), True
     return np.ascontiguousarray(state, dtype=float), False

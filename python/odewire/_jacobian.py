@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import ModelError
+from ._errors import WrongShape
 from ._function import Function
 from ._options import Floats
 
@@ -20,7 +20,8 @@ class Structure:
         self.rows, self.columns = np.divmod(np.unique(rows * size + columns), size)
         starts = np.searchsorted(self.rows, np.arange(size + 1))
         self.pattern = (starts.astype(np.uint32), self.columns.astype(np.uint32))
-        self.upper: int | None = None  # Set for a band, whose Jacobian comes packed.
+        self.upper: int | None = None  # Set for a band, whose Jacobian comes packed,
+        self.height = size  # in this many rows.
 
     @classmethod
     def of_band(cls, size: int, lower: int | None, upper: int | None) -> "Structure | None":
@@ -30,7 +31,7 @@ class Structure:
         rows, offsets = np.mgrid[:size, -min(lower, size) : min(upper, size) + 1].reshape(2, -1)
         inside = (rows + offsets >= 0) & (rows + offsets < size)
         band = cls(size, rows[inside], (rows + offsets)[inside])
-        band.upper = upper
+        band.upper, band.height = upper, upper + min(lower, size - 1) + 1
         return band
 
     @classmethod
@@ -47,7 +48,7 @@ def is_sparse(matrix: Any) -> bool:
 
 def _check_shape(name: str, shape: tuple[int, ...], size: int) -> None:
     if shape != (size, size):
-        raise ModelError(f"{name} must have the shape {(size, size)}, not {shape}")
+        raise WrongShape(f"{name} must have the shape {(size, size)}, not {shape}")
 
 
 def jacobian_function(
@@ -60,6 +61,9 @@ def jacobian_function(
         if not is_sparse(matrix):
             matrix = np.atleast_2d(np.asarray(matrix, dtype=float))
         if structure is not None and structure.upper is not None:
+            if matrix.shape[0] < structure.height or matrix.shape[1:] != (size,):
+                shape = (structure.height, size)
+                raise WrongShape(f"{name} must have the shape {shape}, not {matrix.shape}")
             return matrix[structure.rows - structure.columns + structure.upper, structure.columns]
         _check_shape(name, matrix.shape, size)
         if structure is None:

@@ -1,5 +1,6 @@
 """`scipy.integrate.solve_ivp`."""
 
+import functools
 import math
 import sys
 import warnings
@@ -10,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._dense import OdeSolution as OdeSolution
+from ._dense import Samples
 from ._errors import ModelError, warn_of
 from ._function import Function, initial_state, tolerances
 from ._jacobian import Structure, is_sparse, jacobian_function
@@ -23,7 +26,7 @@ _METHODS = {
     "DOP853": "vern7",
     "Radau": "rodas5p",
     "BDF": "bdf",
-} | {name: name for name in ("auto", "tsit5", "vern7", "vern9", "rodas5p", "bdf")}
+} | {name: name for name in ("auto", "tsit5", "vern7", "vern9", "adams", "rodas5p", "bdf")}
 _OPTIONS = {"rtol", "atol", "first_step", "min_step", "max_step"}
 _JACOBIAN_OPTIONS = {"jac", "jac_sparsity", "lband", "uband"}
 _MESSAGES = (
@@ -35,7 +38,10 @@ _ENDLESS = 1e100  # Stands in for an infinite end, which only an event can come 
 # Entries that are zero at the start may be missing from a sparse Jacobian there, so its structure
 # is only relied on where a dense one would cost too much.
 _LARGEST_DENSE_JACOBIAN = 200
-_HIGHEST_DEGREE = 9  # Of any method's interpolant.
+# At loose tolerances an error estimate is a rough guide, and errors add up over a long run. So
+# those above this one are tightened by the root of their excess, up to a limit.
+_TRUSTED_RTOL, _MOST_TIGHTENING = 1e-5, 10
+_Samples = Samples  # Stored solutions name it here.
 
 
 class OdeResult(dict[str, Any]):
@@ -57,50 +63,6 @@ class OdeResult(dict[str, Any]):
         with np.printoptions(threshold=6, edgeitems=2, precision=4):
             lines = [f"{name:>9}: {value}" for name, value in self.items()]
         return "\n".join(line.replace("\n", "\n" + 11 * " ") for line in lines)
-
-
-class _Samples:
-    """A run's dense output as plain data: each step's polynomial, in Chebyshev's basis."""
-
-    def __init__(self, solved: "_core.Solved | _Samples", steps: Floats) -> None:
-        self._knots = np.sort(steps if len(steps) > 1 else steps.repeat(2))
-        nodes = np.polynomial.chebyshev.chebpts1(_HIGHEST_DEGREE + 1)
-        times = self._knots[:-1] + np.outer(nodes + 1, np.diff(self._knots) / 2)
-        states = solved.states_at(times.ravel()).reshape(len(nodes), -1)
-        series = np.polynomial.chebyshev.chebfit(nodes, states, _HIGHEST_DEGREE)
-        self._series = series.reshape(*times.shape, -1)
-
-    def states_at(self, times: Floats) -> Floats:
-        step = np.searchsorted(self._knots[1:-1], times)
-        low, high = self._knots[step], self._knots[step + 1]
-        x = 2 * (times - low) / np.where(high > low, high - low, 1) - 1
-        states = np.polynomial.chebyshev.chebval(x[:, None], self._series[:, step], tensor=False)
-        return np.ascontiguousarray(states)
-
-
-class OdeSolution:
-    """The solution at any time from `t_min` to `t_max`. `ts` holds the times of the steps."""
-
-    def __init__(self, solved: _core.Solved | _Samples, ts: Floats, is_complex: bool) -> None:
-        self._solved = solved
-        self._is_complex = is_complex
-        self.ts = ts
-        self.t_min, self.t_max = sorted(ts[[0, -1]].tolist())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return OdeSolution, (_Samples(self._solved, self.ts), self.ts, self._is_complex)
-
-    def __call__(self, t: ArrayLike) -> NDArray[Any]:
-        """The state at one time, or a column for each of several."""
-        times = np.asarray(t, dtype=float)
-        if times.ndim > 1:
-            raise ModelError("t must be a number or a one-dimensional array")
-        inside = np.clip(times, self.t_min, self.t_max).ravel()
-        if not (np.abs(inside - times) <= 1e-9 * (self.t_max - self.t_min)).all():
-            raise ModelError(f"the solution is only known from t = {self.t_min} to {self.t_max}")
-        states = self._solved.states_at(inside)
-        columns = (states.view(complex) if self._is_complex else states).T
-        return columns if times.ndim else columns[:, 0]
 
 
 def solve_ivp(
@@ -135,7 +97,11 @@ def solve_ivp(
         names = ", ".join(f"`{name}`" for name in sorted(unknown))
         warnings.warn(f"The following arguments have no effect: {names}.", stacklevel=2)
 
+    if not len(state):
+        return _without_variables((start, end), times, dense_output, events, extras)
+
     rates = Function("fun", fun, extras, len(state), True, compile)
+    rates.broadcasts = True
     crossings = [] if events is None else _crossings(events, extras, compile)
     if vectorized:
         rates.pass_columns()
@@ -158,7 +124,7 @@ def solve_ivp(
         None if dense_output else times,
         bool(dense_output),
         method_name,
-        *_tolerances(options, len(state), is_complex),
+        *_tolerances(options, len(state), is_complex, method_name),
         *_step_limits(options, abs(end - start)),
         steps=0,
         called_steps=0,
@@ -171,6 +137,24 @@ def solve_ivp(
         if times is not None:
             result.t = times[(times >= sol.t_min) & (times <= sol.t_max)]
             result.y = sol(result.t)
+    return result
+
+
+def _without_variables(
+    span: tuple[float, float], times: Floats | None, dense: bool, events: Any, args: tuple[Any, ...]
+) -> OdeResult:
+    """Events of time alone still fire, so this solves for one variable and leaves it out."""
+
+    def on_nothing(event: Any) -> Any:
+        return functools.wraps(event)(lambda t, _: event(t, np.empty(0), *args))
+
+    if events is not None:
+        events = [on_nothing(each) for each in ([events] if callable(events) else events)]
+    result = solve_ivp(lambda t, y: [0], span, [0], t_eval=times, events=events)
+    result.y = result.y[:0]
+    result.y_events = result.y_events and [states[..., :0] for states in result.y_events]
+    if dense:
+        result.sol = OdeSolution(Samples.of_nothing(), np.array(span), False)
     return result
 
 
@@ -233,10 +217,15 @@ def _jacobian(
     return structure, jacobian_function("jac", matrix_at, size, structure)
 
 
-def _tolerances(options: dict[str, Any], size: int, is_complex: bool) -> tuple[float, list[float]]:
+def _tolerances(
+    options: dict[str, Any], size: int, is_complex: bool, method: str
+) -> tuple[float, list[float]]:
     rtol, atol = tolerances(options.get("rtol", 1e-3), options.get("atol", 1e-6), size, is_complex)
     if rtol < _SMALLEST_RTOL:
         warnings.warn(f"`rtol` is too small. Setting it to {_SMALLEST_RTOL}.", stacklevel=3)
+    if rtol > _TRUSTED_RTOL and method != "bdf":  # That aims lower by itself.
+        factor = min(math.sqrt(rtol / _TRUSTED_RTOL), _MOST_TIGHTENING)
+        return rtol / factor, [each / factor for each in atol]
     return max(rtol, _SMALLEST_RTOL), atol
 
 

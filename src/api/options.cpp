@@ -9,9 +9,9 @@
 namespace odewire {
 namespace {
 
-constexpr std::array<std::string_view, 11> method_names{
+constexpr std::array<std::string_view, 12> method_names{
     "auto",    "euler", "backward-euler", "tsit5",    "vern7", "vern9",
-    "rodas5p", "bdf",   "heun",           "midpoint", "rk4"};
+    "rodas5p", "bdf",   "heun",           "midpoint", "rk4",   "adams"};
 
 } // namespace
 

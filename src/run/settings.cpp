@@ -24,9 +24,10 @@ void check_step(const Options& options, double span) {
         throw ModelError(
             fmt::format("the step must be above 0, in a backward run too, not {}", *options.step));
     }
-    if (options.method == Method::bdf) {
-        throw ModelError(
-            "bdf chooses its own steps; for a fixed step use backward-euler or rodas5p");
+    if (solve::is_multistep(options.method)) {
+        throw ModelError(fmt::format(
+            "{} chooses its own steps; for a fixed step use {}", to_string(options.method),
+            options.method == Method::bdf ? "backward-euler or rodas5p" : "rk4 or tsit5"));
     }
     if (span / *options.step > static_cast<double>(options.limits.count)) {
         throw ModelError(fmt::format("a step of {} would take {:g} steps, and the limit is {}; "

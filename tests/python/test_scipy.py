@@ -177,7 +177,8 @@ def test_solve_ivp_reports_a_rate_that_turns_nan(compile):
 
 @both_ways
 @pytest.mark.parametrize(
-    "method", ["RK45", "RK23", "DOP853", "Radau", "BDF", "LSODA", scipy.integrate.Radau, "vern7"]
+    "method",
+    ["RK45", "RK23", "DOP853", "Radau", "BDF", "LSODA", scipy.integrate.Radau, "vern7", "adams"],
 )
 @pytest.mark.parametrize("end", [5, -5])
 def test_methods_steps_and_dense_output(method, end, compile):
@@ -187,11 +188,15 @@ def test_methods_steps_and_dense_output(method, end, compile):
     t = np.linspace(0, end, 11)
     assert_allclose(result.sol(t), [np.sin(t), np.cos(t)], atol=1e-6)
     assert result.sol(t[3]).shape == (2,)
-    with pytest.raises(ValueError, match="only known"):
-        result.sol(2 * end)
+    beyond = np.array([-0.002, 1.002]) * end
+    assert_allclose(result.sol(beyond), [np.sin(beyond), np.cos(beyond)], atol=1e-5)
+    assert result.sol.n_segments == len(result.sol.interpolants) == len(result.t) - 1
+    piece = result.sol.interpolants[1]
+    assert (piece.t_old, piece.t) == tuple(result.t[1:3])
+    assert_allclose(piece(piece.t), result.y[:, 2], atol=1e-14)
 
 
-@pytest.mark.parametrize("method", ["RK45", "DOP853", "vern9", "Radau", "BDF"])
+@pytest.mark.parametrize("method", ["RK45", "DOP853", "vern9", "adams", "Radau", "BDF"])
 @pytest.mark.parametrize("end", [5, -5, 0])
 def test_dense_output_pickles(end, method):
     t = np.linspace(0, end, 23)

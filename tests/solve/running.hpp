@@ -41,7 +41,7 @@ protected:
 
 inline auto adaptive_methods() {
     return testing::Values(Method::automatic, Method::tsit5, Method::vern7, Method::vern9,
-                           Method::rodas5p, Method::bdf);
+                           Method::rodas5p, Method::bdf, Method::adams);
 }
 
 inline std::string method_name(const testing::TestParamInfo<Method>& info) {

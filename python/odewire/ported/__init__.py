@@ -1,5 +1,5 @@
 """Ported objects: psymple's interface on odewire's components. See docs/from-psymple.md."""
 
-from . import abstract, build, simulate
+from . import abstract, build, simulate, variables
 
-__all__ = ["abstract", "build", "simulate"]
+__all__ = ["abstract", "build", "simulate", "variables"]

@@ -3,59 +3,17 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from .._errors import ModelError
 from .._options import did_you_mean
 from ._assembly import Assembly, Quantity
 from ._expression import to_expression
 from ._solvers import Traced
+from .variables import Container, SimParameter, SimVariable
 
-Item = TypeVar("Item")
-
-
-class ByName(dict[str, Item]):
-    """A dict whose keys may also be given as sympy symbols."""
-
-    def __missing__(self, key: object) -> Item:
-        if not isinstance(key, str):
-            return self[str(key)]
-        raise KeyError(f"there is no {key!r}{did_you_mean(key, self)}")
-
-    def __contains__(self, key: object) -> bool:
-        return super().__contains__(str(key))
-
-    def get(self, key: object, default: Any = None, /) -> Any:
-        return super().get(str(key), default)
-
-
-@dataclass(eq=False)
-class Variable:
-    name: str
-    initial_value: float = 0
-    time_series: Any = field(default_factory=lambda: [0], repr=False)
-
-    @property
-    def symbol(self) -> str:
-        return self.name
-
-
-@dataclass(eq=False)
-class Parameter:
-    """An input or a computed output. Its value is a number, text, or None if it has none yet."""
-
-    name: str
-    value: float | str | None
-    settable: bool = True
-
-    @property
-    def symbol(self) -> str:
-        return self.name
-
-    @property
-    def expression(self) -> float | str | None:
-        return self.value
+# Stored systems name them here.
+ByName, Variable, Parameter = Container, SimVariable, SimParameter
 
 
 def _tidy(value: float | str | None) -> float | str | None:
@@ -66,23 +24,25 @@ def _tidy(value: float | str | None) -> float | str | None:
         return value
 
 
-def _computed(output: Quantity) -> Parameter:
-    return Parameter(output.name, _tidy(output.expression()), settable=False)
+def _computed(output: Quantity) -> SimParameter:
+    return SimParameter(output.name, _tidy(output.expression()), settable=False)
 
 
 class Values:
     """What a system and a simulation have in common."""
 
-    variables: ByName[Variable]
-    parameters: ByName[Parameter]
+    variables: Container[SimVariable]
+    parameters: Container[SimParameter]
 
     def _assembled(self) -> Assembly:
         raise NotImplementedError
 
     def _reset(self, assembly: Assembly) -> None:
-        self.variables = ByName((each.name, Variable(each.name)) for each in assembly.variables)
-        self.parameters = ByName(
-            (each.name, Parameter(each.name, _tidy(each.default))) for each in assembly.inputs
+        self.variables = Container(
+            (each.name, SimVariable(each.name)) for each in assembly.variables
+        )
+        self.parameters = Container(
+            (each.name, SimParameter(each.name, _tidy(each.default))) for each in assembly.inputs
         )
         for each in assembly.outputs:
             if each.name not in self.variables and each.name not in self.parameters:
@@ -121,7 +81,7 @@ class Values:
         for variable, value in checked.items():
             self._start_from(variable, value)
 
-    def _start_from(self, variable: Variable, value: float) -> None:
+    def _start_from(self, variable: SimVariable, value: float) -> None:
         variable.initial_value = value
         variable.time_series = [value]
 

@@ -19,8 +19,9 @@ from .._solve_ivp import _METHODS
 from ._assembly import Assembly
 from ._expression import TIME
 from ._solvers import GRID_STEP, Traced, integrate, take_euler_steps
-from ._values import ByName, Values, Variable
+from ._values import Values
 from .build.errors import SystemError
+from .variables import Container, SimVariable
 
 if TYPE_CHECKING:
     from .build.system import System
@@ -51,12 +52,12 @@ class Simulation(Values):
         self.solver = solver
         self.system_parameters = dict(self._assembly.library.parameters)
         self.utility_functions = dict(self._assembly.library.utilities)
-        self.parameters = ByName((n, copy.copy(each)) for n, each in system.parameters.items())
-        self.variables = ByName(
-            (name, Variable(name, each.initial_value, [each.initial_value]))
+        self.parameters = Container((n, copy.copy(each)) for n, each in system.parameters.items())
+        self.variables = Container(
+            (name, SimVariable(name, each.initial_value, [each.initial_value]))
             for name, each in system.variables.items()
         )
-        self.time = Variable(TIME)
+        self.time = SimVariable(TIME)
         self.called_back: dict[str, str] = {}
         self._now = 0.0
         self._state: dict[str, float] = {}
@@ -69,7 +70,7 @@ class Simulation(Values):
     def _assembled(self) -> Assembly:
         return self._assembly
 
-    def _start_from(self, variable: Variable, value: float) -> None:
+    def _start_from(self, variable: SimVariable, value: float) -> None:
         if self._now == 0:
             super()._start_from(variable, value)
         else:
@@ -141,7 +142,7 @@ class Simulation(Values):
         listed: list[list[float]] = rows.tolist()
         return listed
 
-    def _all(self) -> list[Variable]:
+    def _all(self) -> list[SimVariable]:
         return [self.time, *self.variables.values()]
 
     def _arrive(self, time: float, state: list[float]) -> None:

@@ -10,6 +10,7 @@
 #include "analysis/eigen/sparse.hpp"
 #include "analysis/exact/exact.hpp"
 #include "analysis/modes/warned_run.hpp"
+#include "solve/formulas/tableaus.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -326,7 +327,7 @@ Comparison compare(const run::Family& family, const std::vector<Method>& methods
     };
     double least_error = infinity;
     for (const Method method : chosen) {
-        const bool adapts = method == Method::automatic || method == Method::bdf;
+        const bool adapts = method == Method::automatic || solve::is_multistep(method);
         const Trial& trial =
             trials.emplace_back(yardstick.measure(method, adapts ? std::nullopt : options.step));
         result.rows.push_back({method, trial.error, trial.stats, trial.failure});

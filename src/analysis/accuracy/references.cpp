@@ -7,7 +7,7 @@
 #include "run/collect.hpp"
 #include "run/compiled.hpp"
 #include "solve/formulas/tableaus.hpp"
-#include "solve/methods/bdf.hpp"
+#include "solve/methods/method_choice.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -35,9 +35,8 @@ bool took_steps(const SampledRun& run, Method method) {
 
 double cost_of_step(const SampledRun& run, Method method) {
     const solve::Dynamics& dynamics = run.instance.compiled->problem().plain().dynamics();
-    return method == Method::bdf
-               ? solve::bdf_step_cost(dynamics)
-               : solve::step_cost(dynamics, solve::is_explicit(method) ? method : Method::rodas5p);
+    const bool has_cost = solve::is_explicit(method) || solve::is_multistep(method);
+    return solve::cost_of_step(dynamics, has_cost ? method : Method::rodas5p);
 }
 
 double own_attempts(const SampledRun& run) {

@@ -12,7 +12,7 @@ namespace odewire::solve {
 
 /// The solution across a step, in powers of s, which runs from 0 at its start to 1 at its end.
 struct Polynomial {
-    static constexpr std::size_t most_coefficients = 9;
+    static constexpr std::size_t most_coefficients = 13;
     using Coefficients = std::array<double, most_coefficients>;
 
     std::size_t size = 0;

@@ -23,4 +23,7 @@ template <class Scalar, class Vector> struct Term {
 void combine(std::size_t size, double* out, const double* base,
              std::span<const Term<double, const double*>> terms);
 
+/// The largest size of values[i] * weights[i].
+double weighted_norm(std::size_t size, const double* values, const double* weights);
+
 } // namespace odewire::solve

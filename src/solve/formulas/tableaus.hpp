@@ -50,6 +50,11 @@ constexpr bool is_explicit(Method method) {
     return tableau_position(method) < tableau_position(Method::rodas5p);
 }
 
+/// Whether it builds on past steps, and so must choose their sizes itself.
+constexpr bool is_multistep(Method method) {
+    return method == Method::bdf || method == Method::adams;
+}
+
 /// Whether the method has no estimate of its error.
 constexpr bool needs_fixed_step(Method method) {
     return method == Method::backward_euler ||

@@ -142,17 +142,4 @@ void BdfHistory::interpolate(const double* y, Polynomial& polynomial) const {
     }
 }
 
-ODEWIRE_WITH_FMA double weighted_norm(std::size_t size, const double* values,
-                                      const double* weights) {
-    double largest = 0;
-    double total = 0; // Only a sum passes on every NaN.
-#pragma omp simd reduction(max : largest) reduction(+ : total)
-    for (std::size_t i = 0; i < size; ++i) {
-        const double weighted = std::abs(values[i] * weights[i]);
-        largest = weighted > largest ? weighted : largest;
-        total += weighted;
-    }
-    return std::isnan(total) ? total : largest;
-}
-
 } // namespace odewire::solve

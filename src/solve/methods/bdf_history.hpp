@@ -57,7 +57,4 @@ private:
     double shift_ = 0;
 };
 
-/// The largest size of values[i] * weights[i].
-double weighted_norm(std::size_t size, const double* values, const double* weights);
-
 } // namespace odewire::solve

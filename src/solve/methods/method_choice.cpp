@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "solve/methods/adams.hpp"
 #include "solve/methods/backward_euler.hpp"
 #include "solve/methods/bdf.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 // A higher order repays its stages at tolerances tighter than these.
 constexpr double loosest_for_vern7 = 5e-4;
 constexpr double loosest_for_vern9 = 5e-9;
-constexpr double loosest_for_opaque_vern9 = 5e-8; // Only evaluations count, not their sums.
 /// Beside so cheap a step the wait for its error counts, and Vern9 always beats Vern7.
 constexpr double cheap_step = 500;
 // Shares of an explicit method's stability limit. Accuracy alone takes some steps beyond the
@@ -26,7 +26,7 @@ constexpr std::size_t least_patience = 4;
 constexpr std::size_t usual_patience = 32;
 constexpr std::size_t most_patience = 512;
 constexpr std::size_t trial_steps = 5;
-constexpr std::size_t bdf_trial_steps = 40; // It starts at first order.
+constexpr std::size_t multistep_trial_steps = 40; // It starts at first order.
 /// How much better than the stiff method an explicit one must promise to be.
 constexpr double explicit_margin = 1.2;
 /// A trial that costs less, about a millisecond, is always worth its chance.
@@ -34,26 +34,31 @@ constexpr double cheap_trial = 2e6;
 constexpr std::size_t fewest_variables_for_costly_trial = 50;
 /// The explicit work that a costly trial must stand to save, over its cost.
 constexpr double least_return_on_trial = 2;
-// Large kinks in an external show in rejections, and fine ones in steps far below the system's
-// pace.
-constexpr double attempts_to_see_kinks = 16;
-constexpr double most_smooth_attempts_per_step = 1.5;
-constexpr double least_smooth_stiffness = 0.015;
-/// Without rejections to show for them BDF, which is the less accurate, must be twice as quick.
-constexpr double smooth_handicap = 0.5;
 constexpr std::size_t restarts_to_judge = 100;
 constexpr double crowded_share = 0.7; // Of the steps.
+constexpr double crowded_share_for_adams = 0.1;
 
 Method explicit_method(const Workspace& w, bool smooth) {
     if (w.rtol() > loosest_for_vern7) {
         return Method::tsit5;
     }
-    const double loosest = w.dynamics().opaque() ? loosest_for_opaque_vern9 : loosest_for_vern9;
-    const bool pays = w.rtol() <= loosest || step_cost(w.dynamics(), Method::vern7) < cheap_step;
+    // Only an external's evaluations count, and its hidden kinks would cost many stages each.
+    if (w.dynamics().opaque()) {
+        return Method::adams;
+    }
+    const bool pays =
+        w.rtol() <= loosest_for_vern9 || step_cost(w.dynamics(), Method::vern7) < cheap_step;
     return smooth && pays ? Method::vern9 : Method::vern7;
 }
 
 } // namespace
+
+double cost_of_step(const Dynamics& dynamics, Method method) {
+    if (method == Method::adams) {
+        return adams_step_cost(dynamics);
+    }
+    return method == Method::bdf ? bdf_step_cost(dynamics) : step_cost(dynamics, method);
+}
 
 MethodChoice::MethodChoice(Workspace& workspace, Method method, Needs needs)
     : w_(workspace), automatic_(method == Method::automatic && needs.adaptive), needs_(needs),
@@ -77,6 +82,8 @@ void MethodChoice::engage(Contender& contender) {
     }
     if (!contender.stepper && contender.method == Method::bdf) {
         contender.stepper = make_bdf(w_);
+    } else if (!contender.stepper && contender.method == Method::adams) {
+        contender.stepper = make_adams(w_);
     } else if (!contender.stepper && contender.method == Method::backward_euler) {
         contender.stepper = make_backward_euler(w_);
     } else if (!contender.stepper) {
@@ -95,7 +102,8 @@ void MethodChoice::engage(Contender& contender) {
 void MethodChoice::restart() {
     // Where jumps cut most steps short, a high order buys nothing.
     const auto steps = static_cast<double>(w_.stats.steps);
-    if (++restarts_ > restarts_to_judge && static_cast<double>(restarts_) > crowded_share * steps &&
+    const double share = first_.method == Method::adams ? crowded_share_for_adams : crowded_share;
+    if (++restarts_ > restarts_to_judge && static_cast<double>(restarts_) > share * steps &&
         automatic_ && current_ == &first_ && !on_trial_ && first_.method != Method::tsit5) {
         first_.method = Method::tsit5;
         first_.retired = std::move(first_.stepper);
@@ -119,18 +127,15 @@ void MethodChoice::note_use() {
 }
 
 double MethodChoice::cost(const Contender& contender) const {
-    return contender.method == Method::bdf ? bdf_step_cost(w_.dynamics())
-                                           : step_cost(w_.dynamics(), contender.method) *
-                                                 (&contender == &first_ ? handicap_ : 1);
+    return cost_of_step(w_.dynamics(), contender.method);
 }
 
 double MethodChoice::begin_trial(double step, double trial_step) {
     rival_step_ = step;
     on_trial_ = true;
     trial_start_ = w_.stats.steps;
-    rejected_before_trial_ = w_.stats.rejected;
     engage(other());
-    steps_to_review_ = current_->method == Method::bdf ? bdf_trial_steps : trial_steps;
+    steps_to_review_ = stepper().keeps_stride() ? trial_steps : multistep_trial_steps;
     return stepper().keeps_stride() ? trial_step : step / 100;
 }
 
@@ -160,7 +165,8 @@ bool MethodChoice::explicit_step_may_be_stable(double step) {
     const std::vector<double> diagonal =
         kept ? linear.diagonal(w_.matrix.jacobian()) : linear.diagonal(w_.jacobian_now());
     const double trace = std::accumulate(diagonal.begin(), diagonal.end(), 0.0);
-    const double limit = tableau_of(first_.method).stability_limit;
+    const double limit = first_.method == Method::adams ? adams_stability_limit
+                                                        : tableau_of(first_.method).stability_limit;
     return !(step * std::abs(trace) > limit * static_cast<double>(w_.size));
 }
 
@@ -177,33 +183,13 @@ bool MethodChoice::trial_may_pay(double steps_left) const {
             steps_since >= static_cast<double>(stiff_trials_lost_) * steps_to_repay);
 }
 
-/// The kinks in an external, as of interpolated data, are hidden from the driver. Each costs an
-/// explicit method of high order several attempts of many stages, and BDF a few calls.
-std::optional<double> MethodChoice::handicap_if_rough() const {
-    if (!w_.dynamics().opaque() || first_.method == Method::tsit5) {
-        return std::nullopt;
-    }
-    const auto steps = static_cast<double>(w_.stats.steps - trial_start_);
-    const double attempts = steps + static_cast<double>(w_.stats.rejected - rejected_before_trial_);
-    if (attempts < attempts_to_see_kinks * std::exp2(static_cast<double>(stiff_trials_lost_))) {
-        return std::nullopt;
-    }
-    if (attempts > most_smooth_attempts_per_step * steps) {
-        return attempts / steps;
-    }
-    return stiffness_ < least_smooth_stiffness ? std::optional(smooth_handicap) : std::nullopt;
-}
-
 double MethodChoice::review_explicit(double step, double remaining) {
-    std::optional<double> handicap = handicap_if_rough();
     const bool was_suspicious = std::exchange(suspicious_, stiffness_ > suspicious_stiffness);
     if (suspicious_ && (was_suspicious || stiffness_ > plain_stiffness)) {
         suspicious_ = false;
-        handicap = 1;
-    }
-    if (handicap && trial_may_pay(remaining / step)) {
-        handicap_ = *handicap;
-        return begin_trial(step, 2 * step);
+        if (trial_may_pay(remaining / step)) {
+            return begin_trial(step, 2 * step);
+        }
     }
     const std::size_t more = w_.stats.steps > usual_patience ? first_.patience : 2;
     first_.patience =
@@ -230,16 +216,13 @@ double MethodChoice::review(double step, double remaining) {
     if (stiff_.one_step != nullptr && remaining > many_steps_left * step) {
         w_.dynamics().fused(stiff_.one_step->kind()); // It will be needed, so sooner is cheaper.
     }
-    if (handicap_ > 1 && w_.stats.rejected == rejected_before_trial_ &&
-        w_.stats.steps > trial_start_ + usual_patience) {
-        handicap_ = smooth_handicap;
-    }
     const double equal_pace = explicit_margin * step * cost(first_) / cost(stiff_);
     return explicit_step_may_be_stable(equal_pace) ? begin_trial(step, equal_pace) : step;
 }
 
 double MethodChoice::after_rejection(double step) {
-    const bool unstable = on_trial_ && current_ == &first_ && w_.stats.steps == trial_start_;
+    const bool unstable = on_trial_ && current_ == &first_ && w_.stats.steps == trial_start_ &&
+                          stepper().keeps_stride();
     return unstable ? end_trial(false, step) : step;
 }
 

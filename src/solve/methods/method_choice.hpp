@@ -5,6 +5,9 @@
 
 namespace odewire::solve {
 
+/// `step_cost` for the multistep methods too.
+double cost_of_step(const Dynamics& dynamics, Method method);
+
 /// `auto` starts explicit. Whenever the other kind of method looks cheaper it gets a trial, and
 /// stays if it covers more time for its cost. A failed trial doubles the wait for the next, and a
 /// costly one waits until there is enough explicit work to repay it.
@@ -35,7 +38,7 @@ public:
         if (--steps_to_review_ != 0) {
             return false;
         }
-        stiffness_ = current_ == &first_ ? first_.one_step->stiffness() : 0;
+        stiffness_ = current_ == &first_ ? first_.stepper->stiffness() : 0;
         return true;
     }
 
@@ -61,7 +64,6 @@ private:
     void engage(Contender& contender);
     void note_use();
     double cost(const Contender& contender) const;
-    std::optional<double> handicap_if_rough() const;
     bool trial_may_pay(double steps_left) const;
     double review_explicit(double step, double remaining);
     double begin_trial(double step, double trial_step);
@@ -81,9 +83,7 @@ private:
     bool suspicious_ = false; // At the last review.
     bool on_trial_ = false;
     std::size_t trial_start_ = 0; // The count of steps then.
-    std::size_t rejected_before_trial_ = 0;
     double rival_step_ = 0;
-    double handicap_ = 1;               // On the cost of an explicit step.
     std::size_t stiff_trials_lost_ = 0; // In a row.
 };
 

@@ -17,6 +17,8 @@ public:
     void attempt() override;
     Verdict judge(bool interpolated) override;
     void interpolant(Polynomial& polynomial) override;
+    /// After Hairer and Wanner, Solving ODEs II, IV.2.
+    double stiffness() override;
 
     StepKind kind() const { return kind_; }
     /// Its step as one kernel, or null while compiling that would not pay. `attempt` uses arrays.
@@ -26,10 +28,6 @@ public:
     /// Takes over the last of some attempts by a fused kernel. If that needs pivoting, a repaired
     /// Jacobian or stages that were not kept, it is made again on arrays.
     void adopt_fused_attempts(std::size_t count);
-
-    /// An explicit method's estimate of |step * dominant eigenvalue|, as a share of its stability
-    /// limit, in the step just accepted (Hairer and Wanner, Solving ODEs II, IV.2).
-    double stiffness();
 
 private:
     Workspace& workspace_;

@@ -33,6 +33,9 @@ public:
     virtual Verdict judge(bool interpolated) = 0;
     /// The solution across the step just accepted, before the swap.
     virtual void interpolant(Polynomial& polynomial) = 0;
+    /// An explicit method's estimate of |step * dominant eigenvalue| in that step, as a share of
+    /// its stability limit.
+    virtual double stiffness() { return 0; }
 };
 
 } // namespace odewire::solve

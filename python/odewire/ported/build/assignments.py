@@ -2,8 +2,10 @@
 
 from typing import Any, ClassVar, Self
 
+from .. import abstract
 from .._expression import TIME, as_text, names_in, to_expression
 from ..abstract import DependencyError
+from ..variables import Parameter, Variable
 from .errors import ValidationError
 from .ports import check_name
 
@@ -15,8 +17,8 @@ def check_defined_name(name: object, what: str) -> str:
     return text
 
 
-class Assignment:
-    """`expression` is text, a number or a sympy object, and is kept as text."""
+class Assignment(abstract.Assignment):
+    """One that an object can hold."""
 
     _KEY: ClassVar[str]
 
@@ -47,14 +49,17 @@ class Assignment:
     def to_data(self) -> dict[str, Any]:
         return {"expression": self.expression, self._KEY: self.name}
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.name!r}, {self.expression!r})"
-
 
 class DifferentialAssignment(Assignment):
     """d(symbol)/dT = expression"""
 
     _KEY = "variable"
+
+    @property
+    def symbol_wrapper(self) -> Variable:
+        return Variable(self.name)
+
+    variable = symbol_wrapper
 
 
 class ParameterAssignment(Assignment):
@@ -66,6 +71,16 @@ class ParameterAssignment(Assignment):
         super().__init__(symbol, expression)
         if self.name in names_in(self.expression):
             raise DependencyError(f"{self.name} = {self.expression} defines {self.name} by itself")
+
+    @property
+    def symbol_wrapper(self) -> Parameter:
+        return Parameter(self.name, self.expression)
+
+    parameter = symbol_wrapper
+
+
+class DefaultParameterAssignment(ParameterAssignment):
+    """The value that an input has unless it is wired or set."""
 
 
 class FunctionalAssignment(ParameterAssignment):

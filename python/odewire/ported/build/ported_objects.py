@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from ..._options import did_you_mean
 from .._expression import CONSTANTS, TIME, names_in
+from ..abstract import DependencyError as DependencyError
 from ._wires import DirectedWire, VariableWire
 from .assignments import (
     Assignment,

@@ -10,7 +10,8 @@ from ..._options import did_you_mean
 from .._assembly import Assembly
 from .._expression import CONSTANTS, TIME, as_text, names_in, to_expression
 from .._library import Arranged, Definition, Library
-from .._values import ByName, Values
+from .._values import Values
+from ..variables import Container
 from .errors import SystemError
 from .ported_objects import PortedObject, PortedObjectData, to_object
 from .ports import HIERARCHY_SEPARATOR, check_name
@@ -49,8 +50,8 @@ class System(Values):
 
     def _forget(self) -> None:
         self._assembly: Assembly | None = None
-        self.variables = ByName()
-        self.parameters = ByName()
+        self.variables = Container()
+        self.parameters = Container()
         self.simulations: dict[str, Simulation] = {}
 
     @property
@@ -155,8 +156,8 @@ class System(Values):
         def fresh(stem: str) -> Iterator[str]:
             return (f"{stem}_{k}" for k in itertools.count() if f"{stem}_{k}" not in taken)
 
-        def short(names: Iterable[str], spare: Iterator[str]) -> ByName[str]:
-            return ByName((n, next(spare) if HIERARCHY_SEPARATOR in n else n) for n in names)
+        def short(names: Iterable[str], spare: Iterator[str]) -> Container[str]:
+            return Container((n, next(spare) if HIERARCHY_SEPARATOR in n else n) for n in names)
 
         variables = short(self.variables, fresh("x"))
         variables[TIME] = TIME if "t" in taken else "t"
