@@ -205,10 +205,12 @@ Sparse generator(const Readings& readings, const Sparse& jacobian, const Vector&
 /// The rightmost, with both of any pair, and in the order that they had.
 std::vector<Mode> leading(std::vector<Mode> modes, double resolved, std::size_t count) {
     const auto growth = [](const Mode& mode) { return mode.eigenvalue.real(); };
-    const double rightmost = growth(std::ranges::max(modes, {}, growth));
-    std::erase_if(modes, [&](const Mode& mode) {
-        return std::abs(mode.eigenvalue) > resolved && growth(mode) < std::min(rightmost, 0.0);
-    });
+    const auto is_spurious = [&](const Mode& mode) {
+        return std::abs(mode.eigenvalue) > resolved && mode.kind == Mode::Kind::decaying;
+    };
+    if (!std::ranges::all_of(modes, is_spurious)) {
+        std::erase_if(modes, is_spurious);
+    }
     Vector growths(modes.size());
     std::ranges::transform(modes, growths.begin(), growth);
     std::ranges::sort(growths, std::greater());
