@@ -1,5 +1,12 @@
 #include "sbml/kinetics.hpp"
 
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "sbml/fail.hpp"
+#include "sbml/rates.hpp"
 #include "sbml/storage.hpp"
 
 namespace odewire::sbml {
@@ -50,6 +57,37 @@ Id add_term(Graph& graph, Id sum, Id coefficient, Id term) {
     return subtracts ? graph.sub(sum, product) : graph.add(sum, product);
 }
 
+/// The number that a formula keeps all through a run, if it does.
+std::optional<double> fixed_value(Network& network, Id formula) {
+    Graph& graph = network.graph;
+    graph::Definitions numbers(graph);
+    std::set<Id> seen;
+    for (std::vector<Id> open{formula}; !open.empty();) {
+        for (const Id id : graph.reachable(std::exchange(open, {}))) {
+            const graph::Node node = graph[id];
+            if (node.op != Op::symbol || node.bank() != graph::Bank::name ||
+                !seen.insert(id).second) {
+                continue;
+            }
+            Quantity& quantity = network.quantities[item_of(node)];
+            const Id given =
+                quantity.setting ? graph.constant(*quantity.setting) : quantity.initial;
+            if (quantity.rule == none &&
+                (may_change(quantity) || quantity.kind == Kind::species || given == none)) {
+                return std::nullopt;
+            }
+            quantity.structural = true;
+            numbers.define(id, open.emplace_back(quantity.rule != none ? quantity.rule : given));
+        }
+    }
+    try {
+        const Id value = numbers.expand(formula);
+        return graph.is_constant(value) ? std::optional(graph[value].value()) : std::nullopt;
+    } catch (const graph::Definitions::Cycle&) {
+        return std::nullopt;
+    }
+}
+
 } // namespace
 
 std::vector<Id> reaction_rates(Network& network, bool fast) {
@@ -82,6 +120,46 @@ std::vector<Id> reaction_rates(Network& network, bool fast) {
         }
     }
     return rates;
+}
+
+std::map<std::size_t, FastSpecies> fast_species(Network& network) {
+    Graph& graph = network.graph;
+    std::map<std::size_t, FastSpecies> found;
+    if (std::ranges::none_of(network.reactions, &Reaction::fast)) {
+        return found;
+    }
+    const bool uses_rate_of = !rate_symbols(graph).empty();
+    const std::vector<Id> rates = reaction_rates(network, true);
+    const Id one = graph.constant(1);
+    for (const Reaction& reaction : network.reactions) {
+        if (!reaction.fast) {
+            continue;
+        }
+        const auto refuse = [&](const std::string& reason) {
+            const Quantity& named = network.quantities[reaction.quantity];
+            fail(network.origin, named.line,
+                 fmt::format("the fast reaction '{}' {}", named.id, reason));
+        };
+        if (uses_rate_of) {
+            refuse("cannot be in a model that uses rateOf");
+        }
+        for (const auto& [i, formula] : reaction.changes) {
+            const Quantity& species = network.quantities[i];
+            const Id factor = species.conversion_factor != none ? species.conversion_factor : one;
+            const Id size =
+                holds_amount(network, species) ? one : value_of(graph, species.compartment);
+            const std::optional<double> stoichiometry = fixed_value(network, formula);
+            if (!stoichiometry || !fixed_value(network, factor)) {
+                refuse(
+                    fmt::format("needs a fixed number for its stoichiometry of '{}'", species.id));
+            }
+            FastSpecies& each = found[i];
+            each.rate = rates[i];
+            each.weight = graph.div(size, factor);
+            each.stoichiometries[reaction.quantity] = stoichiometry.value_or(0);
+        }
+    }
+    return found;
 }
 
 } // namespace odewire::sbml

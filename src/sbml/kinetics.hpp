@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "sbml/network.hpp"
@@ -9,5 +10,17 @@ namespace odewire::sbml {
 /// For each quantity, the rate at which the fast reactions, or else the others, change it as it is
 /// held; `none` if they do not.
 std::vector<Id> reaction_rates(Network& network, bool fast);
+
+/// A variable that fast reactions change.
+struct FastSpecies {
+    std::size_t variable;
+    Id rate;   ///< By the fast reactions alone.
+    Id weight; ///< The turnovers that make one unit of it, at a stoichiometry of 1.
+    std::map<std::size_t, double> stoichiometries; ///< By reaction.
+};
+
+/// By quantity, with no `variable` yet. Marks what their stoichiometries are made of as structural.
+/// Throws ModelError if one may change.
+std::map<std::size_t, FastSpecies> fast_species(Network& network);
 
 } // namespace odewire::sbml

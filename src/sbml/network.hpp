@@ -28,6 +28,7 @@ struct Quantity {
     bool constant = true;
     bool algebraic = false; ///< An algebraic rule determines it. If that is solved, it is `rule`.
     bool assigned_by_event = false;
+    bool structural = false;         ///< Its value is built into the system.
     std::optional<double> setting{}; ///< A number that a run's settings give it.
     bool set_to_formula = false;     ///< By a run's settings, so that it may follow time.
 

@@ -2,19 +2,17 @@
 
 #include <limits>
 #include <map>
-#include <numeric>
-#include <set>
 #include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "graph/derive.hpp"
 #include "graph/rewrite.hpp"
 #include "model/inputs.hpp"
 #include "sbml/fail.hpp"
 #include "sbml/fast.hpp"
 #include "sbml/kinetics.hpp"
+#include "sbml/rates.hpp"
 #include "sbml/storage.hpp"
 
 namespace odewire::sbml {
@@ -31,7 +29,7 @@ public:
 
     model::System run() {
         const std::vector<Id> by_reactions = reaction_rates(network_, false);
-        const std::vector<Id> by_fast_reactions = reaction_rates(network_, true);
+        const std::map<std::size_t, FastSpecies> fast = fast_species(network_);
         graph_ = network_.graph;
         lay_out(by_reactions);
         for (const Event& event : network_.events) {
@@ -42,7 +40,9 @@ public:
         try {
             add_delays();
             inline_names();
-            add_fast_species(by_fast_reactions);
+            if (!fast.empty()) {
+                add_fast_species(fast);
+            }
         } catch (const Definitions::Cycle& cycle) {
             refuse(cycle);
         }
@@ -87,7 +87,7 @@ private:
                     {std::move(name), rate != none ? rate : graph_.constant(0), initial});
             } else {
                 held_.push_back(graph_.input(system_.inputs.size()));
-                system_.inputs.push_back({std::move(name), initial});
+                system_.inputs.push_back({std::move(name), initial, quantity.structural});
             }
             holders_.emplace(held_[i], i);
             if (quantity.kind == Kind::species) {
@@ -158,70 +158,15 @@ private:
         }
     }
 
-    /// A number that is built into the system, with whatever it is made of.
-    std::optional<double> fixed_value(Id formula) {
-        Definitions numbers(graph_);
-        std::set<Id> seen;
-        for (std::vector<Id> open{formula}; !open.empty();) {
-            for (const Id id : graph_.reachable(std::exchange(open, {}))) {
-                const graph::Node node = graph_[id];
-                if (node.op != graph::Op::symbol || node.bank() != Bank::name || is_rate(node) ||
-                    !seen.insert(id).second) {
-                    continue;
-                }
-                const Quantity& quantity = quantities_[item_of(node)];
-                if (quantity.rule != none) {
-                    open.push_back(quantity.rule);
-                } else if (may_change(quantity) || quantity.kind == Kind::species ||
-                           (quantity.initial == none && !quantity.setting)) {
-                    return std::nullopt;
-                } else {
-                    system_.inputs[graph_[held_[item_of(node)]].index()].structural = true;
-                    open.push_back(quantity.setting ? graph_.constant(*quantity.setting)
-                                                    : quantity.initial);
-                }
-                numbers.define(id, open.back());
-            }
-        }
-        const Id value = numbers.expand(formula);
-        return graph_.is_constant(value) ? std::optional(graph_[value].value()) : std::nullopt;
-    }
-
-    void add_fast_species(const std::vector<Id>& rates) {
-        std::map<std::size_t, FastSpecies> found;
+    void add_fast_species(const std::map<std::size_t, FastSpecies>& by_quantity) {
         Definitions values = meanings(false);
-        for (const Reaction& reaction : network_.reactions) {
-            const Quantity& named = quantities_[reaction.quantity];
-            for (const auto& [i, formula] : reaction.fast ? std::span(reaction.changes)
-                                                          : std::span<const Reaction::Change>()) {
-                const Quantity& species = quantities_[i];
-                const Id factor = species.conversion_factor != none ? species.conversion_factor
-                                                                    : graph_.constant(1);
-                const std::optional<double> stoichiometry = fixed_value(formula);
-                if (!stoichiometry || !fixed_value(factor) || uses_rate_of_) {
-                    fail(network_.origin, named.line,
-                         fmt::format("the fast reaction '{}' {}", named.id,
-                                     uses_rate_of_
-                                         ? "cannot be in a model that uses rateOf"
-                                         : "needs a fixed number for its stoichiometry of '" +
-                                               species.id + "'"));
-                }
-                const Id weight = graph_.div(
-                    convert(species, graph_.constant(1), held_as_amount(species), true), factor);
-                const FastSpecies fresh{
-                    graph_[held_[i]].index(), values.expand(rates[i]), values.expand(weight), {}};
-                found.try_emplace(i, fresh).first->second.stoichiometries[reaction.quantity] =
-                    *stoichiometry;
-            }
-        }
         std::vector<FastSpecies> species;
-        species.reserve(found.size());
-        for (auto& entry : found) {
-            species.push_back(std::move(entry.second));
+        species.reserve(by_quantity.size());
+        for (const auto& [i, each] : by_quantity) {
+            species.push_back({graph_[held_[i]].index(), values.expand(each.rate),
+                               values.expand(each.weight), each.stoichiometries});
         }
-        if (!species.empty()) {
-            add_fast_reactions(system_, species);
-        }
+        add_fast_reactions(system_, species);
     }
 
     /// Every species, then whatever else may change; or all there is, if nothing may.
@@ -286,11 +231,17 @@ private:
     void inline_names() {
         Definitions values = meanings(false);
         expand(values, false);
-        Definitions earlier_rates = rates_named(values, true);
+        RatesOf rates_of(system_, values, [this](Id symbol) { check_has_rate(symbol); });
+        std::vector<Id> delayed;
+        for (const model::Delay& delay : system_.delays) {
+            delayed.push_back(delay.value);
+        }
+        Definitions earlier_rates =
+            rates_of.at_any_time(rate_symbols(graph_, graph_.reachable(delayed)));
         for (model::Delay& delay : system_.delays) {
             delay.value = earlier_rates.expand(delay.value);
         }
-        Definitions rates = rates_named(values, false);
+        Definitions rates = rates_of.during_run(rate_symbols(graph_));
         expand(rates, false);
 
         const auto variables = system_.variables;
@@ -312,77 +263,15 @@ private:
         }
     }
 
-    /// The meaning of each rateOf in the model, or in its delayed values, by the chain rule.
-    Definitions rates_named(Definitions& values, bool delayed) {
-        std::vector<Id> symbols;
-        std::vector<Id> subjects;
-        std::vector<Id> roots;
-        for (const model::Delay& delay : system_.delays) {
-            roots.push_back(delay.value);
-        }
-        std::vector<Id> candidates(delayed ? 0 : graph_.size());
-        std::iota(candidates.begin(), candidates.end(), 0);
-        for (const Id id : delayed ? graph_.reachable(roots) : candidates) {
-            const graph::Node node = graph_[id];
-            if (node.op == graph::Op::symbol && node.bank() == Bank::name && is_rate(node)) {
-                symbols.push_back(id);
-                subjects.push_back(values.expand(value_of(graph_, item_of(node))));
-            }
-        }
-        uses_rate_of_ = uses_rate_of_ || !symbols.empty();
-        const std::vector<Id> rates = graph::derive_along(graph_, subjects, [&](Id symbol) {
-            return delayed ? rate_at_any_time(symbol) : rate_of_held(symbol);
-        });
-        Definitions definitions(graph_);
-        for (std::size_t i = 0; i < symbols.size(); ++i) {
-            definitions.define(symbols[i], rates[i]);
-        }
-        return definitions;
-    }
-
-    /// Rate rules and reactions act only from the start.
-    Id rate_at_any_time(Id symbol) {
-        const Id rate = rate_of_held(symbol);
-        const auto history = std::ranges::find(system_.histories, symbol, &model::History::subject);
-        const bool has_history = history != system_.histories.end();
-        if (symbol == graph_.time() || (rate == none && !has_history)) {
-            return rate;
-        }
-        if (start_ == none) {
-            start_ = graph_.input(system_.inputs.size());
-            system_.inputs.push_back({"time.start", graph_.time(), true});
-        }
-        const Id zero = graph_.constant(0);
-        const Id before = has_history ? slope_of_history(Id{history->value}) : zero;
-        return graph_.select(graph_.make(graph::Op::less, graph_.time(), start_), before,
-                             rate != none ? rate : zero);
-    }
-
-    Id slope_of_history(Id value) {
-        Definitions histories(graph_);
-        for (const auto& [subject, formula] : system_.histories) {
-            histories.define(subject, formula);
-        }
-        value = histories.expand(value);
-        return graph::derive(graph_, {&value, 1}, graph_.time())[0];
-    }
-
-    Id rate_of_held(Id symbol) {
-        const graph::Node node = graph_[symbol];
-        if (node.bank() == Bank::time) {
-            return graph_.constant(1);
-        }
-        if (node.bank() == Bank::state) {
-            return system_.variables[node.index()].rate;
-        }
+    void check_has_rate(Id symbol) const {
         const Quantity& quantity = quantity_behind(symbol);
-        if (node.bank() == Bank::name || quantity.set_to_formula) {
+        const Bank bank = graph_[symbol].bank();
+        if (bank == Bank::name || (bank == Bank::input && quantity.set_to_formula)) {
             fail(network_.origin, quantity.line,
                  fmt::format("rateOf is not supported for what depends on {} '{}'",
                              quantity.set_to_formula ? "a formula set for" : "the rateOf",
                              quantity.id));
         }
-        return none;
     }
 
     const Quantity& quantity_behind(Id symbol) const {
@@ -418,8 +307,6 @@ private:
     std::unordered_map<Id, std::size_t> holders_; ///< The quantity of each state and input.
     /// By compartment, the species held as concentrations whatever its size does.
     std::map<std::size_t, std::vector<std::size_t>> diluted_;
-    Id start_ = none;
-    bool uses_rate_of_ = false;
 };
 
 } // namespace
