@@ -52,7 +52,7 @@ OptionGroup only(OptionGroup group, const std::vector<std::string>& names) {
 
 std::string report_destination(const Arguments& arguments, const Model& model) {
     std::string path = destination(arguments, "-o", model);
-    if (io::has_extension(path, ".svg")) {
+    if (promises_another_format(path)) {
         arguments.refuse("-o", "-o writes the report, as text or JSON; --plot draws", path);
     }
     return path;
@@ -62,7 +62,8 @@ PlotTarget::PlotTarget(const Arguments& arguments, const Model& model)
     : wanted_(arguments.has("--plot")), path_(destination(arguments, "--plot", model)),
       title_(arguments.text("--title")), x_label_(arguments.text("--x-label")),
       y_labels_(arguments.all("--y-label")) {
-    for (const char* option : {"--title", "--x-label", "--y-label", "--phase", "--log-y"}) {
+    for (const char* option :
+         {"--title", "--x-label", "--y-label", "--phase", "--log-y", "--lines"}) {
         if (arguments.has(option) && !wanted_) {
             arguments.refuse(option, std::string(option) + " shapes a plot; add --plot");
         }

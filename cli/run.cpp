@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "commands.hpp"
+#include "event_log.hpp"
 #include "io/format.hpp"
 #include "io/row_writer.hpp"
 #include "odewire/verify.hpp"
@@ -16,29 +17,23 @@ namespace {
 class RunRecorder {
 public:
     RunRecorder(const Arguments& arguments, const Model& model, Options& options)
-        : model_(model), rows_(table_destination(arguments, "-o", model), arguments.has("--json")),
-          plot_(arguments, model, options) {
-        if (arguments.has("--events")) {
-            const std::string path = table_destination(arguments, "--events", model);
-            const std::string rows_path = arguments.has("-o") ? arguments.text("-o") : "-";
-            if (io::same_file(path, rows_path)) {
-                arguments.refuse("--events", "the rows go there already; choose another name",
-                                 path);
-            }
-            events_.emplace(path);
-        }
-    }
+        : rows_(table_destination(arguments, "-o", model), arguments.has("--json")),
+          plot_(arguments, model, options), events_(arguments, model, arguments.has("--columns")) {}
 
     Observer observer() {
-        return plot_.before(
-            {.header = [this](std::span<const std::string> names) { header(names); },
-             .row = [this](std::span<const double> values) { rows_.row(values); },
-             .event = [this](const EventRecord& record) { event(record); },
-             .warning =
-                 [this](const std::string& message) {
-                     progress_.clear();
-                     warn(message);
-                 }});
+        Observer recording{.header = [this](std::span<const std::string> names) { header(names); },
+                           .warning =
+                               [this](const std::string& message) {
+                                   progress_.clear();
+                                   warn(message);
+                               }};
+        if (!plot_.replaces_rows()) {
+            recording.row = [this](std::span<const double> values) { rows_.row(values); };
+        }
+        if (events_.wanted()) {
+            recording.event = [this](const EventRecord& record) { events_.add(record); };
+        }
+        return plot_.before(std::move(recording));
     }
 
     bool update(double fraction) {
@@ -53,10 +48,8 @@ public:
         progress_.clear();
         plot_.end_rows();
         rows_.finish();
-        if (events_) {
-            events_->finish();
-        }
-        plot_.draw();
+        events_.finish();
+        plot_.draw(progress_);
     }
 
 private:
@@ -64,26 +57,13 @@ private:
         if (!plot_.replaces_rows()) {
             rows_.header(names);
         }
-        if (events_) {
-            std::vector<std::string> columns = model_.variables();
-            columns.insert(columns.begin(), {names[0], "event"});
-            events_->header(columns);
-        }
+        events_.header({}, names);
     }
 
-    void event(const EventRecord& record) {
-        if (events_) {
-            events_->cell(record.time);
-            events_->cell(record.name);
-            events_->row(record.state);
-        }
-    }
-
-    const Model& model_;
     Progress progress_;
     io::RowWriter rows_;
     RunPlot plot_;
-    std::optional<io::RowWriter> events_;
+    EventLog events_;
 };
 
 io::Json verification_json(const Verification& verification) {
@@ -171,7 +151,6 @@ Command run_command() {
         {
             {"-o,--output", "FILE", "Write the rows to a .csv or .json file"},
             {"--json", "", "Write the rows as JSON"},
-            {"--events", "FILE", "Write the events that fired to a .csv or .json file"},
             {"--verify", "", "Solve again in other ways, and report each column's error"},
             {"--stats", "", "End standard error with a line of JSON on the work done"},
             {"--repeat", "N", "As --stats, with the least time of N solves"},
@@ -182,7 +161,8 @@ Command run_command() {
           Option::repeatable}}};
     return {"run",
             "Solve a model and print its rows as CSV",
-            {start, span_options(), row_options(), method_options(), output, RunPlot::options()},
+            {start, span_options(), row_options(), method_options(), output, EventLog::options(),
+             RunPlot::options()},
             {
                 "-e \"x'' = -x; x(0) = 1; x'(0) = 0\" --to \"2*pi\" --points 5",
                 "examples/spring-mass.odw --set k=4 --set \"x(0)=1\" --at 1,2,5",

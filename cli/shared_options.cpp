@@ -1,5 +1,7 @@
 #include "shared_options.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -13,7 +15,8 @@ namespace odewire::cli {
 OptionGroup model_options() {
     return {"Model",
             {{"-e", "TEXT", "The model itself, in place of MODEL", Option::repeatable},
-             {"--set", "NAME=VALUE", "An input, an initial value or a table; repeatable",
+             {"--set", "NAME=VALUE",
+              "An input, an initial value, a list, or the file of a table or an array; repeatable",
               Option::repeatable}}};
 }
 
@@ -133,15 +136,23 @@ std::string destination(const Arguments& arguments, std::string_view option, con
     return path;
 }
 
+bool promises_another_format(const std::string& path) {
+    return std::ranges::any_of(
+        std::array{".svg",     ".png",  ".jpg", ".jpeg", ".gif",  ".eps",  ".pdf", ".html",
+                   ".htm",     ".xml",  ".tex", ".docx", ".xlsx", ".xls",  ".ods", ".parquet",
+                   ".feather", ".npy",  ".npz", ".mat",  ".h5",   ".hdf5", ".nc",  ".pkl",
+                   ".rds",     ".yaml", ".yml", ".gz",   ".zip",  ".odw"},
+        [&](const char* extension) { return io::has_extension(path, extension); });
+}
+
 std::string table_destination(const Arguments& arguments, std::string_view option,
                               const Model& model) {
     std::string path = destination(arguments, option, model);
-    for (const char* extension : {".svg", ".png", ".pdf", ".xlsx", ".xls", ".tsv", ".gz", ".odw"}) {
-        if (io::has_extension(path, extension)) {
-            arguments.refuse(
-                option, std::string(option) + " writes CSV or JSON; end the name in .csv or .json",
-                path);
-        }
+    if (promises_another_format(path) || io::has_extension(path, ".tsv") ||
+        io::has_extension(path, ".md")) {
+        arguments.refuse(option,
+                         std::string(option) + " writes CSV or JSON; end the name in .csv or .json",
+                         path);
     }
     return path;
 }

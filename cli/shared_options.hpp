@@ -30,4 +30,7 @@ std::string table_destination(const Arguments& arguments, std::string_view optio
 /// What --stats prints.
 io::Json stats_json(const Stats& stats);
 
+/// Whether a path's extension names a format that is neither plain text, CSV nor JSON.
+bool promises_another_format(const std::string& path);
+
 } // namespace odewire::cli

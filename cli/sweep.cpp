@@ -1,8 +1,7 @@
 #include <charconv>
 
 #include "commands.hpp"
-#include "io/read_file.hpp"
-#include "io/table.hpp"
+#include "event_log.hpp"
 #include "present.hpp"
 #include "sweep_job.hpp"
 
@@ -23,7 +22,9 @@ SweepOptions read_sweep_options(const Arguments& arguments) {
                          .extremes = arguments.has("--extremes"),
                          .first_event = arguments.has("--first-event"),
                          .threads = arguments.count("--threads").value_or(0),
-                         .lanes = arguments.count("--lanes").value_or(0)};
+                         .lanes = arguments.count("--lanes").value_or(0),
+                         .events = arguments.has("--events"),
+                         .after = arguments.number("--after")};
     if (read_methods(arguments).size() > 1) {
         arguments.refuse("--method", "sweep takes one method");
     }
@@ -37,10 +38,6 @@ SweepOptions read_sweep_options(const Arguments& arguments) {
         if (set.contains(options.vary.back().name)) {
             arguments.refuse("--vary", "this is both set and varied; keep one of the two", text);
         }
-    }
-    if (arguments.has("--table")) {
-        const std::string path = arguments.text("--table");
-        options.table = io::parse_runs(io::read_file(path), path);
     }
     if (arguments.has("--seed")) {
         const auto seed = whole_number(arguments.text("--seed"));
@@ -75,7 +72,16 @@ void run_sweep(const Arguments& arguments) {
         }
     }
     SweepOptions options = read_sweep_options(arguments);
-    carry_out_sweep(arguments, load_model(arguments), std::move(options), read_shard(arguments));
+    if (options.events && arguments.has("--resume")) {
+        arguments.refuse(
+            "--events",
+            "--resume keeps earlier runs' rows, but not their events; leave out one of the two");
+    }
+    const Model model = load_model(arguments);
+    if (arguments.has("--table")) {
+        options.read_table(model, arguments.text("--table"));
+    }
+    carry_out_sweep(arguments, model, std::move(options), read_shard(arguments));
 }
 
 } // namespace
@@ -95,6 +101,7 @@ Command sweep_command() {
     rows.options.insert(rows.options.end(),
                         {{"--extremes", "", "Add each column's minimum and maximum over the run"},
                          {"--first-event", "", "Add the time of the run's first event"},
+                         {"--after", "T", "Count extremes and events only from this time on"},
                          {"--quantiles", "Q,Q,...", "Give bands over all runs, as in 0.05,0.5,0.95",
                           Option::repeatable}});
     const OptionGroup work{
@@ -114,7 +121,7 @@ Command sweep_command() {
                          {"--log-y", "", "A logarithmic axis for the columns"}});
     return {"sweep",
             "Solve a model many times, over a grid, a table or random samples",
-            {runs, span_options(), rows, method_options(), work, output, plot},
+            {runs, span_options(), rows, method_options(), work, output, EventLog::options(), plot},
             {
                 "examples/spring-mass.odw --vary k=1:4:7 --extremes",
                 "examples/spring-mass.odw --vary k=1:4:40 --vary \"x(0)=0:1:30\" --plot",

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "event_log.hpp"
 #include "io/row_writer.hpp"
 #include "present.hpp"
 #include "progress.hpp"
@@ -52,11 +53,19 @@ public:
     SweepJob(const Arguments& arguments, const Model& model, SweepOptions options, Shard shard)
         : arguments_(arguments), sweep_(model, with_progress(std::move(options))),
           range_(sweep_.runs().part(shard.index, shard.count)),
-          path_(table_destination(arguments, "-o", model)), plot_(arguments, model) {
-        if (io::same_file(path_, arguments.text("--table"))) {
-            arguments.refuse("-o", "this would replace the table of runs; choose another name",
-                             path_);
+          path_(table_destination(arguments, "-o", model)), plot_(arguments, model),
+          events_(arguments, model, true) {
+        for (const char* option : {"-o", "--events"}) {
+            if (arguments.has(option) &&
+                io::same_file(arguments.text(option), arguments.text("--table"))) {
+                arguments.refuse(option,
+                                 "this would replace the table of runs; choose another name",
+                                 arguments.text(option));
+            }
         }
+        std::vector<std::string> leading = sweep::header_of(sweep_);
+        leading.resize(sweep::text_position(sweep_) + sweep_.options().labels.size());
+        events_.header(std::move(leading), sweep_.plan().run_names);
         if (plot_.wanted()) {
             plotter_.emplace(sweep_.plan(), PlotOptions{.against = arguments.text("--against"),
                                                         .log_y = arguments.has("--log-y")});
@@ -82,6 +91,7 @@ public:
         if (rows_) {
             rows_->finish();
         }
+        events_.finish();
         if (plotter_) {
             plot_.draw(plotter_->figure());
         }
@@ -144,7 +154,20 @@ private:
         } else if (rows_) {
             sweep::write_rows(sweep_, batch, *rows_);
         }
+        for (const RunEvent& firing : batch.events) {
+            events_.add(firing.event, [&](io::RowWriter& writer) { describe(firing.run, writer); });
+        }
         note(batch);
+    }
+
+    void describe(std::size_t run, io::RowWriter& writer) const {
+        writer.cell(static_cast<double>(run));
+        for (const double value : sweep_.values(run)) {
+            writer.cell(value);
+        }
+        for (const std::string& label : sweep_.labels(run)) {
+            writer.cell(label);
+        }
     }
 
     void note(const SweepResult& batch) {
@@ -192,6 +215,7 @@ private:
         if (rows_) {
             rows_->finish();
         }
+        events_.finish();
         throw Interrupted(
             fmt::format("interrupted after {} of {} runs{}", done_, range_.size(),
                         is_resumable() ? "; the same command with --resume goes on" : ""),
@@ -204,6 +228,7 @@ private:
     RunRange range_;
     std::string path_;
     PlotTarget plot_;
+    EventLog events_;
     std::optional<sweep::Plotter> plotter_;
     std::optional<SweepCollector> bands_;
     std::optional<io::RowWriter> rows_;

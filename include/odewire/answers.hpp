@@ -135,8 +135,11 @@ struct SteadyState {
     /// If this state is unstable and a run settles at another, that one.
     std::vector<double> settles_at{};
     std::vector<std::string> notes{};
+    /// The options' columns, or else a run's, apart from the variables; and their values here.
+    std::vector<std::string> outputs{};
+    std::vector<double> output_values{};
 
-    /// One variable's value. Throws ModelError, with the nearest name.
+    /// One variable's or output's value. Throws ModelError, with the nearest name.
     double operator[](std::string_view name) const;
     /// Settings that start a run at rest: at `settles_at` if there is one, and otherwise here.
     Settings initial_values() const;

@@ -75,7 +75,12 @@ public:
     Component& function(std::string_view name, std::size_t arguments,
                         std::function<double(std::span<const double>)> callable);
     /// `table name = "path"`. Without a path, the settings must give the table.
-    Component& table(std::string_view name, const std::string& path = "");
+    Component& table(std::string_view name, const std::string& path = "",
+                     Interpolation interpolation = Interpolation::linear);
+    /// `array name = "path"`. Likewise.
+    Component& array(std::string_view name, const std::string& path = "");
+    /// The names of the tables so far, without the arrays.
+    std::vector<std::string> tables() const;
 
     /// `time from to to`
     Component& span(const Value& from, const Value& to);

@@ -56,8 +56,10 @@ public:
     std::vector<std::string> variables() const;
     std::vector<std::string> inputs() const;
     std::vector<std::string> outputs() const;
-    /// Each table's path by its name. The path is empty for data in memory.
+    /// Each table's and array's path by its name. The path is empty for data in memory.
     std::map<std::string, std::string> tables() const;
+    /// Each event's instance, as in `EventRecord`.
+    std::vector<std::string> event_instances() const;
     /// The flat first-order system. `View::equations` is a model that runs to the same result.
     std::string show(View view = View::equations) const;
 

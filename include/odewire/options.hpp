@@ -42,21 +42,34 @@ struct Table {
     bool operator==(const Table&) const = default;
 };
 
-/// What a name is set to: a number, text (an expression of time, or a table's path) or a table.
+/// How a table is read between its rows: by straight lines, by the row before, or by a monotone
+/// cubic.
+enum class Interpolation { linear, steps, smooth };
+
+/// A list, or a matrix with its rows one after another.
+struct Array {
+    std::vector<double> values;
+    std::size_t columns = 0; ///< Of a matrix.
+
+    bool operator==(const Array&) const = default;
+};
+
+/// What a name is set to: a number, text (an expression, a list or a file's path) or data.
 struct Value {
     template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
     Value(Number number) : content(static_cast<double>(number)) {}
     Value(std::string text) : content(std::move(text)) {}
     Value(const char* text) : content(std::string(text)) {}
     Value(Table table) : content(std::move(table)) {}
+    Value(Array array) : content(std::move(array)) {}
     Value() = default;
 
     bool operator==(const Value&) const = default;
 
-    std::variant<double, std::string, Table> content;
+    std::variant<double, std::string, Table, Array> content;
 };
 
-/// Values for inputs ("k"), initial values ("x(0)") and tables, by name.
+/// Values for inputs ("k"), initial values ("x(0)"), tables and arrays, by name.
 using Settings = std::map<std::string, Value, std::less<>>;
 
 /// Bounds on the steps of an adaptive method. Few runs need any.

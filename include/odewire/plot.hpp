@@ -24,7 +24,7 @@ struct Figure {
         bool log = false;
     };
 
-    enum class Style { line, dashed, points, line_and_points };
+    enum class Style { line, dashed, points, line_and_points, ticks };
 
     /// Curves and bands of one name share a colour and a legend entry. No name means no entry.
     struct Curve {
@@ -73,10 +73,12 @@ struct PlotOptions {
     bool log_x = false;
     bool log_y = false;
     std::string title{};
+    bool lines = false; ///< Draws no heat map and no raster.
 };
 
 /// The picture of a run's columns and events. Columns of very different size get panels of their
-/// own. Throws ModelError if `against` names no column.
+/// own, many elements of one array a heat map, and the events of many instances a raster. Throws
+/// ModelError if `against` names no column.
 Figure plot(const Result& result, const PlotOptions& options = {});
 
 } // namespace odewire

@@ -32,7 +32,16 @@ struct EventRecord {
     std::size_t index = 0;       ///< Position among the model's events.
     std::string name{};          ///< The event as the user wrote it.
     std::vector<double> state{}; ///< The variables just after it.
+    std::string trigger{};       ///< `name` without the instance: "when V > 1".
+    std::string instance{};      ///< Which of its kind it is: "cell[3]", "i = 3", or nothing.
+    /// The run's columns after time, just before it and just after it.
+    std::vector<double> before{};
+    std::vector<double> after{};
 };
+
+/// Where a name stands among a result's. For "I", "I[*]" or "u[*,2]", it is where the elements do,
+/// in the order of their indices. Empty if there is none.
+std::vector<std::size_t> find_columns(std::string_view name, std::span<const std::string> names);
 
 /// Receives a run as it happens, so that memory does not grow with it. Any member may be empty.
 struct Observer {
@@ -56,7 +65,8 @@ public:
     std::span<const double> row(std::size_t index) const;
 
     std::vector<double> time() const;
-    /// One column. Throws ModelError, with the nearest name.
+    /// One column; or for "I" or "I[*]", all of its elements, row after row. Throws ModelError,
+    /// with the nearest name.
     std::vector<double> operator[](std::string_view name) const;
     /// The columns after time, at any time in the span. Needs `Options::dense`.
     std::vector<double> operator()(double time) const;

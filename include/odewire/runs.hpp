@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -39,6 +40,12 @@ struct Vary {
     bool log = false;
 };
 
+/// A column of a table of runs that sets nothing, such as a name or a remark for each row.
+struct Label {
+    std::string name{};
+    std::vector<std::string> cells{};
+};
+
 /// The runs are every combination of a row of `table`, a value of each list and grid, and a
 /// sample. They are numbered from 0 in that order, with the last changing fastest.
 struct SweepOptions {
@@ -58,6 +65,14 @@ struct SweepOptions {
 
     std::size_t threads = 0; ///< 0 is all cores. Results do not depend on it.
     std::size_t lanes = 0;   ///< At most this many; 0 is the processor's widest.
+
+    std::vector<Label> labels{}; ///< Further columns of `table`, which are carried to the rows.
+    bool events = false;         ///< Keeps each firing of an event.
+    /// Extremes and events count only from this time on, which skips a transient.
+    std::optional<double> after{};
+
+    /// Fills `table` and `labels` from a file. The model tells which column is which.
+    void read_table(const Model& model, const std::string& path);
 };
 
 /// The runs from `first` up to but not including `last`.
@@ -82,6 +97,11 @@ struct RunWarning {
     std::string first{}; ///< The first of them, with its values and its warning.
 };
 
+struct RunEvent {
+    std::size_t run = 0;
+    EventRecord event{};
+};
+
 /// Plain data, so that it can pass between processes.
 struct SweepResult {
     /// "run", the varied names, time, then the columns. Bands have time, "runs" (how many got
@@ -95,9 +115,10 @@ struct SweepResult {
     Stats stats{};                       ///< Summed over the runs.
     /// Each has a line in `warnings` too, except in the batches of `Sweep::stream`.
     std::vector<RunWarning> run_warnings{};
+    std::vector<RunEvent> events{}; ///< In run order, under `SweepOptions::events`.
 
     std::size_t rows() const { return names.empty() ? 0 : values.size() / names.size(); }
-    /// One column. Throws ModelError, with the nearest name.
+    /// One column, or an array's elements, as in `Result`.
     std::vector<double> operator[](std::string_view name) const;
 };
 
@@ -115,6 +136,8 @@ public:
     /// The names that vary, and their values in one run.
     const std::vector<std::string>& varied() const;
     std::vector<double> values(std::size_t run) const;
+    /// One run's cell in each of `options().labels`.
+    std::vector<std::string> labels(std::size_t run) const;
     /// The names of the runs' rows.
     const std::vector<std::string>& names() const;
 

@@ -61,6 +61,11 @@ Value to_value(nb::handle value) {
     if (nb::isinstance<nb::str>(value)) {
         return nb::cast<std::string>(value);
     }
+    if (!nb::isinstance<nb::float_>(value) && nb::hasattr(value, "shape")) {
+        const bool matrix = nb::cast<int>(value.attr("ndim")) == 2;
+        return Array{to_vector(nb::cast<Numbers>(value.attr("ravel")())),
+                     matrix ? nb::cast<std::size_t>(value.attr("shape")[1]) : 0};
+    }
     return nb::isinstance<nb::dict>(value) ? Value(to_table(value)) : nb::cast<double>(value);
 }
 
@@ -104,7 +109,8 @@ Options to_options(nb::handle options) {
 
 PlotOptions to_plot_options(nb::handle options) {
     return {nb::cast<std::string>(options["against"]), nb::cast<bool>(options["log_x"]),
-            nb::cast<bool>(options["log_y"]), nb::cast<std::string>(options["title"])};
+            nb::cast<bool>(options["log_y"]), nb::cast<std::string>(options["title"]),
+            nb::cast<bool>(options.attr("get")("lines", false))};
 }
 
 void add_progress(Options& options, nb::handle function) {
@@ -169,6 +175,13 @@ template <> nb::object Plain<Stats>::of(const Stats& item) {
         .add("build_seconds", item.build_seconds)
         .add("solve_seconds", item.solve_seconds)
         .as("Stats");
+}
+
+template <> nb::object Plain<EventRecord>::of(const EventRecord& item) {
+    Record record;
+    record.add("time", item.time).add("index", item.index).add("name", item.name);
+    record.add("state", item.state).add("trigger", item.trigger).add("instance", item.instance);
+    return record.add("before", item.before).add("after", item.after).as("Event");
 }
 
 template <> nb::object Plain<Figure::Axis>::of(const Figure::Axis& item) {

@@ -11,6 +11,7 @@
 #include "signals.hpp"
 
 namespace odewire {
+struct EventRecord;
 struct Figure;
 struct PlotOptions;
 struct Stats;
@@ -55,6 +56,7 @@ template <> nb::object Plain<std::string>::of(const std::string& item);
 template <> nb::object Plain<std::complex<double>>::of(const std::complex<double>& item);
 template <> nb::object Plain<Method>::of(const Method& item);
 template <> nb::object Plain<Stats>::of(const Stats& item);
+template <> nb::object Plain<EventRecord>::of(const EventRecord& item);
 template <> nb::object Plain<Figure>::of(const Figure& item);
 
 template <class Item> struct Plain<std::optional<Item>> {

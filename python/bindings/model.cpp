@@ -10,13 +10,6 @@
 #include "plot/plotter.hpp"
 
 namespace odewire::python {
-
-template <> nb::object Plain<EventRecord>::of(const EventRecord& item) {
-    Record record;
-    record.add("time", item.time).add("index", item.index).add("name", item.name);
-    return record.add("state", item.state).as("Event");
-}
-
 namespace {
 
 /// Reads each file once and keeps it, so that a model outlives its files. Copies share them.
@@ -95,6 +88,12 @@ void bind_component(nb::module_& module) {
         .def(nb::init<const Component&>())
         .def("component", [](const Component& self, Text name) { return self.component(name); })
         .def("table", [](Component& self, Text name, Text path) { self.table(name, path); })
+        .def("table",
+             [](Component& self, Text name, Text path, int interpolation) {
+                 self.table(name, path, static_cast<Interpolation>(interpolation));
+             })
+        .def("array", [](Component& self, Text name, Text path) { self.array(name, path); })
+        .def("tables", [](const Component& self) { return plain(self.tables()); })
         .def("span", [](Component& self, nb::handle from,
                         nb::handle to) { self.span(to_value(from), to_value(to)); })
         .def("instance",
@@ -114,14 +113,6 @@ void bind_component(nb::module_& module) {
         .def("statements", [](Component& self, nb::handle text, Text origin, const Files& files) {
             self.statements(to_bytes(text), origin, files);
         });
-}
-
-nb::list table_names(const Model& model) {
-    nb::list names;
-    for (const auto& [name, path] : model.tables()) {
-        names.append(plain(name));
-    }
-    return names;
 }
 
 /// If the run ends early, its rows so far are added to `partial`.
@@ -160,18 +151,27 @@ void bind_result(nb::module_& module) {
                                                   nb::find(self))
                 .cast();
         });
-    module.def("plot_rows", [](nb::handle names, const Numbers& values, const Numbers& events,
-                               nb::handle options) {
-        const std::vector<std::string> header = to_strings(names);
-        drawing::Plotter plotter(header, to_plot_options(options));
-        for (std::size_t first = 0; first < values.size(); first += header.size()) {
-            plotter.add_row({values.data() + first, header.size()});
+    module.def("find_columns", [](const std::string& name, nb::handle names) {
+        nb::list positions;
+        for (const std::size_t position : find_columns(name, to_strings(names))) {
+            positions.append(position);
         }
-        for (const double time : to_vector(events)) {
-            plotter.add_event(time);
-        }
-        return plain(plotter.figure());
+        return positions;
     });
+    module.def("plot_rows",
+               [](nb::handle names, const Numbers& values, nb::handle events, nb::handle options) {
+                   const std::vector<std::string> header = to_strings(names);
+                   drawing::Plotter plotter(header, to_plot_options(options));
+                   for (std::size_t first = 0; first < values.size(); first += header.size()) {
+                       plotter.add_row({values.data() + first, header.size()});
+                   }
+                   for (const nb::handle event : events) {
+                       plotter.add_event(nb::cast<double>(event.attr("time")),
+                                         nb::cast<std::string>(event.attr("trigger")),
+                                         nb::cast<std::string>(event.attr("instance")));
+                   }
+                   return plain(plotter.figure());
+               });
 }
 
 } // namespace
@@ -204,7 +204,6 @@ void bind_model(nb::module_& module) {
         .def("variables", [](const Model& self) { return plain(self.variables()); })
         .def("inputs", [](const Model& self) { return plain(self.inputs()); })
         .def("outputs", [](const Model& self) { return plain(self.outputs()); })
-        .def("tables", &table_names)
         .def("show",
              [](const Model& self, int view) { return plain(self.show(static_cast<View>(view))); })
         .def("simulate", &simulate);

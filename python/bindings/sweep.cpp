@@ -16,6 +16,10 @@ template <> nb::object Plain<RunWarning>::of(const RunWarning& item) {
     return nb::make_tuple(plain(item.topic), item.count, plain(item.first));
 }
 
+template <> nb::object Plain<RunEvent>::of(const RunEvent& item) {
+    return nb::make_tuple(item.run, plain(item.event));
+}
+
 namespace {
 
 Vary to_vary(const std::string& name, nb::handle values) {
@@ -41,7 +45,50 @@ SweepOptions to_sweep_options(const nb::dict& design, const nb::dict& run) {
     for (const auto [name, values] : nb::cast<nb::dict>(design["vary"])) {
         options.vary.push_back(to_vary(nb::cast<std::string>(name), values));
     }
+    // A pickled design may lack the rest.
+    options.events = design.contains("events") && flag("events");
+    if (design.contains("after")) {
+        options.after = nb::cast<double>(design["after"]);
+    }
+    for (const auto [name, cells] : nb::cast<nb::dict>(design.attr("get")("labels", nb::dict()))) {
+        options.labels.push_back({nb::cast<std::string>(name), to_strings(cells)});
+    }
     return options;
+}
+
+/// Each label's name and cells.
+nb::dict labels_of(const SweepOptions& options) {
+    nb::dict labels;
+    for (const Label& label : options.labels) {
+        labels[plain(label.name)] = plain(label.cells);
+    }
+    return labels;
+}
+
+nb::tuple read_runs(const Model& model, const std::string& path, nb::handle set) {
+    SweepOptions options{.run = {.set = to_settings(set)}};
+    options.read_table(model, path);
+    nb::list columns;
+    for (std::size_t j = 0; j < options.table.names.size(); ++j) {
+        columns.append(
+            nb::make_tuple(plain(options.table.names[j]), plain(options.table.columns[j])));
+    }
+    return nb::make_tuple(columns, labels_of(options));
+}
+
+EventRecord to_event(nb::handle event) {
+    const auto text = [&](const char* name) { return nb::cast<std::string>(event.attr(name)); };
+    const auto numbers = [&](const char* name) {
+        return to_vector(nb::cast<Numbers>(event.attr(name)));
+    };
+    return {nb::cast<double>(event.attr("time")),
+            nb::cast<std::size_t>(event.attr("index")),
+            text("name"),
+            numbers("state"),
+            text("trigger"),
+            text("instance"),
+            numbers("before"),
+            numbers("after")};
 }
 
 nb::object to_batch(SweepResult result) {
@@ -55,6 +102,7 @@ nb::object to_batch(SweepResult result) {
         .add("warnings", result.warnings)
         .add("stats", result.stats)
         .add("run_warnings", result.run_warnings)
+        .add("events", result.events)
         .as("Batch");
 }
 
@@ -90,6 +138,9 @@ SweepResult from_batch(nb::handle batch) {
         made.run_warnings.push_back({nb::cast<std::string>(warning[0]),
                                      nb::cast<std::size_t>(warning[1]),
                                      nb::cast<std::string>(warning[2])});
+    }
+    for (const nb::handle firing : batch.attr("events")) {
+        made.events.push_back({nb::cast<std::size_t>(firing[0]), to_event(firing[1])});
     }
     return made;
 }
@@ -139,6 +190,7 @@ nb::object plot_batch(const SweepJob& job, nb::handle batch, nb::handle options)
 } // namespace
 
 void bind_sweep(nb::module_& module) {
+    module.def("read_runs", &read_runs);
     nb::class_<SweepCollector>(module, "Collector")
         .def("add", [](SweepCollector& self, nb::handle batch) { self.add(from_batch(batch)); })
         .def("result", [](const SweepCollector& self) { return to_batch(self.result()); });
@@ -146,6 +198,7 @@ void bind_sweep(nb::module_& module) {
         .def(nb::init<Model, const nb::dict&, const nb::dict&>())
         .def("runs", [](const SweepJob& self) { return self.sweep().runs().size(); })
         .def("varied", [](const SweepJob& self) { return plain(self.sweep().varied()); })
+        .def("labels", [](const SweepJob& self) { return labels_of(self.sweep().options()); })
         .def("collector", [](const SweepJob& self) { return SweepCollector(self.sweep()); })
         .def("run_into", &run_into, nb::arg(), nb::arg().none())
         .def("run", &run_range)

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 from . import _core
 from ._callback import Callback
-from ._options import Value, to_count, to_text, to_texts, to_value
+from ._errors import ModelError
+from ._options import Value, did_you_mean, to_count, to_text, to_texts, to_value
 from ._pickling import FORMAT, check_format
+
+Interpolation = Literal["linear", "steps", "smooth"]  # In the order of odewire::Interpolation.
 
 
 class Component:
@@ -126,9 +129,19 @@ class Component:
         )
         return self._take("callback", name, to_count("arguments", count), Callback(name, value))
 
-    def table(self, name: str, path: str | os.PathLike[str] = "") -> Self:
-        """`table name = "path"`. Without a path, the model's `set` must give the table."""
-        return self._add("table", name, os.fsdecode(path))
+    def table(
+        self, name: str, path: str | os.PathLike[str] = "", interpolation: Interpolation = "linear"
+    ) -> Self:
+        """`table name = "path" steps`. Without a path, the model's or a run's `set` gives it."""
+        known = get_args(Interpolation)
+        if interpolation not in known:
+            raise ModelError(f"a table is {', '.join(known)}{did_you_mean(interpolation, known)}")
+        name = to_text("a name", name)
+        return self._take("table", name, os.fsdecode(path), known.index(interpolation))
+
+    def array(self, name: str, path: str | os.PathLike[str] = "") -> Self:
+        """`array name = "path"`. Likewise."""
+        return self._add("array", name, os.fsdecode(path))
 
     def span(self, from_: Value, to: Value) -> Self:
         """`time from_ to to`"""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, Self, TypeVar, Unpack, get_args
 
 from numpy.typing import ArrayLike
@@ -11,12 +11,21 @@ from . import _core
 from ._callback import raising_from
 from ._component import Component
 from ._errors import Interrupted, ModelError, SolveError, warn_of
-from ._options import Options, Settings, did_you_mean, to_count, to_options, to_settings, to_texts
+from ._options import (
+    Options,
+    Settings,
+    did_you_mean,
+    to_count,
+    to_number,
+    to_options,
+    to_settings,
+    to_texts,
+)
 from ._pickling import FORMAT, check_format
 from ._records import Analysis, ClosedForm, Comparison, Convergence, SteadyState, Verification
 from ._result import Result
-from ._source import Source, build_core
-from ._sweep import Executor, SweepResult, run_sweep, to_design
+from ._source import Source, build_core, declared_tables
+from ._sweep import Executor, SweepResult, run_sweep, to_design, to_runs
 
 View = Literal["equations", "ports", "jacobian", "latex", "json"]  # In the order of odewire::View.
 Answer = TypeVar("Answer")
@@ -38,16 +47,20 @@ class Model:
         *,
         origin: str | os.PathLike[str] = "<text>",
     ) -> None:
-        settings = {} if set is None else to_settings("set", set)
         if isinstance(source, Component):
-            self._build(source.copy(), settings, {})
+            self._source: Source = source.copy()
         elif isinstance(source, os.PathLike) or _is_file_name(source):
             raise ModelError("Model takes a model's text; to read a file, use odewire.load")
         elif isinstance(source, str | bytes):
-            text = source.encode() if isinstance(source, str) else source
-            self._build((text, os.fsdecode(origin)), settings, {})
+            self._source = (
+                source.encode() if isinstance(source, str) else source,
+                os.fsdecode(origin),
+            )
         else:
             raise TypeError(f"a model is made of text or a Component, not {type(source).__name__}")
+        self._files = _core.Files({})
+        settings = {} if set is None else to_settings("set", set, self._is_table)
+        self._build(self._source, settings, {})
 
     def _build(self, source: Source, settings: dict[str, Any], files: dict[str, bytes]) -> None:
         self._source = source
@@ -57,10 +70,10 @@ class Model:
         self._core = build_core(source, settings, self._files)
 
     def with_(self, set: Settings) -> Self:
-        """The same model with more settings. A table's file that they name is read anew."""
-        settings = to_settings("set", set)
+        """The same model with more settings. A file that they name is read anew."""
+        settings = to_settings("set", set, self._is_table)
         files = self._files.contents()
-        for path in self._table_paths(settings).values():
+        for path in self._files_named(settings):
             files.pop(path, None)
         changed = self._twin()
         changed._build(self._source, self._settings | settings, files)
@@ -131,6 +144,8 @@ class Model:
         seed: int = 0,
         extremes: bool = False,
         first_event: bool = False,
+        events: bool = False,
+        after: float | None = None,
         quantiles: ArrayLike = (),
         threads: int | None = None,
         lanes: int | None = None,
@@ -142,28 +157,43 @@ class Model:
 
         `vary` gives a name numbers, or the command line's text: "0:1:100", "normal(1, 0.1)". A run
         gives its last row unless the options ask for others, and one that fails does not end the
-        rest. An `executor` gets the model and `batch` runs at a time.
+        rest. An `executor` gets the model and `batch` runs at a time. `table` may be a file, and
+        its columns of text label the runs. Extremes and events count from the time `after` on.
         """
         model, checked = self._for_run(options)
         if threads is None:
             threads = 0 if executor is None else 1
         design = to_design(
             vary,
-            table,
+            to_runs(model, table, checked),
             quantiles,
             counts={"samples": samples, "seed": seed, "threads": threads, "lanes": lanes or 0},
-            flags={"latin": latin, "extremes": extremes, "first_event": first_event},
+            flags={
+                "latin": latin,
+                "extremes": extremes,
+                "first_event": first_event,
+                "events": events,
+            },
         )
+        if after is not None:
+            design["after"] = to_number("after", after)
         return run_sweep(model, design, checked, executor, batch)
 
-    def _table_paths(self, settings: dict[str, Any]) -> dict[str, str]:
-        texts = {name: value for name, value in settings.items() if isinstance(value, str)}
-        return texts and {name: texts[name] for name in self._core.tables() if name in texts}
+    @cached_property
+    def _tables(self) -> list[str]:
+        return declared_tables(self._source, self._files)
+
+    def _is_table(self, name: str) -> bool:
+        return name in self._tables
+
+    def _files_named(self, settings: dict[str, Any]) -> list[str]:
+        texts = [value for value in settings.values() if isinstance(value, str)]
+        return [text for text in texts if os.path.isfile(text) or text in self._files.contents()]
 
     def _for_run(self, options: Options) -> tuple[Self, dict[str, Any]]:
         """A file that one run names belongs to that run, since it may change before the next."""
-        checked = to_options(options)
-        paths = self._table_paths(checked.get("set", {}))
+        checked = to_options(options, self._is_table)
+        paths = self._files_named(checked.get("set", {}))
         return (self.with_(checked.pop("set")) if paths else self), checked
 
     def _simulate(self, options: dict[str, Any]) -> Result:
@@ -200,12 +230,18 @@ class Model:
 
     def __repr__(self) -> str:
         name = self._source.name if isinstance(self._source, Component) else self._source[1]
-        variables = self.variables
+        try:
+            variables = self.variables
+        except ModelError:
+            return f"<odewire.Model {name!r}, whose runs must set its data>"
         listed = ", ".join(variables[:8]) + (", ..." if len(variables) > 8 else "")
         return f"<odewire.Model {name!r}: {listed}>"
 
     def _repr_latex_(self) -> str | None:
-        too_many = len(self.variables) + len(self.outputs) > _MOST_EQUATIONS_TYPESET
+        try:
+            too_many = len(self.variables) + len(self.outputs) > _MOST_EQUATIONS_TYPESET
+        except ModelError:
+            return None
         return None if too_many else f"$$\n{self.show('latex')}$$"
 
 

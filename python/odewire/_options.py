@@ -85,7 +85,24 @@ def to_texts(what: str, values: Any) -> list[str]:
 
 
 def to_floats(what: str, values: Any) -> Floats:
-    """A copy in one row. NumPy alone would read a date as nanoseconds, and drop a mask."""
+    """A copy in one row."""
+    floats = _to_real_numbers(what, values)
+    if floats.ndim != 1:
+        raise ModelError(f"{what} must be one-dimensional, but has the shape {floats.shape}")
+    return floats
+
+
+def _to_array(name: str, values: Any) -> Floats:
+    """A list or a matrix. The labels of a data frame are left out."""
+    what = f"the array {name!r}"
+    floats = _to_real_numbers(what, values.toarray() if hasattr(values, "toarray") else values)
+    if floats.ndim > 2:
+        raise ModelError(f"{what} must be a list or a matrix, but has the shape {floats.shape}")
+    return np.ascontiguousarray(floats)
+
+
+def _to_real_numbers(what: str, values: Any) -> Floats:
+    """NumPy alone would read a date as nanoseconds, and drop a mask."""
     kind = getattr(getattr(values, "dtype", None), "kind", None) or np.asarray(values).dtype.kind
     if kind in "mM":
         raise TypeError(f"{what} holds dates or durations; give numbers in the model's time unit")
@@ -96,12 +113,9 @@ def to_floats(what: str, values: Any) -> Floats:
             values = values.to_numpy(dtype=float, na_value=math.nan)
         elif hasattr(values, "filled"):
             values = values.astype(float).filled(math.nan)
-        floats = np.array(values, dtype=float, ndmin=1)
+        return np.array(values, dtype=float, ndmin=1)
     except (TypeError, ValueError) as error:
         raise TypeError(f"{what} must hold real numbers: {error}") from None
-    if floats.ndim != 1:
-        raise ModelError(f"{what} must be one-dimensional, but has the shape {floats.shape}")
-    return floats
 
 
 def to_columns(what: str, columns: Iterable[tuple[Any, Any]]) -> dict[str, Floats]:
@@ -125,10 +139,7 @@ def _columns_of_table(name: str, data: Any) -> Iterable[tuple[Any, Any]]:
         return [(field, data[field]) for field in fields]
     columns = data if isinstance(data, tuple) else np.asanyarray(data).T
     if len(columns) == 0 or np.ndim(columns[0]) != 1:
-        raise TypeError(
-            f"{name!r} must be set to a number, text or a table with columns; "
-            "to run each of several values, use sweep"
-        )
+        raise TypeError(f"the table {name!r} must be set to a file or to data with columns")
     return [(f"y{k}" if k else "x", column) for k, column in enumerate(columns)]
 
 
@@ -136,19 +147,26 @@ def to_value(what: str, value: Any) -> Value:
     return to_text(what, value) if isinstance(value, str) else to_number(what, value)
 
 
-def _to_setting(name: str, value: Any) -> Value | dict[str, Floats]:
+def _to_setting(
+    name: str, value: Any, is_table: Callable[[str], bool]
+) -> Value | Floats | dict[str, Floats]:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, str) or not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0:
         return to_value(f"the value of {name!r}", value)
-    return to_columns(f"the table {name!r}", _columns_of_table(name, value))
+    if isinstance(value, dict) or is_table(name):
+        return to_columns(f"the table {name!r}", _columns_of_table(name, value))
+    return _to_array(name, value)
 
 
-def to_settings(what: str, settings: Any) -> dict[str, Any]:
+def to_settings(
+    what: str, settings: Any, is_table: Callable[[str], bool] = lambda _: False
+) -> dict[str, Any]:
+    """The same data may be a table or an array, so `is_table` must say which a name is."""
     if not hasattr(settings, "items"):
         raise TypeError(f"{what} must be a dict from names to values")
     return {
-        to_text(f"a name in {what}", name): _to_setting(name, value)
+        to_text(f"a name in {what}", name): _to_setting(name, value, is_table)
         for name, value in settings.items()
     }
 
@@ -181,7 +199,9 @@ _CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
 }
 
 
-def to_options(options: Mapping[str, Any]) -> dict[str, Any]:
+def to_options(
+    options: Mapping[str, Any], is_table: Callable[[str], bool] = lambda _: False
+) -> dict[str, Any]:
     """A copy that later changes to the user's arrays and dicts do not reach."""
     checked = {}
     for name, value in options.items():
@@ -189,6 +209,8 @@ def to_options(options: Mapping[str, Any]) -> dict[str, Any]:
             raise TypeError(f"there is no option {name!r}{did_you_mean(name, _CONVERSIONS)}")
         if name == "atol" and np.ndim(value) > 0:
             checked["atols"] = to_floats(name, value)
+        elif name == "set" and value is not None:
+            checked[name] = to_settings(name, value, is_table)
         elif value is not None:
             checked[name] = _CONVERSIONS[name](name, value)
     return checked

@@ -11,7 +11,7 @@ from ._options import Floats
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FORMATS = ("-", "--", "o", "o-")  # In the order of Figure::Style.
+_FORMATS = ("-", "--", "o", "o-", "|")  # In the order of Figure::Style.
 _MOST_LEGEND_ENTRIES = 16
 
 

@@ -37,12 +37,21 @@ class Stats(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Event:
-    """One firing of the model's event number `index`, and the variables just after it."""
+    """One firing of the model's event number `index`, and the variables just after it.
+
+    `name` is `trigger` and then `instance`, which tells the events of a loop or a component apart.
+    `before` and `after` hold the run's columns after time.
+    """
 
     time: float
     index: int
     name: str
     state: Floats
+    # The defaults describe a pickle that lacks these.
+    trigger: str = ""
+    instance: str = ""
+    before: Floats | None = None
+    after: Floats | None = None
 
 
 class Batch(NamedTuple):
@@ -56,6 +65,7 @@ class Batch(NamedTuple):
     warnings: list[str]
     stats: Stats
     run_warnings: Sequence[tuple[str, int, str]] = ()
+    events: Sequence[tuple[int, Event]] = ()
 
 
 class Mode(NamedTuple):
@@ -246,11 +256,12 @@ class SteadyState(_Answer):
     integrated: bool
     settles_at: dict[str, float] | None
     notes: list[str]
+    outputs: dict[str, float] | None = None
 
     def __getitem__(self, name: str) -> float:
-        if name not in self.values:
-            position_of(name, list(self.values))
-        return self.values[name]
+        known = (self.outputs or {}) | self.values
+        position_of(name, list(known))
+        return known[name]
 
     @property
     def initial_values(self) -> dict[str, float]:

@@ -1,5 +1,7 @@
 """The rows of a run."""
 
+import math
+import re
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._errors import ModelError, SolveError
 from ._options import Floats, at_times, position_of
-from ._plot import draw, needing
+from ._plot import Figure, draw, needing
 from ._records import Event, Stats
 
 if TYPE_CHECKING:
@@ -39,8 +41,19 @@ class Rows:
         return {name: k for k, name in reversed(list(enumerate(self.names)))}
 
     def __getitem__(self, name: str) -> Floats:
-        known = isinstance(name, str) and name in self._positions
-        return self.values[:, self._positions[name] if known else position_of(name, self.names)]
+        """A column. "I", "I[*]" or "u[*,2]" gives the elements, with an axis for each index."""
+        if isinstance(name, str) and name in self._positions:
+            return self.values[:, self._positions[name]]
+        positions = self._find(name)
+        indices = [re.findall(r"(?<=[\[,])-?\d+", self.names[k]) for k in positions]
+        shape = [size for axis in zip(*indices, strict=False) if (size := len(set(axis))) > 1]
+        elements = self.values[:, positions]
+        is_grid = len(shape) > 1 and math.prod(shape) == len(positions)
+        return elements.reshape(len(elements), *shape) if is_grid else elements
+
+    def _find(self, name: str) -> list[int]:
+        found = _core.find_columns(name, self.names) if isinstance(name, str) else []
+        return found or [position_of(name, self.names)]
 
     def __contains__(self, name: object) -> bool:
         return name in self._positions
@@ -158,19 +171,26 @@ class Result(Rows):
         log_x: bool = False,
         log_y: bool = False,
         title: str = "",
+        lines: bool = False,
         ax: "Axes | None" = None,
     ) -> "Axes":
         """Draws some columns, or all, over time or `against` another. Returns the top axes.
 
-        Columns of very different size get panels of their own, unless `ax` is given.
+        Columns of very different size get panels of their own, unless `ax` is given. Unless `lines`
+        is, a large array is a heat map, and the events of many instances are a raster.
         """
         names, values = self.names, self.values
         if columns:
-            names = list(dict.fromkeys([names[0], *columns, against or names[0]]))
-            values = np.column_stack([self[name] for name in names])
-        events = np.array([event.time for event in self.events])
+            wanted = [names[0], *columns, against or names[0]]
+            positions = list(dict.fromkeys(k for name in wanted for k in self._find(name)))
+            names, values = [names[k] for k in positions], values[:, positions]
         options = {"against": against or "", "log_x": log_x, "log_y": log_y, "title": title}
-        return draw(_core.plot_rows(names, values.ravel(), events, options), ax)
+
+        def figure(lines: bool) -> Figure:
+            return _core.plot_rows(names, values.ravel(), self.events, options | {"lines": lines})
+
+        drawn = figure(lines)
+        return draw(figure(True) if ax is not None and len(drawn.panels) > 1 else drawn, ax)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"events": self.events, "_core": None, "_dense": None}

@@ -4,6 +4,7 @@ from typing import Any
 
 from . import _core
 from ._component import Component
+from ._errors import ModelError
 
 Source = Component | tuple[bytes, str]
 
@@ -13,3 +14,15 @@ def build_core(source: Source, settings: dict[str, Any], files: _core.Files) -> 
     if isinstance(source, Component):
         return _core.Model.of(source._core, settings, files)
     return _core.Model.parse(*source, settings, files)
+
+
+def declared_tables(source: Source, files: _core.Files) -> list[str]:
+    """These are known even if the model cannot be built without their data."""
+    if isinstance(source, Component):
+        return source._core.tables()
+    parsed = _core.Component(source[1])
+    try:
+        parsed.statements(*source, files)
+    except ModelError:  # SBML has none, and building the model reports any other fault.
+        return []
+    return parsed.tables()

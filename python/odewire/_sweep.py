@@ -16,7 +16,7 @@ from ._errors import Interrupted, ModelError, warn_of
 from ._options import to_columns, to_count, to_floats, to_text
 from ._pickling import check_format
 from ._plot import draw
-from ._records import Batch
+from ._records import Batch, Event
 from ._result import Rows
 from ._source import build_core
 
@@ -112,6 +112,22 @@ class SweepResult(Rows):
         """The time of each row."""
         return self.values[:, self._time_column]
 
+    @property
+    def events(self) -> list[tuple[int, Event]]:
+        """Under `events=True`, each firing with the number of its run."""
+        return list(self._batch.events)
+
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """The table's columns that set nothing, with a cell for each of the rows here."""
+        labels = self._job.sweep.labels() if self._has_runs else {}
+        rows = self.values[:, 0].astype(int)
+        runs = self._job.sweep.runs()
+        return {
+            name: [cells[row] for row in rows // (runs // len(cells))]
+            for name, cells in labels.items()
+        }
+
     def to_pandas(self) -> "DataFrame":
         """A data frame with the columns of the command line's CSV."""
         frame = super().to_pandas()
@@ -122,6 +138,8 @@ class SweepResult(Rows):
                 status[row] = f"failed: {self.failures[runs[row]]}"
             frame.isetitem(0, runs)
             frame.insert(self._time_column, "status", status, allow_duplicates=True)
+            for k, (name, cells) in enumerate(self.labels.items()):
+                frame.insert(self._time_column + k, name, cells)
         return frame
 
     def plot(
@@ -138,16 +156,39 @@ class SweepResult(Rows):
         return draw(self._job.sweep.plot(self._batch, options), ax)
 
 
+def to_runs(model: Swept, table: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """A table of runs, as the columns that set something and those that are labels."""
+    if isinstance(table, str | os.PathLike):
+        columns, labels = _core.read_runs(model._core, os.fsdecode(table), options.get("set", {}))
+    elif table is not None and not hasattr(table, "items"):
+        raise TypeError("table must be a dict from names to values, a data frame or a file")
+    else:
+        columns, labels = [], {}
+        for name, cells in () if table is None else table.items():
+            if _is_label(model, str(name), cells):
+                labels[str(name)] = ["" if cell != cell else str(cell) for cell in cells]
+            else:
+                columns.append((name, cells))
+    return {"table": to_columns("the table of runs", columns), "labels": labels}
+
+
+def _is_label(model: Swept, name: str, cells: Any) -> bool:
+    kind = np.asarray(cells).dtype.kind
+    has_text = kind in "OU" and np.ndim(cells) == 1 and any(isinstance(c, str) for c in cells)
+    if not (has_text or name.lower() == "id") or name.endswith("(0)"):
+        return False
+    return name not in model._core.inputs() + model._core.outputs()
+
+
 def to_design(
     vary: Mapping[str, ArrayLike] | None,
-    table: Any,
+    runs: dict[str, Any],
     quantiles: ArrayLike,
     counts: dict[str, int],
     flags: dict[str, bool],
 ) -> dict[str, Any]:
-    for what, columns in (("vary", vary), ("table", table)):
-        if columns is not None and not hasattr(columns, "items"):
-            raise TypeError(f"{what} must be a dict from names to values, or a data frame")
+    if vary is not None and not hasattr(vary, "items"):
+        raise TypeError("vary must be a dict from names to values, or a data frame")
     varied = {
         to_text("a name in vary", name): (
             values if isinstance(values, str) else to_floats(f"the values of {name!r}", values)
@@ -156,7 +197,7 @@ def to_design(
     }
     return {
         "vary": varied,
-        "table": to_columns("the table of runs", () if table is None else table.items()),
+        **runs,
         "quantiles": to_floats("quantiles", quantiles),
         **{name: to_count(name, count) for name, count in counts.items()},
         **{name: bool(flag) for name, flag in flags.items()},

@@ -51,8 +51,8 @@ public:
         if (const auto* expression = std::get_if<std::string>(&given.content)) {
             return language::parse_expression(file(*expression));
         }
-        throw ModelError(origin_ + ": expected a number or an expression; declare a table with "
-                                   "table(name), and give its data in the settings");
+        throw ModelError(origin_ + ": expected a number or an expression; declare data with "
+                                   "table(name) or array(name), and give it in the settings");
     }
 
     Body lines(std::string_view text) const { return language::load(text, origin_, io::read_file); }
@@ -96,6 +96,14 @@ public:
             language::fail_defined_twice("the function " + quote(at.text()), old->second.at, at);
         }
         return component_;
+    }
+
+    Component& data(std::string_view name, const std::string& path,
+                    language::TableFile::Kind kind) {
+        const language::Span at = word(name);
+        Body declared;
+        declared.tables.emplace(at.text(), language::TableFile{at, path, kind});
+        return merge(std::move(declared));
     }
 
     language::Time& time(language::Span at) {
@@ -280,12 +288,25 @@ Component& Component::function(graph::External external) {
         {.at = at, .external = std::make_shared<const graph::External>(std::move(external))});
 }
 
-Component& Component::table(std::string_view name, const std::string& path) {
-    Edit edit(*this, fmt::format("table {}", name));
-    const language::Span at = edit.word(name);
-    Body declared;
-    declared.tables.emplace(at.text(), language::TableFile{at, path});
-    return edit.merge(std::move(declared));
+Component& Component::table(std::string_view name, const std::string& path,
+                            Interpolation interpolation) {
+    return Edit(*this, fmt::format("table {}", name))
+        .data(name, path, static_cast<language::TableFile::Kind>(interpolation));
+}
+
+Component& Component::array(std::string_view name, const std::string& path) {
+    return Edit(*this, fmt::format("array {}", name))
+        .data(name, path, language::TableFile::Kind::array);
+}
+
+std::vector<std::string> Component::tables() const {
+    std::vector<std::string> names;
+    for (const auto& [name, declared] : body_->tables) {
+        if (declared.kind != language::TableFile::Kind::array) {
+            names.push_back(name);
+        }
+    }
+    return names;
 }
 
 Component& Component::span(const Value& from, const Value& to) {

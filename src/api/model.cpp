@@ -9,6 +9,7 @@
 #include "api/source_from_bytes.hpp"
 #include "io/read_file.hpp"
 #include "odewire/component.hpp"
+#include "run/run.hpp"
 
 namespace odewire {
 namespace {
@@ -83,7 +84,16 @@ std::map<std::string, std::string> Model::tables() const {
     for (const model::TableColumn& column : family_->system().tables) {
         paths.emplace(column.table, column.path);
     }
+    paths.insert(family_->system().array_files.begin(), family_->system().array_files.end());
     return paths;
+}
+
+std::vector<std::string> Model::event_instances() const {
+    std::vector<std::string> instances;
+    for (const model::Event& event : family_->system().events) {
+        instances.push_back(run::instance_name(event));
+    }
+    return instances;
 }
 
 Result Model::simulate(const Options& options) const {

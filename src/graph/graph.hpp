@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -48,6 +49,8 @@ struct Series {
     /// For increasing values: the i with values[i] <= x < values[i+1]. The last value belongs to
     /// the last segment. Gives -1 before the first and size-1 beyond the last.
     double search(double x) const;
+    /// Knots that end in infinity are those of steps, and the last segment has no end.
+    bool is_open() const { return values.back() > std::numeric_limits<double>::max(); }
     /// values[index], or NaN if there is none.
     double lookup(double index) const;
 };

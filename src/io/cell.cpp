@@ -96,6 +96,10 @@ std::optional<double> plain_number(std::string_view text) {
 }
 
 std::optional<double> read_number(std::string_view cell, char decimal_mark) {
+    const bool percent = cell.ends_with('%');
+    if (percent) {
+        cell = trimmed(cell.substr(0, cell.size() - 1));
+    }
     std::string plain = cell.starts_with('-') ? "-" : "";
     if (cell.starts_with('-') || cell.starts_with('+')) {
         cell.remove_prefix(1);
@@ -110,7 +114,10 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
         plain += '.';
         cell.remove_prefix(1);
     }
-    const auto value = plain_number(plain += cell);
+    auto value = plain_number(plain += cell);
+    if (value && percent) { // An exponent rounds 0.7% as 0.007 is rounded, and a division does not.
+        value = plain_number(plain + "e-2").value_or(*value / 100);
+    }
     return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
@@ -123,14 +130,53 @@ bool is_missing(std::string_view cell) {
            is_one_of(cell, " nan -nan na n/a n.a. #n/a null none missing - -- . ? ");
 }
 
+bool is_error(std::string_view cell) {
+    return cell.size() > 2 && cell[0] == '#' && is_letter(cell[1]) &&
+           cell.find(' ') == std::string_view::npos &&
+           (cell.ends_with('!') || cell.ends_with('?') || is_one_of(cell, " #n/a #nv "));
+}
+
+bool is_total(std::string_view cell) {
+    const std::string name = to_name(cell);
+    return is_one_of(name, " total totals grand_total sum ");
+}
+
+bool names_an_identifier(std::string_view header) {
+    const std::string name = to_name(header);
+    return name.empty() ||
+           is_one_of(std::string_view(name).substr(name.rfind('_') + 1),
+                     " id no nr number index label name row run case scenario trial subject "
+                     "patient sample group node ");
+}
+
+bool names_a_time(std::string_view header) {
+    const std::string name = to_name(without_units(header));
+    return is_one_of(std::string_view(name).substr(0, name.find('_')),
+                     " time clock hour timestamp zeit uhrzeit heure hora ora tijd ") ||
+           name == "t";
+}
+
 bool is_unit(std::string_view cell) {
+    // 1/3, pi/2, 5mg/kg, n/a and #DIV/0! are values gone wrong, though they look like 1/s.
+    const std::string_view bare =
+        cell.substr(std::min(cell.find_first_not_of("([-+."), cell.size()));
+    const bool has_letter = std::any_of(bare.begin(), bare.end(),
+                                        [](char c) { return is_letter(c) || (c & 0x80) != 0; });
+    const bool is_factor = (bare.starts_with("1/") || bare.starts_with("10^")) && has_letter;
+    if ((!bare.empty() && is_digit(bare[0]) && !is_factor && cell != "[1]" && cell != "(1)") ||
+        cell.starts_with('=') || is_error(cell) || is_one_of(cell, " n/a ") ||
+        is_one_of(bare.substr(0, bare.find_first_of("/^*(")), " pi π sqrt exp log ")) {
+        return false;
+    }
     const bool compound = cell.find(' ') == std::string_view::npos &&
                           (cell.find_first_of("/%^") != std::string_view::npos ||
                            cell.find("°") != std::string_view::npos || cell.starts_with("µ"));
     return cell.empty() || cell[0] == '(' || cell[0] == '[' || compound ||
-           is_one_of(cell, " - s ms sec min h hr hours d days yr years m mm cm km g mg kg l ml mol "
-                           "mmol nm k c f degc deg rad pa hpa kpa bar v mv a ma w kw j kj kwh n hz "
-                           "ppm ppb count units yyyy-mm-dd ");
+           is_one_of(cell,
+                     " - s ms sec min h hr hours d day days yr years m mm cm km g mg ug kg l ml "
+                     "mol hh:mm hh:mm:ss mmol um nm k c f degc deg rad pa hpa kpa bar v mv a ma w "
+                     "kw j kj kwh n hz "
+                     "ppm ppb count units yyyy-mm-dd ");
 }
 
 std::string_view without_units(std::string_view header) {

@@ -59,7 +59,7 @@ struct DateScanner {
         return taken;
     }
 
-    double time_of_day() {
+    double time_of_day(int most_hours = 24) {
         int hour = number().value;
         valid = valid && take(":");
         const int minute = number().value;
@@ -75,7 +75,7 @@ struct DateScanner {
             valid = valid && hour <= 12;
             hour = hour % 12 + (afternoon ? 12 : 0);
         }
-        valid = valid && hour <= 24 && minute < 60 && second < 61;
+        valid = valid && hour <= most_hours && minute < 60 && second < 61;
         return 3600.0 * hour + 60.0 * (minute - offset_minutes()) + second;
     }
 
@@ -144,6 +144,16 @@ std::optional<Instant> read_date(std::string_view cell, bool day_first) {
         return {};
     }
     return Instant{*day, second};
+}
+
+std::optional<double> read_clock(std::string_view cell) {
+    if (cell.find(':') == std::string_view::npos) {
+        return {};
+    }
+    const std::string lower = lower_case(cell);
+    DateScanner scan{lower};
+    const double second = scan.time_of_day(9999);
+    return scan.valid && scan.rest.empty() ? std::optional(second) : std::nullopt;
 }
 
 bool is_date(std::string_view cell) {

@@ -82,9 +82,8 @@ private:
             more = !done() && rest_[0] != '\n' && rest_[0] != '\r';
             advance(rest_.starts_with("\r\n") ? 2 : (done() ? 0 : 1));
         }
-        // A spreadsheet's errors, such as #N/A and #REF!, are no comments.
         std::string_view& first = found.cells[0];
-        if (first.starts_with('#') && first != "#N/A" && !first.ends_with('!')) {
+        if (first.starts_with('#') && !is_error(first)) {
             found.comment = true;
             first = trimmed(first.substr(1));
             if (first.empty() && delimiter_ == ' ') {
@@ -103,17 +102,9 @@ private:
     std::size_t allowance_ = 0;
 };
 
-bool is_argument(std::string_view cell) {
-    return is_number(cell) || is_date(cell);
-}
-
 std::size_t margin(const Record& row) {
     const auto filled = [](std::string_view cell) { return !cell.empty(); };
     return std::find_if(row.cells.begin(), row.cells.end(), filled) - row.cells.begin();
-}
-
-bool holds_number(const Record& row) {
-    return std::any_of(row.cells.begin(), row.cells.end(), is_number);
 }
 
 /// The one that makes the most rows look like data. A comma comes late, as it may be a decimal one.
@@ -124,9 +115,12 @@ char choose_delimiter(std::string_view text) {
         std::size_t score = 0;
         bool headed = false;
         for (const Record& row : Splitter(text.substr(0, 1U << 18U), delimiter).records(npos)) {
-            if (row.cells.size() > 1) {
-                const bool data = std::any_of(row.cells.begin(), row.cells.end(), is_argument);
-                score += data && headed ? 1 : 0;
+            const bool one_instant =
+                delimiter == ' ' && row.cells.size() == 2 && is_date(row[0]) && read_clock(row[1]);
+            if (row.cells.size() > 1 && !one_instant) {
+                // A list in one row has no header, and a title has hardly two numbers.
+                const auto data = std::count_if(row.cells.begin(), row.cells.end(), is_argument);
+                score += data > (headed ? 0 : 1) ? 1 : 0;
                 headed = true;
             }
         }
@@ -209,6 +203,14 @@ bool is_footer(const Record& row, std::size_t least_width) {
 
 } // namespace
 
+bool holds_number(const Record& row) {
+    return std::any_of(row.cells.begin(), row.cells.end(), is_number);
+}
+
+bool is_argument(std::string_view cell) {
+    return is_number(cell) || is_date(cell) || read_clock(cell);
+}
+
 void Sheet::refuse(const Record& row, const std::string& cause) const {
     throw ModelError(fmt::format("{}, row {}: {}", origin, row.line, cause));
 }
@@ -221,15 +223,23 @@ std::string quote_cell(std::string_view cell) {
     return fmt::format("'{}{}'", cell.substr(0, end), end < cell.size() ? "..." : "");
 }
 
-Sheet find_sheet(std::string_view text, const std::string& origin, std::size_t least_width) {
+Sheet split_sheet(std::string_view text, const std::string& origin) {
     Sheet sheet{origin, choose_delimiter(text)};
     Splitter splitter(text, sheet.delimiter);
-    std::vector<Record> records = splitter.records(most_cells);
+    sheet.rows = splitter.records(most_cells);
     if (!splitter.done()) {
         throw ModelError(fmt::format("{} is beyond the limit of {} cells", origin, most_cells));
     }
-    drop_margin(records);
+    drop_margin(sheet.rows);
+    return sheet;
+}
 
+Sheet find_sheet(std::string_view text, const std::string& origin, std::size_t least_width) {
+    return find_sheet(split_sheet(text, origin), least_width);
+}
+
+Sheet find_sheet(Sheet sheet, std::size_t least_width) {
+    std::vector<Record> records = std::move(sheet.rows);
     bool headed = false;
     const auto first = std::find_if(records.begin(), records.end(), [&](const Record& row) {
         const bool data = !row.comment && is_argument(row[0]);

@@ -29,9 +29,18 @@ struct Sheet {
     [[noreturn]] void refuse(const Record& row, const std::string& cause) const;
 };
 
+/// Every record that is not blank, comments too, with no header chosen. There may be none.
+Sheet split_sheet(std::string_view text, const std::string& origin);
+
 /// Drops titles, comments, blank rows, a row of units and closing totals. A row with fewer than
 /// `least_width` cells is no header.
 Sheet find_sheet(std::string_view text, const std::string& origin, std::size_t least_width);
+/// The same, from what `split_sheet` gave.
+Sheet find_sheet(Sheet sheet, std::size_t least_width);
+
+bool holds_number(const Record& row);
+/// Whether it may be a table's argument: a number, a date or a clock time.
+bool is_argument(std::string_view cell);
 
 /// A cell in quotes, cut short enough for a message.
 std::string quote_cell(std::string_view cell);

@@ -101,7 +101,8 @@ void check_merge(const Body& body, const Body& other) {
     }
     for (const auto& [name, table] : other.tables) {
         const auto old = body.tables.find(name);
-        if (old != body.tables.end() && identity_of(old->second.path) != identity_of(table.path)) {
+        if (old != body.tables.end() && (identity_of(old->second.path) != identity_of(table.path) ||
+                                         old->second.kind != table.kind)) {
             fail_defined_twice("the table " + quote(name), old->second.at, table.at);
         }
     }

@@ -196,7 +196,9 @@ private:
         } else if (in_.accept_word("component")) {
             component(body, start);
         } else if (in_.accept_word("table")) {
-            table();
+            table(TableFile::Kind::linear);
+        } else if (in_.sees(Token::name, 1) && in_.accept_word("array")) {
+            table(TableFile::Kind::array);
         } else if (in_.accept_word("import")) {
             parsed_.imports.push_back(in_.expect(Token::string, "a path in double quotes").at);
         } else {
@@ -283,11 +285,23 @@ private:
         }
     }
 
-    void table() {
-        TableFile table{in_.expect(Token::name, "the table's name").at};
+    void table(TableFile::Kind kind) {
+        TableFile table{in_.expect(Token::name, "the table's name").at, {}, kind};
         if (in_.accept(Token::assign)) {
+            if (kind == TableFile::Kind::array && in_.sees(Token::open_square)) {
+                fail(table.at, fmt::format("'array' reads a file; write a list without it, as in "
+                                           "{} = [1, 2, 3]",
+                                           table.at.text()));
+            }
             table.path = path_beside(
                 file_.name, in_.expect(Token::string, "a path in double quotes").at.text());
+        }
+        if (kind != TableFile::Kind::array && in_.sees(Token::name)) {
+            if (!in_.sees_word("steps") && !in_.sees_word("smooth")) {
+                in_.fail_expecting("'steps', 'smooth' or the end of the line");
+            }
+            table.kind =
+                in_.take().at.text() == "steps" ? TableFile::Kind::steps : TableFile::Kind::smooth;
         }
         if (const auto [old, added] = parsed_.body.tables.emplace(table.at.text(), table); !added) {
             fail_defined_twice("the table " + quote(table.at.text()), old->second.at, table.at);
@@ -345,6 +359,9 @@ private:
             event.last = in_.expression();
         }
         event.title = in_.since(start);
+        if (in_.sees_end_of_statement() && !in_.sees(Token::colon, 1)) {
+            return event; // It is only recorded.
+        }
         in_.expect(Token::colon, "':' and what the event does");
         do {
             action(event);

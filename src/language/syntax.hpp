@@ -120,9 +120,13 @@ struct Function {
     bool imported = false; ///< It sees the globals, but no other name of the importing model.
 };
 
+/// A `table` or an `array` line.
 struct TableFile {
+    enum class Kind : std::uint8_t { linear, steps, smooth, array };
+
     Span at;
     std::string path{}; ///< From the working directory. Empty if a run must give the table.
+    Kind kind = Kind::linear;
 };
 
 struct Time {

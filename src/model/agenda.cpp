@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "odewire/error.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::model {
@@ -75,10 +76,15 @@ void Agenda::fail_waiting(const Task& task) const {
         language::fail(task.at, "this index or range depends on itself");
     }
     const std::string hint = text::did_you_mean(name, draft_.names_in(draft_.scopes.front()));
-    language::fail(
-        task.at,
-        fmt::format("{} has no value, but an index or a range needs one when the model is built{}",
-                    language::quote(name), hint.empty() ? "; define it or set it" : hint));
+    const std::string cause =
+        language::quote(name) +
+        " has no value, but an index or a range needs one when the model is built";
+    if (!hint.empty()) {
+        language::fail(task.at, cause + hint);
+    }
+    throw ModelError(Advice{
+        fmt::format("{}: {}; define it, or set it with ", language::position(task.at), cause),
+        Remedy{"set", "VALUE", std::string(name)}, language::excerpt(task.at)});
 }
 
 } // namespace odewire::model

@@ -177,7 +177,9 @@ private:
                                               quote(primed(root_of(symbol).name, name.primes))));
                 }
             }
-            system_.events.push_back({std::move(entry.event->name), std::move(action)});
+            system_.events.push_back({std::move(entry.event->name), std::move(action),
+                                      std::move(entry.event->instance),
+                                      std::move(entry.event->schedule), entry.event->continues});
             events_.push_back(&syntax);
         }
     }
@@ -260,6 +262,7 @@ void assemble(Draft& draft, Constants& constants) {
     connect_wires(draft);
     sort_recalls(draft);
     check_names(draft);
+    warn_of_stray_definitions(draft);
     solve_for_derivatives(draft);
     list_variables(draft);
     Assembler(draft).run(constants);

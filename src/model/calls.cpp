@@ -35,6 +35,8 @@ void fail_unknown_function(Span name, const Scope& scope, bool has_value) {
                          quote(text), text));
     }
     const std::map<std::string_view, std::string_view> elsewhere{{"sum", "sum(u[i] for i in 1..N)"},
+                                                                 {"len", "size(k)"},
+                                                                 {"length", "size(k)"},
                                                                  {"pow", "a^b"},
                                                                  {"power", "a^b"},
                                                                  {"arcsin", "asin"},
@@ -88,6 +90,10 @@ Id Lowering::call(const Expr& expr, const Frame& frame) {
         if (tables_.holds(name)) {
             ++names_read_;
             return tables_.read(callee.at, arguments(expr, 1, frame)[0], frame.guarded);
+        }
+        if (name == "size" && (one_argument || expr.operands.size() == 3) &&
+            expr.operands[1].kind == Expr::Kind::name && !names_.has_rate(*frame.scope, name)) {
+            return size(expr, frame);
         }
         // gamma(0) is the initial value of a variable that has taken that name.
         const std::optional<Op> op = graph::function_named(name);
@@ -153,6 +159,17 @@ Id Lowering::user_function(const language::Function& function, const Scope& home
         inner = inner.with(function.parameters[k].text(), values[k]);
     }
     return lower(function.value, inner);
+}
+
+Id Lowering::size(const Expr& expr, const Frame& frame) {
+    ++names_read_;
+    const Expr& name = expr.operands[1];
+    std::vector<Id> needs = indices(name, frame);
+    needs.push_back(expr.operands.size() > 2 ? lower(expr.operands[2], frame) : graph_.constant(1));
+    return agenda_.value_when_known(
+        needs, expr.at, frame, [this, &name](const Frame& now, std::span<const Id> known) {
+            return arrays_.size(name, known.first(known.size() - 1), known.back(), now);
+        });
 }
 
 Id Lowering::initial_value(const Expr& expr, const Frame& frame) {

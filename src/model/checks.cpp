@@ -178,12 +178,18 @@ void check_symbol(const Draft& draft, const Symbol& symbol) {
     } else if (symbol.kind == Symbol::Kind::free && !symbol.declared_input) {
         const std::string_view name = local_name(symbol);
         const auto& tables = draft.scopes.front().body->tables;
-        if (name.find('[') != std::string_view::npos) {
+        if (name.find('[') != std::string_view::npos && symbol.setting == none) {
             fail_undefined_element(draft, symbol);
         }
         if (!tables.empty() && tables.contains(name.substr(0, name.rfind('.')))) {
-            fail(symbol.at, fmt::format("a table's column is called like a function, as in {}{}(t)",
-                                        name, tables.contains(name) ? ".column" : ""));
+            const std::string_view table = name.substr(0, name.rfind('.'));
+            fail(symbol.at,
+                 tables.find(table)->second.kind == language::TableFile::Kind::array
+                     ? fmt::format("{0} is an array; read one of its elements, as in {0}[i]", table)
+                     : fmt::format("a table's column is called like a function, as in {}{}({}), or "
+                                   "read row by row in an event 'at {}:'",
+                                   name, name == table ? ".column" : "", draft.system.time_name,
+                                   table));
         }
     } else if (symbol.is_output() && symbol.outside.file != nullptr &&
                symbol.definer == symbol.owner && symbol.owner->lists_outputs &&

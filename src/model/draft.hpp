@@ -64,6 +64,7 @@ struct Symbol {
         false; ///< Bound to a port that a dropped branch or an empty loop may leave unread.
     bool assigned = false;   ///< By an event.
     bool read = false;       ///< While building, so it is too late to change its value.
+    bool used = false;       ///< Some expression names it.
     bool structural = false; ///< Its value has shaped the system.
 
     Symbol* base = nullptr;
@@ -132,7 +133,10 @@ struct Recall {
 struct DraftEvent {
     const language::Event* syntax;
     std::string name;
-    graph::Event action{}; ///< Its targets are placeholders.
+    graph::Event action{};  ///< Its targets are placeholders.
+    std::string instance{}; ///< These three are as in `Event`.
+    std::string schedule{};
+    bool continues = false;
 };
 
 /// The order of the text, which work that had to wait must keep. An empty entry holds a place.

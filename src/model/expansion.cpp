@@ -16,25 +16,6 @@ using language::fail;
 using language::quote;
 using Keyword = language::Definition::Keyword;
 
-/// "mass" and 2 give "mass[2]"; "mass[2]" and 3 give "mass[2,3]".
-std::string element_name(const std::string& name, std::size_t index) {
-    return name.ends_with(']')
-               ? fmt::format("{},{}]", std::string_view(name).substr(0, name.size() - 1), index)
-               : fmt::format("{}[{}]", name, index);
-}
-
-/// Calls `visit` with the name and the value, or with those of each element if it is a list.
-template <class Visit>
-void for_each_element(const std::string& name, const Expr& value, const Visit& visit) {
-    if (value.kind != Expr::Kind::list) {
-        visit(name, value);
-        return;
-    }
-    for (std::size_t k = 0; k < value.operands.size(); ++k) {
-        for_each_element(element_name(name, k + 1), value.operands[k], visit);
-    }
-}
-
 void refuse_recursion(const language::Instance& instance, const language::Body& body,
                       const Scope& parent) {
     if (parent.depth >= language::limits::component_depth) {
@@ -68,8 +49,7 @@ std::string on_one_line(std::string_view text) {
 }
 
 /// "when h[i] < 0" is not enough to tell one event of a loop or an instance from another.
-std::string event_name(const language::Event& event, const Frame& frame,
-                       const graph::Graph& graph) {
+std::string event_instance(const Frame& frame, const graph::Graph& graph) {
     std::string context;
     for (const Local* local = frame.locals.get(); local != nullptr; local = local->outer.get()) {
         context.insert(0, fmt::format(", {} = {:.0f}", local->name, graph[local->value].value()));
@@ -77,8 +57,7 @@ std::string event_name(const language::Event& event, const Frame& frame,
     if (frame.scope->depth > 0) {
         context.insert(0, fmt::format(", in {}", frame.scope->name()));
     }
-    return on_one_line(event.title.text()) +
-           (context.empty() ? "" : fmt::format(" ({})", context.substr(2)));
+    return context.empty() ? context : context.substr(2);
 }
 
 } // namespace
@@ -86,7 +65,8 @@ std::string event_name(const language::Event& event, const Frame& frame,
 Expansion::Expansion(Draft& draft, const Settings& settings, const language::FileReader& read)
     : draft_(draft), settings_(settings), agenda_(draft), names_(draft),
       tables_(draft.system, *draft.scopes.front().body, settings, read),
-      lowering_(draft, agenda_, names_, tables_) {}
+      arrays_(draft, agenda_, names_, settings, read),
+      lowering_(draft, agenda_, names_, tables_, arrays_) {}
 
 Frame Expansion::top_frame(bool in_setting) {
     return {
@@ -109,6 +89,7 @@ void Expansion::expand_model() {
         draft_.system.to = body.time->to ? lowering_.lower(*body.time->to, top) : none;
     }
     finish();
+    arrays_.check();
 }
 
 const Expr& Expansion::parse_setting(const std::string& key, std::string text) {
@@ -124,7 +105,8 @@ Id Expansion::lower_setting(const std::string& key, const Value& value) {
         return lowering_.lower(parse_setting(key, *text), top_frame(true));
     }
     throw ModelError(
-        fmt::format("{} is set to a table, but the model has no table of that name", quote(key)));
+        fmt::format("{} is set to {}, but the model has none of that name", quote(key),
+                    std::holds_alternative<Table>(value.content) ? "a table" : "a list"));
 }
 
 void Expansion::apply_setting(const std::string& key, const Value& value) {
@@ -139,6 +121,10 @@ void Expansion::apply_setting(const std::string& key, const Value& value) {
     const Id time = is_start ? lowering_.lower(written.operands[1], frame) : none;
     with_indices(name, frame,
                  [this, &name, &key, &value, time](const Frame& now, std::span<const Id> known) {
+                     if (Arrays::is_list_setting(value)) {
+                         return set_list(name, std::string(names_.spell("", name, known)), time,
+                                         value, now);
+                     }
                      Symbol& symbol = names_.mention(names_.spell("", name, known), name.at, now);
                      if (time != none) {
                          draft_.starts.push_back({&symbol, name.primes, nullptr, name.at, time,
@@ -170,32 +156,36 @@ void Expansion::expand(const language::Definition& definition, const Frame& fram
         expand(unbound_instances_.emplace(&definition, instance).first->second, frame);
         return;
     }
-    with_indices(
-        definition.name, frame, [this, &definition](const Frame& now, std::span<const Id> known) {
-            const Expr& name = definition.name;
-            if (!definition.value) {
-                declare(names_.target(name, known, now), definition.keyword, now);
-                return;
-            }
-            const auto define_one = [&](Symbol& symbol, const Expr& element) {
-                const std::size_t names_before = lowering_.names_read();
-                const Id lowered = lowering_.lower(element, now);
-                declare(symbol, definition.keyword, now);
-                define(symbol,
-                       lowering_.names_read() == names_before ? Symbol::Kind::constant
-                                                              : Symbol::Kind::formula,
-                       lowered, name.at, now);
-            };
-            if (definition.value->kind != Expr::Kind::list) {
-                define_one(names_.target(name, known, now), *definition.value);
-                return;
-            }
-            for_each_element(std::string(names_.spell(now.scope->prefix, name, known)),
-                             *definition.value,
-                             [&](const std::string& full_name, const Expr& element) {
-                                 define_one(names_.mention(full_name, name.at, now), element);
-                             });
-        });
+    with_indices(definition.name, frame,
+                 [this, &definition](const Frame& now, std::span<const Id> known) {
+                     const Expr& name = definition.name;
+                     const bool replaced =
+                         arrays_.any_set_whole() &&
+                         arrays_.is_set_whole(names_.spell(now.scope->prefix, name, known));
+                     if (!definition.value && !replaced) {
+                         declare(names_.target(name, known, now), definition.keyword, now);
+                         return;
+                     }
+                     const auto define_one = [&](Symbol& symbol, const Expr& element) {
+                         const std::size_t names_before = lowering_.names_read();
+                         const Id lowered = lowering_.lower(element, now);
+                         declare(symbol, definition.keyword, now);
+                         define(symbol,
+                                lowering_.names_read() == names_before ? Symbol::Kind::constant
+                                                                       : Symbol::Kind::formula,
+                                lowered, name.at, now);
+                     };
+                     if (definition.value && !arrays_.is_whole(*definition.value, now)) {
+                         define_one(names_.target(name, known, now), *definition.value);
+                         return;
+                     }
+                     arrays_.for_each_element(
+                         std::string(names_.spell(now.scope->prefix, name, known)),
+                         definition.value ? *definition.value : name, now,
+                         [&](const std::string& full_name, const Expr& element) {
+                             define_one(names_.mention(full_name, name.at, now), element);
+                         });
+                 });
 }
 
 void Expansion::declare(Symbol& symbol, Keyword keyword, const Frame& frame) {
@@ -273,14 +263,16 @@ void Expansion::expand(const language::Initial& initial, const Frame& frame) {
                                   name.at,   time,        lowering_.lower(value, now)};
                 (initial.history ? draft_.histories : draft_.starts).push_back(start);
             };
-            if (initial.value.kind != Expr::Kind::list) {
+            if (!arrays_.is_whole(initial.value, now)) {
                 start_one(names_.target(name, known, now), initial.value);
                 return;
             }
-            for_each_element(std::string(names_.spell(now.scope->prefix, name, known)),
-                             initial.value, [&](const std::string& full_name, const Expr& element) {
-                                 start_one(names_.mention(full_name, name.at, now), element);
-                             });
+            arrays_.for_each_element(
+                std::string(names_.spell(now.scope->prefix, name, known)), initial.value, now,
+                [&](const std::string& full_name, const Expr& element) {
+                    start_one(names_.mention(full_name, name.at, now), element);
+                },
+                primed("", name.primes) + "(0)");
         });
 }
 
@@ -319,9 +311,9 @@ void Expansion::instantiate(const language::Instance& instance, const std::strin
     for (const language::Assignment& binding : instance.bindings) {
         with_indices(binding.name, frame,
                      [this, &binding, &child](const Frame& now, std::span<const Id> known) {
-                         for_each_element(
+                         arrays_.for_each_element(
                              std::string(names_.spell(child.prefix, binding.name, known)),
-                             binding.value, [&](const std::string& port, const Expr& value) {
+                             binding.value, now, [&](const std::string& port, const Expr& value) {
                                  Symbol& symbol = names_.mention(port, binding.name.at, now);
                                  define(symbol, Symbol::Kind::bound, lowering_.lower(value, now),
                                         binding.name.at, now);
@@ -337,11 +329,21 @@ void Expansion::instantiate(const language::Instance& instance, const std::strin
     });
 }
 
-void Expansion::expand(const language::Event& event, const Frame& frame) {
+DraftEvent& Expansion::add_event(const language::Event& event, const Frame& frame) {
     DraftEvent& drafted =
-        draft_.events.emplace_back(DraftEvent{&event, event_name(event, frame, draft_.graph)});
+        draft_.events.emplace_back(DraftEvent{&event, on_one_line(event.title.text())});
+    drafted.instance = event_instance(frame, draft_.graph);
+    drafted.name += drafted.instance.empty() ? "" : fmt::format(" ({})", drafted.instance);
     draft_.spend(32 + drafted.name.size() / 8, event.title);
     draft_.entries.insert(frame.place, {.event = &drafted});
+    return drafted;
+}
+
+void Expansion::expand(const language::Event& event, const Frame& frame) {
+    if (expand_schedule(event, frame)) {
+        return;
+    }
+    DraftEvent& drafted = add_event(event, frame);
     graph::Event& action = drafted.action;
     for (const Expr& trigger : event.triggers) {
         const Id value = lowering_.lower(trigger, frame);
@@ -353,6 +355,12 @@ void Expansion::expand(const language::Event& event, const Frame& frame) {
     }
     action.first = event.first ? lowering_.lower(*event.first, frame) : none;
     action.last = event.last ? lowering_.lower(*event.last, frame) : none;
+    add_action(drafted, frame);
+}
+
+void Expansion::add_action(DraftEvent& drafted, const Frame& frame) {
+    const language::Event& event = *drafted.syntax;
+    graph::Event& action = drafted.action;
     action.stops = event.stops;
     action.assignments.resize(event.assignments.size());
     for (std::size_t k = 0; k < event.assignments.size(); ++k) {

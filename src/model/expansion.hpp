@@ -41,6 +41,12 @@ private:
     void expand(const language::Event& event, const Frame& frame);
     void expand(const language::Loop& loop, const Frame& frame);
 
+    void set_list(const Expr& name, const std::string& full_name, Id time, const Value& value,
+                  const Frame& frame);
+    DraftEvent& add_event(const language::Event& event, const Frame& frame);
+    void add_action(DraftEvent& drafted, const Frame& frame);
+    bool expand_schedule(const language::Event& event, const Frame& frame);
+
     void declare(Symbol& symbol, language::Definition::Keyword keyword, const Frame& frame);
     void define(Symbol& symbol, Symbol::Kind kind, Id value, Span at, const Frame& frame);
     void instantiate(const language::Instance& instance, const std::string& name,
@@ -51,6 +57,7 @@ private:
     Agenda agenda_;
     Names names_;
     Tables tables_;
+    Arrays arrays_;
     Lowering lowering_;
     std::deque<language::File> setting_texts_;
     std::deque<Expr> setting_syntax_;

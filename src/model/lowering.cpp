@@ -100,7 +100,11 @@ Id Lowering::name(const Expr& expr, const Frame& frame) {
     std::vector<Id> needs = indices(expr, frame);
     return agenda_.value_when_known(
         needs, expr.at, frame, [this, &expr](const Frame& now, std::span<const Id> known) {
+            if (arrays_.is_element(expr, now)) {
+                return arrays_.element(expr, known, now);
+            }
             Symbol& symbol = names_.lookup(expr, known, now);
+            symbol.used = true;
             if (expr.primes == 0) {
                 return symbol.node;
             }
@@ -113,10 +117,17 @@ Id Lowering::name(const Expr& expr, const Frame& frame) {
 Id Lowering::arithmetic(const Expr& expr, const Frame& frame) {
     static_assert(static_cast<int>(Token::power) - static_cast<int>(Token::plus) == 4);
     constexpr std::array operations{Op::add, Op::sub, Op::mul, Op::div, Op::pow};
+    const std::size_t zeros_before = arrays_.zeros_read();
     Id result = lower(expr.operands[0], frame);
     for (const Expr& operand : std::span(expr.operands).subspan(1)) {
         const Op op = operations[static_cast<int>(operand.join) - static_cast<int>(Token::plus)];
-        result = graph_.make(op, result, lower(operand, frame));
+        const std::size_t zeros_so_far = arrays_.zeros_read();
+        const Id next = lower(operand, frame);
+        // The graph keeps 0*x, but a zero from an array drops its term.
+        const bool left_drops = zeros_so_far > zeros_before && graph_.is_constant(result, 0);
+        const bool right_drops = arrays_.zeros_read() > zeros_so_far && graph_.is_constant(next, 0);
+        const bool drops = op == Op::mul ? left_drops || right_drops : op == Op::div && left_drops;
+        result = drops ? graph_.constant(0) : graph_.make(op, result, next);
     }
     return result;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/agenda.hpp"
+#include "model/arrays.hpp"
 #include "model/draft.hpp"
 #include "model/names.hpp"
 #include "model/tables.hpp"
@@ -19,8 +20,9 @@ class Lowering {
 public:
     using Expr = language::Expr;
 
-    Lowering(Draft& draft, Agenda& agenda, Names& names, Tables& tables)
-        : draft_(draft), graph_(draft.graph), agenda_(agenda), names_(names), tables_(tables) {}
+    Lowering(Draft& draft, Agenda& agenda, Names& names, Tables& tables, Arrays& arrays)
+        : draft_(draft), graph_(draft.graph), agenda_(agenda), names_(names), tables_(tables),
+          arrays_(arrays) {}
 
     Id lower(const Expr& expr, const Frame& frame);
     /// The indices of a name, in the order written.
@@ -58,6 +60,7 @@ private:
     Id built_in(graph::Op op, const Expr& expr, const Frame& frame);
     Id user_function(const language::Function& function, const Scope& home, const Expr& expr,
                      const Frame& frame);
+    Id size(const Expr& expr, const Frame& frame);
     Id initial_value(const Expr& expr, const Frame& frame);
     std::vector<Id> arguments(const Expr& call, std::size_t count, const Frame& frame);
 
@@ -79,6 +82,7 @@ private:
     Agenda& agenda_;
     Names& names_;
     Tables& tables_;
+    Arrays& arrays_;
     std::map<const graph::External*, Id> externals_;
     std::map<const Expr*, Totals> sums_;
     std::size_t names_read_ = 0;

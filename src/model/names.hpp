@@ -35,6 +35,10 @@ public:
     bool has_rate(const Scope& scope, std::string_view name) {
         return outline(scope).rates.contains(name);
     }
+    /// Whether they declare or define it in any way.
+    bool has_own(const Scope& scope, std::string_view name) {
+        return outline(scope).own.contains(name);
+    }
     /// Whether the scope's text reads a port of this name, with or without indices.
     bool reads_port(const Scope& scope, std::string_view stem, bool indexed);
     /// The scope whose global of this name is seen from `scope`, or null.

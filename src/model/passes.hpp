@@ -17,6 +17,8 @@ Symbol& root_of(Symbol& symbol);
 
 /// Refuses every name that is used in a way its kind does not allow.
 void check_names(const Draft& draft);
+/// Warns of `M.J = 2` where `m.J` was meant: a dotted name that leads to no instance, unread.
+void warn_of_stray_definitions(const Draft& draft);
 /// What an input with no value may have been meant as, after ": "; or nothing.
 std::string advice_on_unset(const Draft& draft, const Symbol& input);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/system.hpp"
+#include "odewire/error.hpp"
 #include "odewire/options.hpp"
 
 namespace odewire::model {
@@ -16,6 +17,12 @@ struct Species {
     std::string id;
     std::string compartment;
     bool means_amount = false; ///< Where SBML and PEtab write the bare id.
+};
+
+/// The model leaves a table or an array to the run, and the settings do not give it.
+class MissingData : public ModelError {
+public:
+    using ModelError::ModelError;
 };
 
 /// A model before flattening. Immutable, so threads may share it.

@@ -41,15 +41,23 @@ struct Output {
 struct Event {
     std::string name; ///< As the user wrote it: "when h < 0".
     graph::Event action;
+    std::string instance{}; ///< What `name` ends in, in brackets: "in cell[3]", "i = 3".
+    std::string schedule{}; ///< The table that its times are from, if any.
+    /// It fires the rows of a schedule that share their times with those of the event before it.
+    bool continues = false;
 };
 
-/// One column of a table, as `Graph::interpolate` reads it. No two share their `knots`.
+/// One column of a table, as `Tables` reads it. No two share their `knots`.
 struct TableColumn {
+    /// `cells` are read by a schedule, row by row, and have no knots.
+    enum class Kind : std::uint8_t { linear, steps, smooth, cells };
+
     std::string table;
     std::string column;
     std::string path; ///< Empty for data given in memory.
     graph::Id knots = graph::none;
     graph::Id samples = graph::none;
+    Kind kind = Kind::linear;
 };
 
 /// The time at which the text gives an initial value, as the 3 in `x(3) = 1`.
@@ -87,6 +95,8 @@ struct System {
     std::vector<Output> outputs;
     std::vector<Event> events;
     std::vector<TableColumn> tables;
+    /// The name and the path of each array and list that was read from a file.
+    std::vector<std::pair<std::string, std::string>> array_files;
     std::vector<Anchor> anchors;
 
     /// The default columns after time. A column's name is looked up among the outputs first.

@@ -2,25 +2,31 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numeric>
 
 #include <fmt/core.h>
 
-#include "io/table.hpp"
-#include "odewire/error.hpp"
+#include "model/source.hpp"
+#include "model/splines.hpp"
 #include "text/number.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::model {
 namespace {
 
+using io::TableUse;
 using language::fail;
 using language::quote;
 
-void check_table(const Table& data, std::string_view name, language::Span at) {
+constexpr double no_end = std::numeric_limits<double>::infinity();
+
+void check_table(const Table& data, TableUse use, std::string_view name, language::Span at) {
     const auto refuse = [&](const std::string& cause) {
         fail(at, fmt::format("the table {} {}", quote(name), cause));
     };
-    if (data.columns.size() < 2 || data.names.size() != data.columns.size()) {
+    if (data.columns.size() < (use == TableUse::schedule ? 1 : 2) ||
+        data.names.size() != data.columns.size()) {
         refuse("needs a column for its argument and at least one of values, each with a name");
     }
     const std::vector<double>& knots = data.columns.front();
@@ -35,7 +41,8 @@ void check_table(const Table& data, std::string_view name, language::Span at) {
         }
     }
     for (std::size_t row = 0; row < knots.size(); ++row) {
-        if (!std::isfinite(knots[row]) || (row > 0 && knots[row] <= knots[row - 1])) {
+        if (!std::isfinite(knots[row]) ||
+            (use == TableUse::functions && row > 0 && knots[row] <= knots[row - 1])) {
             refuse(
                 fmt::format("needs a finite first column that increases, but its row {} holds {}",
                             row + 1, text::shortest(knots[row])));
@@ -43,8 +50,16 @@ void check_table(const Table& data, std::string_view name, language::Span at) {
     }
 }
 
-std::size_t find_column(const Table& data, std::string_view table, language::Span name) {
-    if (name.text() == table && data.names.size() == 2) {
+std::size_t find_column(const io::Dataset& dataset, std::string_view table, language::Span name) {
+    const Table& data = dataset.table;
+    const bool sole = name.text() == table && data.names.size() == 2;
+    const std::string_view wanted =
+        sole ? data.names[1] : name.text().substr(std::min(table.size() + 1, name.text().size()));
+    if (const auto fault = dataset.faults.find(wanted);
+        fault != dataset.faults.end() && !wanted.empty()) {
+        fail(name, fault->second);
+    }
+    if (sole) {
         return 1;
     }
     std::vector<std::string> spellings;
@@ -67,16 +82,26 @@ std::size_t find_column(const Table& data, std::string_view table, language::Spa
 
 } // namespace
 
-std::string_view Tables::table_in(std::string_view name) const {
-    if (declared_.contains(name)) {
-        return name;
-    }
-    const std::string_view table = name.substr(0, name.rfind('.'));
-    return declared_.contains(table) ? table : "";
+void fail_missing_data(language::Span name, std::string_view kind) {
+    throw MissingData(Advice{fmt::format("{}: the {} {} has no data; set it to a file, as in ",
+                                         language::position(name), kind, quote(name.text())),
+                             Remedy{"set", "data.csv", std::string(name.text())},
+                             language::excerpt(name)});
 }
 
-const Tables::Loaded& Tables::load(std::string_view table) {
-    if (const auto found = loaded_.find(table); found != loaded_.end()) {
+std::string_view Tables::table_in(std::string_view name) const {
+    for (const std::string_view table : {name, name.substr(0, name.rfind('.'))}) {
+        if (const auto found = declared_.find(table);
+            found != declared_.end() && found->second.kind != language::TableFile::Kind::array) {
+            return found->first;
+        }
+    }
+    return "";
+}
+
+const Tables::Loaded& Tables::load(std::string_view table, TableUse use) {
+    const std::pair key(std::string(table), use);
+    if (const auto found = loaded_.find(key); found != loaded_.end()) {
         return found->second;
     }
     const language::TableFile& declared = declared_.find(table)->second;
@@ -84,27 +109,39 @@ const Tables::Loaded& Tables::load(std::string_view table) {
     const Value source = setting != settings_.end() ? setting->second : Value(declared.path);
     Loaded loaded;
     if (const auto* data = std::get_if<Table>(&source.content)) {
-        loaded.data = *data;
+        loaded.data.table = *data;
+    } else if (!std::holds_alternative<std::string>(source.content)) {
+        fail(declared.at,
+             fmt::format("{} is a table, so a run sets it to a file or to named columns",
+                         quote(table)));
     } else if (const auto* path = std::get_if<std::string>(&source.content);
                path != nullptr && !path->empty()) {
         loaded.path = *path;
         try {
-            loaded.data = io::parse_table(read_(*path), *path);
+            loaded.data = io::parse_table(read_(*path), *path, use);
         } catch (const ModelError& error) {
             fail(declared.at, error.what());
         }
     } else {
-        fail(declared.at,
-             fmt::format("the table {} has no data; set it to a file, as in {}=data.csv",
-                         quote(table), table));
+        fail_missing_data(declared.at, "table");
     }
-    check_table(loaded.data, table, declared.at);
-    return loaded_.emplace(table, std::move(loaded)).first->second;
+    check_table(loaded.data.table, use, table, declared.at);
+    if (use == TableUse::schedule && loaded.path.empty()) {
+        io::sort_rows(loaded.data.table);
+    }
+    if (const std::string& warning = loaded.data.warning;
+        !warning.empty() && std::ranges::count(system_.warnings, warning) == 0) {
+        system_.warnings.push_back(warning);
+    }
+    return loaded_.emplace(key, std::move(loaded)).first->second;
 }
 
-void Tables::add_column(std::string_view table, language::Span name) {
-    const auto& [data, path] = load(table);
-    const std::size_t column = find_column(data, table, name);
+Tables::Column Tables::add_column(std::string_view table, language::Span name) {
+    const auto& [dataset, path] = load(table, TableUse::functions);
+    const Table& data = dataset.table;
+    const std::size_t column = find_column(dataset, table, name);
+    const auto kind = static_cast<TableColumn::Kind>(declared_.find(table)->second.kind);
+    const bool steps = kind == TableColumn::Kind::steps;
     std::vector<double> knots;
     std::vector<double> samples;
     std::vector<double> gaps;
@@ -117,41 +154,137 @@ void Tables::add_column(std::string_view table, language::Span name) {
     }
     const std::string subject = fmt::format("the column {} of {}", quote(data.names[column]),
                                             path.empty() ? "the table " + quote(table) : path);
-    if (samples.size() < 2) {
-        fail(name, subject + " needs at least two samples to interpolate between");
+    if (samples.size() < (steps ? 1 : 2)) {
+        fail(name, subject + (steps ? " has no samples"
+                                    : " needs at least two samples to interpolate between"));
+    }
+    if (steps) {
+        knots.push_back(no_end);
     }
     if (!gaps.empty()) {
         const bool shrunk = gaps.front() < knots.front() || gaps.back() > knots.back();
         system_.warnings.push_back(fmt::format(
-            "{} has {} missing {} {} = {}; gaps are bridged by their neighbours{}", subject,
-            gaps.size(), gaps.size() == 1 ? "sample, at" : "samples, the first at", data.names[0],
+            "{} has {} missing {} {} = {}; {}{}", subject, gaps.size(),
+            gaps.size() == 1 ? "sample, at" : "samples, the first at", data.names[0],
             text::shortest(gaps.front()),
+            steps ? "the value before a gap holds" : "gaps are bridged by their neighbours",
             shrunk ? fmt::format(", and it covers only {} to {}", text::shortest(knots.front()),
                                  text::shortest(knots.back()))
                    : ""));
     }
-    columns_.emplace(name.text(), system_.tables.size());
+    Column added{system_.tables.size()};
+    if (kind == TableColumn::Kind::smooth) {
+        for (std::vector<double>& coefficients : monotone_cubic(knots, samples)) {
+            added.cubic_terms.push_back(system_.graph.add_series(std::move(coefficients)));
+        }
+    }
     system_.tables.push_back({std::string(table), data.names[column], path,
                               system_.graph.add_series(std::move(knots)),
-                              system_.graph.add_series(std::move(samples))});
+                              system_.graph.add_series(std::move(samples)), kind});
+    return added;
 }
 
 graph::Id Tables::read(language::Span name, graph::Id argument, bool guarded) {
-    if (!columns_.contains(name.text())) {
-        add_column(table_in(name.text()), name);
+    using graph::Op;
+    const std::string_view table = table_in(name.text());
+    auto found = columns_.find(name.text());
+    if (found == columns_.end()) {
+        found = columns_.emplace(name.text(), add_column(table, name)).first;
     }
-    const TableColumn& column = system_.tables[columns_.find(name.text())->second];
+    const TableColumn& column = system_.tables[found->second.position];
     graph::Graph& graph = system_.graph;
     const std::vector<double>& knots = graph.series(column.knots)->values;
     if (!guarded && graph.is_constant(argument)) {
         if (const double x = graph[argument].value(); !(x >= knots.front() && x <= knots.back())) {
-            fail(name,
-                 fmt::format("{} is read at {}, but {} covers only {} to {}", quote(name.text()),
-                             text::shortest(x), column.path.empty() ? "its data" : column.path,
-                             text::shortest(knots.front()), text::shortest(knots.back())));
+            const std::string& doubt = load(table, TableUse::functions).data.warning;
+            fail(name, fmt::format("{} is read at {}, but {} covers only {} to {}{}{}",
+                                   quote(name.text()), text::shortest(x),
+                                   column.path.empty() ? "its data" : column.path,
+                                   text::shortest(knots.front()), text::shortest(knots.back()),
+                                   doubt.empty() ? "" : "; in ", doubt));
         }
     }
-    return graph.interpolate(column.knots, column.samples, argument);
+    if (column.kind == TableColumn::Kind::linear) {
+        return graph.interpolate(column.knots, column.samples, argument);
+    }
+    const graph::Id segment = graph.make(Op::search, argument, column.knots);
+    const graph::Id sample = graph.make(Op::lookup, segment, column.samples);
+    if (column.kind == TableColumn::Kind::steps) {
+        return sample;
+    }
+    const graph::Id along = graph.sub(argument, graph.make(Op::lookup, segment, column.knots));
+    graph::Id rise = graph.constant(0);
+    for (const graph::Id series : found->second.cubic_terms) {
+        rise = graph.mul(along, graph.add(graph.make(Op::lookup, segment, series), rise));
+    }
+    return graph.add(sample, rise);
+}
+
+const std::vector<Firings>& Tables::schedule(std::string_view table) {
+    // Far more than the rounding by which an event may fire early, so that none is mistaken.
+    constexpr double one_instant = 32 * std::numeric_limits<double>::epsilon();
+    if (const auto found = schedules_.find(table); found != schedules_.end()) {
+        return found->second;
+    }
+    const std::vector<double>& times = load(table, TableUse::schedule).data.table.columns[0];
+    std::vector<std::vector<std::size_t>> turns;
+    for (std::size_t row = 0, turn = 0; row < times.size(); ++row) {
+        const bool ties =
+            row > 0 && times[row] - times[row - 1] <= one_instant * std::abs(times[row]);
+        turn = ties ? turn + 1 : 0;
+        turns.resize(std::max(turns.size(), turn + 1));
+        turns[turn].push_back(row);
+    }
+    graph::Graph& graph = system_.graph;
+    std::vector<Firings> all;
+    for (const std::vector<std::size_t>& rows : turns) {
+        Firings& firings = all.emplace_back();
+        std::vector<double> halfway{std::numeric_limits<double>::lowest()};
+        for (std::size_t k = 0; k < rows.size(); ++k) {
+            firings.times.push_back(graph.constant(times[rows[k]]));
+            halfway.push_back(
+                k + 1 < rows.size() ? std::midpoint(times[rows[k]], times[rows[k + 1]]) : no_end);
+        }
+        const graph::Id nearest =
+            graph.make(graph::Op::search, graph.time(), graph.add_series(std::move(halfway)));
+        firings.row =
+            graph.make(graph::Op::lookup, nearest, graph.add_series({rows.begin(), rows.end()}));
+    }
+    series_of_cells(table, 0); // So the system lists the table, even if no cell is read.
+    return schedules_.emplace(table, std::move(all)).first->second;
+}
+
+graph::Id Tables::series_of_cells(std::string_view table, std::size_t column) {
+    const auto& [dataset, path] = load(table, TableUse::schedule);
+    const std::string& name = dataset.table.names[column];
+    const auto [entry, added] = cells_.try_emplace(fmt::format("{}.{}", table, name));
+    if (added) {
+        entry->second = system_.graph.add_series(dataset.table.columns[column]);
+        system_.tables.push_back(
+            {std::string(table), name, path, graph::none, entry->second, TableColumn::Kind::cells});
+    }
+    return entry->second;
+}
+
+graph::Id Tables::cell(language::Span name, graph::Id row) {
+    if (const auto known = cells_.find(name.text()); known != cells_.end()) {
+        return system_.graph.make(graph::Op::lookup, row, known->second);
+    }
+    const std::string_view table = table_in(name.text());
+    const auto& [dataset, path] = load(table, TableUse::schedule);
+    const Table& data = dataset.table;
+    const std::size_t column = find_column(dataset, table, name);
+    const std::vector<double>& cells = data.columns[column];
+    if (const auto gap = std::ranges::find_if(cells, [](double x) { return std::isnan(x); });
+        gap != cells.end()) {
+        fail(name,
+             fmt::format("the column {} of {} is empty in the row with {} = {}; fill it in, "
+                         "or remove the row",
+                         quote(data.names[column]), path.empty() ? quote(table) : path,
+                         data.names[0], text::shortest(data.columns[0][gap - cells.begin()])));
+    }
+    cells_.emplace(name.text(), series_of_cells(table, column));
+    return cell(name, row);
 }
 
 } // namespace odewire::model

@@ -96,7 +96,8 @@ Layout::Layout(const Figure& figure) : x(figure.x.log) {
             pen.has_curve = true;
             const bool series = std::is_sorted(curve.x.begin(), curve.x.end()) ||
                                 std::is_sorted(curve.x.rbegin(), curve.x.rend());
-            if (curve.style >= Figure::Style::points || !series) {
+            if (curve.style != Figure::Style::ticks &&
+                (curve.style >= Figure::Style::points || !series)) {
                 x_margin = 0.03;
             }
         }

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "odewire/error.hpp"
 #include "plot/thin.hpp"
+#include "text/elements.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire {
@@ -16,6 +18,7 @@ namespace {
 
 constexpr std::size_t most_curves = 120;
 constexpr std::size_t most_panels = 4;
+constexpr std::size_t fewest_elements_mapped = 20;
 constexpr std::size_t kept_resolution = 1000;
 constexpr std::size_t points_before_thinning = 10'000;
 /// A curve this many times smaller than the largest of a panel would lie flat in it.
@@ -94,12 +97,34 @@ Plotter::Plotter(std::span<const std::string> names, const PlotOptions& options)
     if (others.empty()) {
         throw ModelError(fmt::format("there is no column to plot against '{}'", x_name_));
     }
+    total_ = others.size();
+    if (x_column_ == 0 && !options.lines) {
+        map_arrays(names, others);
+    }
     const std::size_t count = std::min(others.size(), most_curves);
     for (std::size_t k = 0; k < count; ++k) {
         columns_.push_back(others[k == 0 ? 0 : k * (others.size() - 1) / (count - 1)]);
         curves_.push_back({.name = names[columns_.back()]});
     }
-    left_out_ = others.size() - count;
+    left_out_ += others.size() - count;
+}
+
+/// Takes the elements of large arrays out of `columns`.
+void Plotter::map_arrays(std::span<const std::string> names, std::vector<std::size_t>& columns) {
+    std::map<std::string, std::vector<std::size_t>> families;
+    for (const std::size_t column : columns) {
+        families[text::split_indices(names[column]).family].push_back(column);
+    }
+    for (const std::size_t column : std::exchange(columns, {})) {
+        const auto& family = families[text::split_indices(names[column]).family];
+        if (family.size() < fewest_elements_mapped) {
+            columns.push_back(column);
+        } else if (column == family[0] && maps_.size() < most_panels) {
+            maps_.emplace_back(names, family, options_);
+        } else if (column == family[0]) {
+            left_out_ += family.size();
+        }
+    }
 }
 
 void Plotter::add_row(std::span<const double> row) {
@@ -107,8 +132,12 @@ void Plotter::add_row(std::span<const double> row) {
         curves_[k].x.push_back(row[x_column_]);
         curves_[k].y.push_back(row[columns_[k]]);
     }
+    for (ArrayMap& map : maps_) {
+        map.add_row(row);
+    }
     // Waiting until half of the points are new keeps the cost per row constant.
-    if (++unthinned_ >= std::max(points_before_thinning, curves_[0].x.size() / 2)) {
+    if (!curves_.empty() &&
+        ++unthinned_ >= std::max(points_before_thinning, curves_[0].x.size() / 2)) {
         for (Figure::Curve& curve : curves_) {
             thin(curve, options_.log_x, options_.log_y, kept_resolution);
         }
@@ -116,8 +145,12 @@ void Plotter::add_row(std::span<const double> row) {
     }
 }
 
-void Plotter::add_event(double time) {
+void Plotter::add_event(double time, const std::string& trigger, const std::string& instance) {
     if (x_column_ != 0) {
+        return;
+    }
+    if (!instance.empty() && !options_.lines) {
+        raster_.add(time, trigger, instance);
         return;
     }
     events_.push_back(time);
@@ -132,7 +165,7 @@ Figure Plotter::figure() const {
     Figure figure{.title = options_.title, .x = {x_name_, options_.log_x}, .events = events_};
     if (left_out_ > 0) {
         figure.title += fmt::format("{}{} of {} columns", figure.title.empty() ? "" : ": ",
-                                    curves_.size(), curves_.size() + left_out_);
+                                    total_ - left_out_, total_);
     }
     std::vector<double> sizes;
     sizes.reserve(curves_.size());
@@ -154,6 +187,15 @@ Figure Plotter::figure() const {
     for (Figure::Panel& panel : figure.panels) {
         panel.y = {axis_label(panel.curves), options_.log_y};
     }
+    for (const ArrayMap& map : maps_) {
+        figure.panels.push_back(map.panel());
+    }
+    if (raster_.is_crowded()) {
+        figure.panels.push_back(raster_.panel());
+    } else if (const std::vector<double> times = raster_.times(); !times.empty()) {
+        figure.events.insert(figure.events.end(), times.begin(), times.end());
+        std::ranges::sort(figure.events);
+    }
     return figure;
 }
 
@@ -165,7 +207,7 @@ Figure plot(const Result& result, const PlotOptions& options) {
         plotter.add_row(result.row(row));
     }
     for (const EventRecord& event : result.events()) {
-        plotter.add_event(event.time);
+        plotter.add_event(event.time, event.trigger, event.instance);
     }
     return plotter.figure();
 }

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "odewire/plot.hpp"
+#include "plot/crowds.hpp"
 
 namespace odewire::drawing {
 
@@ -16,15 +16,20 @@ public:
 
     /// A value for each name.
     void add_row(std::span<const double> row);
-    void add_event(double time);
+    void add_event(double time, const std::string& trigger = "", const std::string& instance = "");
     Figure figure() const;
 
 private:
+    void map_arrays(std::span<const std::string> names, std::vector<std::size_t>& columns);
+
     PlotOptions options_;
     std::string x_name_;
     std::size_t x_column_ = 0;
     std::vector<std::size_t> columns_; // One for each curve.
     std::vector<Figure::Curve> curves_;
+    std::vector<ArrayMap> maps_;
+    Raster raster_;
+    std::size_t total_ = 0; // Of the columns to draw.
     std::size_t left_out_ = 0;
     std::size_t unthinned_ = 0;
     std::vector<double> events_;

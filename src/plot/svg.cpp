@@ -1,6 +1,7 @@
 // A figure as SVG, sized for a page's text width and made of plain shapes that any tool reads.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -156,10 +157,12 @@ private:
             if (pen.has_band) {
                 shade(box(x, y - 6, x + 22, y + 6), pen.colour);
             }
-            if (pen.has_curve && pen.style != Figure::Style::points) {
+            if (pen.style == Figure::Style::ticks) {
+                stroke(fmt::format("M{:.1f} {:.1f}v10", x + 11, y - 5), pen.colour, pen.style);
+            } else if (pen.has_curve && pen.style != Figure::Style::points) {
                 stroke(fmt::format("M{:.1f} {:.1f}h22", x, y), pen.colour, pen.style);
             }
-            if (pen.style >= Figure::Style::points) {
+            if (pen.style >= Figure::Style::points && pen.style != Figure::Style::ticks) {
                 marker(x + 11, y, pen.colour);
             }
             text(x + 28, y + 4.5, R"(text-anchor="start")", escaped(pen.name));
@@ -182,6 +185,10 @@ private:
             draw_band(band, y);
         }
         for (Figure::Curve curve : panel.curves) {
+            if (curve.style == Figure::Style::ticks) {
+                draw_ticks(curve, y);
+                continue;
+            }
             if (curve.x.size() > 2 * svg_resolution) {
                 thin(curve, figure_.x.log, panel.y.log, svg_resolution);
             }
@@ -251,6 +258,23 @@ private:
             joined = shown;
         }
         stroke(steps, colour, curve.style);
+    }
+
+    /// Ticks that fall on one pixel are drawn once.
+    void draw_ticks(const Figure::Curve& curve, const Scale& scale) {
+        const double length =
+            std::clamp(0.8 * std::abs(down(scale, 2) - down(scale, 1)), 1.5, 12.0);
+        std::set<std::pair<long, long>> drawn;
+        std::string steps;
+        for (std::size_t i = 0; i < curve.x.size(); ++i) {
+            const double x = across(curve.x[i]);
+            const double y = down(scale, curve.y[i]);
+            if (!std::isnan(x + y) && drawn.emplace(std::lround(x), std::lround(y)).second) {
+                steps += fmt::format("M{:.1f} {:.1f}v{:.1f}", x, y - length / 2, length);
+            }
+        }
+        path(steps, fmt::format(R"(class="ticks" stroke="{}" stroke-width="1.2")",
+                                hex(layout_.pen(curve.name).colour)));
     }
 
     void draw_band(const Figure::Band& band, const Scale& y) {

@@ -162,6 +162,7 @@ private:
 
     void draw_curve(const Figure::Curve& curve, const Scale& scale) {
         const Pen& pen = layout_.pen(curve.name);
+        const bool joined = curve.style != Figure::Style::ticks;
         double x0 = std::nan("");
         double y0 = 0;
         for (std::size_t i = 0; i < curve.x.size() && curve.style != Figure::Style::points; ++i) {
@@ -176,10 +177,11 @@ private:
                 }
                 dot(x, y, pen);
             }
-            x0 = x;
+            x0 = joined ? x : x0;
             y0 = y;
         }
-        for (std::size_t i = 0; i < curve.x.size() && curve.style >= Figure::Style::points; ++i) {
+        for (std::size_t i = 0;
+             i < curve.x.size() && joined && curve.style >= Figure::Style::points; ++i) {
             const double x = layout_.x.place(curve.x[i]);
             const double y = scale.place(curve.y[i]);
             if (!std::isnan(x + y)) {

@@ -73,12 +73,12 @@ private:
     }
 
     void event(std::size_t index, double t, const double* y) override {
-        const model::System& system = run_.compiled()->system();
         if (observer_.event) {
-            observer_.event(
-                {t, index, system.events[index].name, {y, y + system.variables.size()}});
+            observer_.event(run_.event_record(index, t, y));
         }
     }
+
+    bool wants_event_records() const override { return static_cast<bool>(observer_.event); }
 
     void warning(std::string_view /*topic*/, const std::string& text) override {
         if (observer_.warning) {
@@ -114,7 +114,7 @@ public:
                     },
                 .event =
                     [this](const EventRecord& event) {
-                        count(event.state.size() + 20, event.time);
+                        count(numbers_in(event), event.time);
                         data_->events.push_back(event);
                     },
                 .warning = [this](const std::string& text) { data_->warnings.push_back(text); }};

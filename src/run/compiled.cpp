@@ -6,6 +6,7 @@
 #include "graph/rewrite.hpp"
 #include "model/delays.hpp"
 #include "odewire/error.hpp"
+#include "text/elements.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::run {
@@ -163,6 +164,28 @@ graph::Id Compiled::column_value(const std::string& name, std::size_t position) 
                                                 : text::did_you_mean(name, known)));
 }
 
+std::vector<std::string> Compiled::with_elements(const std::vector<std::string>& wanted) const {
+    std::vector<std::string> known;
+    std::vector<std::string> all;
+    for (const std::string& name : wanted) {
+        std::vector<std::size_t> elements;
+        if (!names().values.contains(name)) {
+            for (auto entry = names().values.begin(); known.size() < names().values.size();
+                 ++entry) {
+                known.emplace_back(entry->first);
+            }
+            elements = text::find_elements(name, known);
+        }
+        for (const std::size_t k : elements) {
+            all.push_back(known[k]);
+        }
+        if (elements.empty()) {
+            all.push_back(name);
+        }
+    }
+    return all;
+}
+
 std::shared_ptr<const Columns> Compiled::columns(const std::vector<std::string>& wanted) const {
     const auto make = [&](const std::vector<std::string>& list) {
         std::vector<std::string> header{system_.time_name};
@@ -177,10 +200,9 @@ std::shared_ptr<const Columns> Compiled::columns(const std::vector<std::string>&
         return default_columns_.get(problem_.workshop(), [&] { return make(system_.columns); });
     }
     const std::lock_guard guard(problem_.workshop().lock);
-    if (!last_columns_ ||
-        !std::equal(wanted.begin(), wanted.end(), last_columns_->names().begin() + 1,
-                    last_columns_->names().end())) {
-        last_columns_ = make(wanted);
+    if (wanted != last_wanted_) {
+        last_columns_ = make(with_elements(wanted));
+        last_wanted_ = wanted;
     }
     return last_columns_;
 }

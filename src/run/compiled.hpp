@@ -50,6 +50,8 @@ private:
     };
     const Names& names() const;
     graph::Id column_value(const std::string& name, std::size_t position) const;
+    /// Spells out "I[*]" and the like.
+    std::vector<std::string> with_elements(const std::vector<std::string>& wanted) const;
     solve::Routine starting_values() const;
     std::optional<std::vector<double>> complete_with_numbers(std::span<const double> given) const;
 
@@ -61,6 +63,7 @@ private:
     solve::Lazy<solve::Routine> starting_values_;
     solve::Lazy<std::shared_ptr<const Columns>> default_columns_;
     mutable std::shared_ptr<const Columns> last_columns_;
+    mutable std::vector<std::string> last_wanted_;
 };
 
 } // namespace odewire::run

@@ -34,10 +34,18 @@ const model::System& Instance::system() const {
 
 Family::Family(std::shared_ptr<const model::Source> source, Settings settings,
                const Stopwatch& stopwatch)
-    : source_(std::move(source)), settings_(std::move(settings)),
-      base_(compile(*source_, settings_, stopwatch)) {}
+    : source_(std::move(source)), settings_(std::move(settings)) {
+    try {
+        base_ = compile(*source_, settings_, stopwatch);
+    } catch (const model::MissingData&) {
+        missing_data_ = std::current_exception();
+    }
+}
 
 const model::System& Family::system() const {
+    if (!base_) {
+        std::rethrow_exception(missing_data_);
+    }
     return base_->written();
 }
 
@@ -65,7 +73,10 @@ Instance Family::instantiate(const Options& options, bool needs_state) const {
     // A new build can make more names structural, so this repeats until the rest are plain.
     std::shared_ptr<const Compiled> compiled = base_;
     Settings built_in;
-    for (std::size_t before = 0;; before = built_in.size()) {
+    if (!compiled) {
+        compiled = rebuilt(built_in = options.set);
+    }
+    for (std::size_t before = built_in.size();; before = built_in.size()) {
         std::copy_if(options.set.begin(), options.set.end(),
                      std::inserter(built_in, built_in.end()),
                      [&](const auto& setting) { return !plain_slot(*compiled, setting); });

@@ -1,6 +1,7 @@
 // A model's source, and the systems that different settings make of it.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -37,7 +38,7 @@ public:
 
     const std::shared_ptr<const model::Source>& source() const { return source_; }
     const Settings& settings() const { return settings_; }
-    /// The system under the model's own settings.
+    /// The system under the model's own settings. Throws ModelError if it takes a run's data.
     const model::System& system() const;
 
     /// The same source with more settings.
@@ -53,7 +54,8 @@ private:
 
     std::shared_ptr<const model::Source> source_;
     Settings settings_;
-    std::shared_ptr<const Compiled> base_;
+    std::shared_ptr<const Compiled> base_; // Null if the model leaves data to the run.
+    std::exception_ptr missing_data_;
     mutable std::mutex mutex_;
     mutable std::vector<std::pair<Settings, std::shared_ptr<const Compiled>>> recent_;
 };

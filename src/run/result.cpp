@@ -2,20 +2,33 @@
 
 #include "odewire/error.hpp"
 #include "run/result_data.hpp"
+#include "text/elements.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire {
-namespace {
 
-std::vector<double> column_of(const Result& result, std::size_t column) {
-    std::vector<double> values(result.rows());
-    for (std::size_t k = 0; k < values.size(); ++k) {
-        values[k] = result.row(k)[column];
+std::vector<std::size_t> find_columns(std::string_view name, std::span<const std::string> names) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    return found != names.end() ? std::vector<std::size_t>(1, found - names.begin())
+                                : text::find_elements(name, names);
+}
+
+std::vector<double> run::columns_named(std::string_view name, std::span<const std::string> names,
+                                       std::span<const double> rows) {
+    const std::vector<std::size_t> columns = find_columns(name, names);
+    if (columns.empty()) {
+        throw ModelError("there is no column '" + std::string(name) + "'" +
+                         text::did_you_mean(name, names));
+    }
+    std::vector<double> values;
+    values.reserve(rows.size() / names.size() * columns.size());
+    for (std::size_t start = 0; start < rows.size(); start += names.size()) {
+        for (const std::size_t column : columns) {
+            values.push_back(rows[start + column]);
+        }
     }
     return values;
 }
-
-} // namespace
 
 Result::Result(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
 
@@ -40,16 +53,11 @@ std::span<const double> Result::row(std::size_t index) const {
 }
 
 std::vector<double> Result::time() const {
-    return column_of(*this, 0);
+    return (*this)[names()[0]];
 }
 
 std::vector<double> Result::operator[](std::string_view name) const {
-    const auto found = std::find(names().begin(), names().end(), name);
-    if (found == names().end()) {
-        throw ModelError("the result has no column '" + std::string(name) + "'" +
-                         text::did_you_mean(name, names()));
-    }
-    return column_of(*this, static_cast<std::size_t>(found - names().begin()));
+    return run::columns_named(name, names(), values());
 }
 
 std::vector<double> Result::operator()(double time) const {

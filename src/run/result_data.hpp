@@ -15,4 +15,11 @@ struct Result::Data {
     std::function<std::vector<double>(double)> dense; ///< Empty unless the run kept its steps.
 };
 
+namespace run {
+
+/// What `Result::operator[]` gives, of any rows.
+std::vector<double> columns_named(std::string_view name, std::span<const std::string> names,
+                                  std::span<const double> rows);
+
+} // namespace run
 } // namespace odewire

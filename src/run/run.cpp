@@ -24,6 +24,11 @@ void throw_if_any(const std::string& fault, double t) {
 
 } // namespace
 
+std::string instance_name(const model::Event& event) {
+    // A loop's index cannot be called "in".
+    return event.instance.substr(event.instance.starts_with("in ") ? 3 : 0);
+}
+
 void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns) {
     integrator_.reset();
     times_.emplace(options_, instance);
@@ -158,6 +163,28 @@ void Run::step(double t, const double* y) {
     if (t != last_row_time_) {
         throw_if_any(write_row(t, y), t);
     }
+}
+
+void Run::before_event(double t, const double* y) {
+    if (sink_.wants_event_records()) {
+        fill_row(t, y); // A column that is undefined only here is NaN, and ends no run.
+        before_event_.assign(row_.begin() + 1, row_.end());
+    }
+}
+
+EventRecord Run::event_record(std::size_t index, double t, const double* y) {
+    const model::System& system = compiled_->system();
+    const model::Event& event = system.events[index];
+    const std::size_t bracketed = event.instance.empty() ? 0 : event.instance.size() + 3;
+    fill_row(t, y);
+    return {.time = t,
+            .index = index,
+            .name = event.name,
+            .state = {y, y + system.variables.size()},
+            .trigger = event.name.substr(0, event.name.size() - bracketed),
+            .instance = instance_name(event),
+            .before = before_event_,
+            .after = {row_.begin() + 1, row_.end()}};
 }
 
 void Run::pile_up(std::size_t index, double t) {

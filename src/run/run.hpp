@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "odewire/result.hpp"
 #include "run/compiled.hpp"
 #include "run/rows.hpp"
 
@@ -12,6 +13,14 @@ namespace odewire::run {
 
 /// A run that keeps what it finds may hold this many numbers.
 constexpr std::size_t most_numbers_kept = 250'000'000;
+
+/// What a record counts for towards that.
+inline std::size_t numbers_in(const EventRecord& event) {
+    return event.state.size() + 2 * event.after.size() + 20;
+}
+
+/// "cell[3]", "i = 3", or nothing for an event that is the only one of its kind.
+std::string instance_name(const model::Event& event);
 
 /// Receives what a run finds. Throwing SolveError ends the run.
 class Sink {
@@ -23,6 +32,8 @@ public:
     virtual bool wants_segments() const = 0;
     virtual void segment(const solve::Segment& segment) = 0;
     virtual void event(std::size_t index, double t, const double* y) = 0;
+    /// Whether `event` will ask for `Run::event_record`.
+    virtual bool wants_event_records() const { return false; }
     /// Once a run for each topic. A topic is the same in all runs, so a sweep can count by it.
     virtual void warning(std::string_view topic, const std::string& text) = 0;
     /// Asked every millisecond or so.
@@ -66,6 +77,9 @@ public:
     /// The columns after time, at a point of the present step. They last until the next row.
     std::span<const double> columns_at(double t, const double* y);
 
+    /// The event that the sink is being told of.
+    EventRecord event_record(std::size_t index, double t, const double* y);
+
     solve::Integrator& integrator() { return *integrator_; }
     const std::shared_ptr<const Compiled>& compiled() const { return compiled_; }
 
@@ -91,6 +105,7 @@ private:
     double sample(double t, const double* y) override;
     void step(double t, const double* y) override;
     void segment(const solve::Segment& segment) override { sink_.segment(segment); }
+    void before_event(double t, const double* y) override;
     void event(std::size_t index, double t, const double* y) override { sink_.event(index, t, y); }
     void pile_up(std::size_t index, double t) override;
     void doubt(const solve::Doubt& doubt) override;
@@ -103,6 +118,7 @@ private:
     std::optional<RowTimes> times_;
     std::optional<solve::Integrator> integrator_;
     std::vector<double> row_;
+    std::vector<double> before_event_; // The columns after time.
     double last_row_time_ = solve::never;
     std::size_t numbers_since_poll_ = 0;
     std::vector<std::string> topics_warned_of_;

@@ -217,21 +217,27 @@ private:
                     graph_.arguments(result.a));
     }
 
-    /// Knows `Graph::interpolate` by its left sample: y0 + ... is the value, (y1 - y0)/... the
-    /// slope.
+    /// Knows an interpolation by its left sample: y0 + ... is the value, and (y1 - y0)/... a
+    /// straight line's slope. A step or a schedule's cell is the sample alone.
     std::optional<Layout> table_reading(const Node& node) const {
+        using Kind = model::TableColumn::Kind;
         const bool slope = node.op == Op::div && graph_[node.a].op == Op::sub;
-        if (system_.tables.empty() || (node.op != Op::add && !slope)) {
+        const bool bare = node.op == Op::lookup;
+        if (system_.tables.empty() || (node.op != Op::add && !slope && !bare)) {
             return {};
         }
-        const Node sample = graph_[slope ? graph_[node.a].b : node.a];
-        if (sample.op != Op::lookup || graph_[sample.a].op != Op::search) {
-            return {};
-        }
+        const Node sample = bare ? node : graph_[slope ? graph_[node.a].b : node.a];
         for (const model::TableColumn& column : system_.tables) {
-            if (column.samples == sample.b) {
-                return call(column.table + "." + column.column + (slope ? "'" : ""),
-                            {graph_[sample.a].a});
+            if (sample.op != Op::lookup || column.samples != sample.b ||
+                bare != (column.kind == Kind::steps || column.kind == Kind::cells)) {
+                continue;
+            }
+            const std::string name = column.table + "." + column.column + (slope ? "'" : "");
+            if (column.kind == Kind::cells) {
+                return Layout{Level::atom, {latex_ ? latex_name(name) : name}};
+            }
+            if (graph_[sample.a].op == Op::search) {
+                return call(name, {graph_[sample.a].a});
             }
         }
         return {};

@@ -52,6 +52,9 @@ Roots roots_of(const model::System& system) {
     }
     for (const model::Event& event : system.events) {
         const graph::Event& action = event.action;
+        if (!event.schedule.empty()) { // No definition could read its cells.
+            continue;
+        }
         roots.at_start.insert(roots.at_start.end(), {action.period, action.first, action.last});
         roots.at_start.insert(roots.at_start.end(), action.times.begin(), action.times.end());
         roots.running.push_back(action.condition);

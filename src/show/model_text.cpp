@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -50,17 +51,21 @@ std::string comment(std::string remark) {
 
 /// Paths are absolute, so that the text runs wherever it is saved.
 std::string table_lines(const model::System& system) {
-    std::map<std::string, std::string> paths;
+    constexpr std::array endings{"", " steps", " smooth", ""};
+    std::map<std::string, std::pair<std::string, std::string>> tables;
     for (const model::TableColumn& column : system.tables) {
         std::error_code error;
-        const std::string path = std::filesystem::weakly_canonical(column.path, error);
-        paths[column.table] = error || column.path.empty() ? column.path : path;
+        const std::string resolved = std::filesystem::weakly_canonical(column.path, error);
+        auto& [path, ending] = tables[column.table];
+        path = error || column.path.empty() ? column.path : resolved;
+        ending = ending.empty() ? endings.at(static_cast<std::size_t>(column.kind)) : ending;
     }
     std::string lines;
-    for (const auto& [table, path] : paths) {
-        lines += path.empty()
-                     ? comment("A run must set this table's data.") + "table " + table + '\n'
-                     : fmt::format("table {} = \"{}\"\n", table, path);
+    for (const auto& [table, source] : tables) {
+        const auto& [path, ending] = source;
+        lines += path.empty() ? comment("A run must set this table's data.") : "";
+        lines +=
+            fmt::format("table {}{}{}\n", table, path.empty() ? "" : " = \"" + path + '"', ending);
     }
     return lines;
 }
@@ -126,7 +131,11 @@ std::string initial_lines(const model::System& system, const Listing& listing) {
     return lines;
 }
 
-std::string event_line(const graph::Event& event, const Listing& listing) {
+std::string event_line(const model::Event& described, const Listing& listing) {
+    const graph::Event& event = described.action;
+    if (described.continues) {
+        return "";
+    }
     const auto clause = [&](const char* word, graph::Id time) {
         return time == none ? "" : word + listing.at_start.text(time, Level::sum);
     };
@@ -135,9 +144,10 @@ std::string event_line(const graph::Event& event, const Listing& listing) {
                            : "when " + listing.running.text(event.condition, Level::disjunction);
     line +=
         clause("every ", event.period) + clause(" from ", event.first) + clause(" to ", event.last);
-    for (const graph::Id time : event.times) {
-        line += clause(line.empty() ? "at " : ", ", time);
+    for (std::size_t k = 0; k < event.times.size() && described.schedule.empty(); ++k) {
+        line += clause(k == 0 ? "at " : ", ", event.times[k]);
     }
+    line += described.schedule.empty() ? "" : "at " + described.schedule;
     const char* separator = ": ";
     for (const graph::Assignment& assignment : event.assignments) {
         line += std::exchange(separator, ", ") + listing.running.text(assignment.target) + " = " +
@@ -197,7 +207,7 @@ std::string as_model(model::System system) {
     const DefinitionLines definitions(system, listing);
     std::string events;
     for (const model::Event& event : system.events) {
-        events += event_line(event.action, listing);
+        events += event_line(event, listing);
     }
     std::string text;
     for (const std::string& section :

@@ -90,9 +90,6 @@ void respell_names(model::System& system, std::vector<std::string>& remarks) {
 /// An event that may fire at the start becomes one more, which checks the condition there.
 void restate_events(model::System& system) {
     graph::Graph& graph = system.graph;
-    std::erase_if(system.events, [](const model::Event& event) {
-        return event.action.assignments.empty() && !event.action.stops;
-    });
     std::vector<model::Event> at_start;
     for (model::Event& event : system.events) {
         graph::Event& action = event.action;

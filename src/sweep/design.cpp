@@ -148,6 +148,13 @@ double level(const Vary& vary, std::size_t index) {
 
 Design::Design(const SweepOptions& options) : options_(&options), names_(options.table.names) {
     check_runs_table(options.table);
+    for (const Label& label : options.labels) {
+        if (names_.empty() || label.cells.size() != options.table.columns[0].size()) {
+            throw ModelError(fmt::format("the label '{}' needs a table of runs that sets an input "
+                                         "or an initial value, and a cell for each of its rows",
+                                         label.name));
+        }
+    }
     multiply_runs(names_.empty() ? 1 : options.table.columns[0].size());
     for (const Vary& vary : options.vary) {
         check_vary(vary);

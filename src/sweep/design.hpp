@@ -28,6 +28,10 @@ public:
     /// The table's names, then the others.
     const std::vector<std::string>& names() const { return names_; }
     void fill(std::size_t run, std::span<double> values) const;
+    /// For a sweep with a table.
+    std::size_t table_row(std::size_t run) const {
+        return run / (runs_ / options_->table.columns[0].size());
+    }
     /// "run 7 (k=2, m=1)"
     std::string describe(std::size_t run) const;
 

@@ -64,6 +64,8 @@ private:
     }
 
     void add_one(const Table& table) { add(table.names, table.columns); }
+    void add_one(const Array& array) { add(array.values, array.columns); }
+    void add_one(const Label& label) { add(label.name, label.cells); }
     void add_one(const Vary& vary) { add(vary.name, vary.kind, vary.values, vary.count, vary.log); }
     void add_one(const graph::Node& node) { add(node.op, node.a, node.b, node.c); }
 
@@ -111,6 +113,9 @@ std::string fingerprint(const Sweep& sweep, RunRange range) {
     digest.add(options.vary, options.table, options.samples, options.latin, options.seed);
     digest.add(run.set, run.from, run.to, run.at, run.points, run.log, run.every, run.each_step);
     digest.add(run.method, run.step, run.rtol, run.atol, run.atols);
+    if (options.after || !options.labels.empty()) { // Stored fingerprints have neither.
+        digest.add(options.after, options.labels);
+    }
     return digest.text();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sweep/rows.hpp"
 #include "sweep/tally.hpp"
 
 namespace odewire::sweep {
@@ -70,7 +71,9 @@ void Member::finish() {
         return;
     }
     if (plan_.options.extremes) {
-        extremes_.include(run_.columns_at(w.time(), w.now.y));
+        if (counts(w.time())) {
+            extremes_.include(run_.columns_at(w.time(), w.now.y));
+        }
         std::copy(extremes_.values().begin(), extremes_.values().end(), &row_[summary]);
     }
     if (plan_.options.first_event) {
@@ -93,8 +96,7 @@ void Member::note_exception() {
 }
 
 void Member::fail(std::string reason, double time) {
-    std::replace_if(
-        reason.begin(), reason.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    put_on_one_line(reason);
     failed_ = true;
     record_->failure = std::move(reason);
     record_->warnings.clear(); // They were about the rows.
@@ -111,16 +113,35 @@ void Member::row(std::span<const double> values) {
     record_->rows.insert(record_->rows.end(), row_.begin(), row_.end());
 }
 
+bool Member::counts(double t) {
+    const solve::Settings& settings = integrator().settings();
+    const double after = plan_.options.after.value_or(t);
+    return settings.to < settings.from ? t <= after : t >= after;
+}
+
 void Member::segment(const solve::Segment& segment) {
+    const double from = counts(segment.from) ? segment.from : plan_.options.after.value_or(0);
+    if (!counts(segment.to) || (from == segment.to && from != segment.from)) {
+        return; // What a jump at that very time leaves behind is still of the transient.
+    }
     state_.resize(segment.polynomial.size);
-    extremes_.search(segment.from, segment.to, [this, &segment](double t) {
+    extremes_.search(from, segment.to, [this, &segment](double t) {
         segment.evaluate(t, state_.data());
         return run_.columns_at(t, state_.data());
     });
 }
 
-void Member::event(std::size_t /*index*/, double t, const double* /*y*/) {
+void Member::event(std::size_t index, double t, const double* y) {
+    if (!counts(t)) {
+        return;
+    }
     first_event_ = std::isnan(first_event_) ? t : first_event_;
+    if (plan_.options.events) {
+        record_->events.push_back({number_, run_.event_record(index, t, y)});
+        if (numbers_in(record_->events) > run::most_numbers_kept) {
+            throw SolveError("the run's events have outgrown 2 GB; ask for fewer columns", t);
+        }
+    }
 }
 
 void Member::warning(std::string_view topic, const std::string& text) {

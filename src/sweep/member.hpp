@@ -12,6 +12,7 @@ struct Record {
     std::vector<double> rows;
     std::string failure; ///< Empty if there was none.
     std::vector<RunWarning> warnings;
+    std::vector<RunEvent> events;
 };
 
 /// Serves one run after another. A failure ends the run, and becomes its record.
@@ -51,6 +52,8 @@ private:
         }
     }
     void note_exception();
+    /// Whether a time is past the transient.
+    bool counts(double t);
     void set_up();
     void finish();
     void fail(std::string reason, double time);
@@ -59,6 +62,7 @@ private:
     bool wants_segments() const override { return plan_.options.extremes; }
     void segment(const solve::Segment& segment) override;
     void event(std::size_t index, double t, const double* y) override;
+    bool wants_event_records() const override { return plan_.options.events; }
     void warning(std::string_view topic, const std::string& text) override;
     bool should_go_on(double t) override;
 

@@ -9,6 +9,7 @@
 #include "run/compiled.hpp"
 #include "run/rows.hpp"
 #include "run/settings.hpp"
+#include "sweep/rows.hpp"
 
 namespace odewire {
 namespace {
@@ -67,6 +68,10 @@ Sweep::Plan::Plan(const std::shared_ptr<const run::Family>& given_family,
     : options(std::move(given_options)), design(options), family(given_family),
       run(shared_options(options)), time_column(1 + design.names().size()) {
     check_quantiles(options);
+    if (options.after && !options.extremes && !options.events && !options.first_event) {
+        throw ModelError(Advice{Remedy{"after"}, " limits the search for extremes and events; add ",
+                                Remedy{"extremes"}, ", or leave it out"});
+    }
     if (run.dense) {
         throw ModelError("a sweep keeps no dense solutions; ask for rows instead");
     }
@@ -106,7 +111,13 @@ void Sweep::Plan::probe(const std::shared_ptr<const run::Family>& given_family,
         family = family->with(run.set);
     }
     const run::Instance instance = family->instantiate(run);
-    run::solver_settings(run, instance);
+    const solve::Settings settings = run::solver_settings(run, instance);
+    const double after = options.after.value_or(settings.from);
+    if (!((settings.to < settings.from ? after >= settings.to : after <= settings.to))) {
+        throw ModelError(Advice{Remedy{"after"},
+                                fmt::format(" is {}, but the run ends at {}; give an earlier time",
+                                            after, settings.to)});
+    }
     run_names = instance.compiled->columns(run.columns)->names();
 
     run::RowTimes row_times(run, instance);
@@ -127,19 +138,25 @@ void Sweep::Plan::name_columns() {
     for (std::size_t j = 1; options.extremes && j < run_names.size(); ++j) {
         names.insert(names.end(), {run_names[j] + "_min", run_names[j] + "_max"});
     }
+    if ((options.first_event || options.events) && family->system().events.empty()) {
+        throw ModelError("the model has no events, so no run has a first one; add one, as in "
+                         "'when x > 1'");
+    }
     if (options.first_event) {
-        if (family->system().events.empty()) {
-            throw ModelError("the model has no events, so no run has a first one; add one, as in "
-                             "'when x > 1: stop'");
-        }
         names.emplace_back("first_event");
     }
     // Readers of tables find columns by name, so a later one must not hide an earlier.
     std::set<std::string> taken{"status"};
-    for (std::string& name : names) {
+    const auto make_unique = [&](std::string& name) {
         while (!taken.insert(name).second) {
             name += '_';
         }
+    };
+    std::ranges::for_each(names, make_unique);
+    for (Label& label : options.labels) {
+        sweep::put_on_one_line(label.name);
+        std::ranges::for_each(label.cells, sweep::put_on_one_line);
+        make_unique(label.name);
     }
 }
 

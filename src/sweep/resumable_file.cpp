@@ -146,15 +146,19 @@ private:
         if (number == static_cast<double>(run_.runs.last) && run_.runs.last < range_.last) {
             begin_run();
         }
-        if (cells.size() != run_.names.size() + 1 || run_.runs.size() == 0 ||
+        if (cells.size() != run_.names.size() + labels_.size() + 1 || run_.runs.size() == 0 ||
             number != static_cast<double>(run_.runs.first)) {
             refuse_line("is not the row that this sweep has there");
         }
-        const auto status = cells.begin() + static_cast<long>(status_position(sweep_));
+        const auto labels = cells.begin() + static_cast<long>(text_position(sweep_));
+        const auto status = labels + std::ssize(labels_);
+        if (!std::equal(labels, status, labels_.begin())) {
+            refuse_line("has other labels");
+        }
         if (status->starts_with(failed_status)) {
             run_.failures.push_back({run_.runs.first, status->substr(failed_status.size())});
         }
-        cells.erase(status);
+        cells.erase(labels, status + 1);
         for (std::size_t j = 0; j < cells.size(); ++j) {
             const auto value = io::plain_number(cells[j]);
             if (!value || (j > 0 && j <= varied_.size() && *value != varied_[j - 1])) {
@@ -182,6 +186,7 @@ private:
         run_.warnings.clear();
         run_size_ = 0;
         varied_ = sweep_.values(run_.runs.first);
+        labels_ = sweep_.labels(run_.runs.first);
     }
 
     bool agrees_with(const std::vector<double>& again, bool may_be_cut) const {
@@ -238,6 +243,7 @@ private:
     SweepResult run_; // The one being read, with its bytes and its varied values.
     std::size_t run_size_ = 0;
     std::vector<double> varied_;
+    std::vector<std::string> labels_;
 };
 
 } // namespace

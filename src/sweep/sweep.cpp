@@ -8,11 +8,11 @@
 
 #include "run/compiled.hpp"
 #include "run/family.hpp"
+#include "run/result_data.hpp"
 #include "sweep/cores.hpp"
 #include "sweep/resumable_file.hpp"
 #include "sweep/tally.hpp"
 #include "sweep/worker.hpp"
-#include "text/suggest.hpp"
 
 namespace odewire {
 namespace sweep {
@@ -168,16 +168,7 @@ RunRange RunRange::part(std::size_t index, std::size_t count) const {
 }
 
 std::vector<double> SweepResult::operator[](std::string_view name) const {
-    const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) {
-        throw ModelError(
-            fmt::format("there is no column '{}'{}", name, text::did_you_mean(name, names)));
-    }
-    std::vector<double> column(rows());
-    for (std::size_t i = 0; i < column.size(); ++i) {
-        column[i] = values[i * names.size() + (found - names.begin())];
-    }
-    return column;
+    return run::columns_named(name, names, values);
 }
 
 const SweepOptions& Sweep::options() const {
@@ -199,6 +190,15 @@ std::vector<double> Sweep::values(std::size_t run) const {
     std::vector<double> result(varied().size());
     plan_->design.fill(run, result);
     return result;
+}
+
+std::vector<std::string> Sweep::labels(std::size_t run) const {
+    sweep::check_range(*this, {run, run + 1});
+    std::vector<std::string> cells;
+    for (const Label& label : options().labels) {
+        cells.push_back(label.cells[plan_->design.table_row(run)]);
+    }
+    return cells;
 }
 
 const std::vector<std::string>& Sweep::names() const {

@@ -60,7 +60,16 @@ void summarise(SweepResult& result) {
     }
 }
 
+std::size_t numbers_in(const std::vector<RunEvent>& events) {
+    return events.empty() ? 0 : events.size() * run::numbers_in(events[0].event);
+}
+
 void append_notes(SweepResult& whole, const SweepResult& next) {
+    if (numbers_in(whole.events) + numbers_in(next.events) > run::most_numbers_kept) {
+        throw SolveError(
+            "the sweep's events have outgrown 2 GB; ask for fewer columns, or stream them", 0);
+    }
+    whole.events.insert(whole.events.end(), next.events.begin(), next.events.end());
     whole.runs.last = next.runs.last;
     whole.failures.insert(whole.failures.end(), next.failures.begin(), next.failures.end());
     for (const std::string& warning : next.warnings) {

@@ -12,6 +12,9 @@ std::string summary_of(const RunWarning& warning, std::size_t runs);
 /// Adds those lines to the warnings of a result that is complete.
 void summarise(SweepResult& result);
 
+/// About as many as would take the same memory.
+std::size_t numbers_in(const std::vector<RunEvent>& events);
+
 /// All but the rows, and any lines from `summarise`.
 void append_notes(SweepResult& whole, const SweepResult& next);
 void append(SweepResult& whole, const SweepResult& next);

@@ -236,6 +236,7 @@ private:
             if (!record.failure.empty()) {
                 result.failures.push_back({result.runs.first + i, std::move(record.failure)});
             }
+            std::ranges::move(record.events, std::back_inserter(result.events));
             add_run_warnings(result.run_warnings, record.warnings);
         }
         dispatcher_.deliver(std::move(result));

@@ -29,7 +29,8 @@ bool is_sound(const odewire::Table& table) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     try {
-        if (!is_sound(odewire::io::parse_table({reinterpret_cast<const char*>(data), size}, "t"))) {
+        if (!is_sound(
+                odewire::io::parse_table({reinterpret_cast<const char*>(data), size}, "t").table)) {
             std::abort();
         }
     } catch (const odewire::ModelError&) {

@@ -14,9 +14,23 @@ namespace {
 
 using Numbers = std::vector<double>;
 
+Table table_in(std::string_view bytes, TableUse use = TableUse::functions) {
+    const Dataset data = parse_table(bytes, "data.csv", use);
+    if (data.faults.contains("x") || data.faults.contains("y")) {
+        throw ModelError(data.faults.at(data.faults.contains("x") ? "x" : "y"));
+    }
+    return data.table;
+}
+
+Runs runs_in(std::string_view bytes) {
+    return parse_runs(bytes, "runs.csv", [](std::string_view name) {
+        return name == "a" || name == "k" || name == "x(0)" || name == "b" || name == "b[1,2]";
+    });
+}
+
 std::string refusal_of(std::string_view bytes) {
     try {
-        parse_table(bytes, "data.csv");
+        table_in(bytes);
     } catch (const ModelError& error) {
         return error.what();
     }
@@ -58,11 +72,11 @@ TEST(Table, EachWayOfSavingGivesTheCleanResult) {
              "t,rain fall\n2,4\n0.5,-3\n0,1200.25\n",
          }) {
         ASSERT_EQ(refusal_of(bytes), "accepted") << bytes;
-        EXPECT_EQ(parse_table(bytes, ""), clean) << bytes;
+        EXPECT_EQ(table_in(bytes), clean) << bytes;
     }
 }
 
-TEST(Table, DatesCountDaysFromTheFirstRow) {
+TEST(Table, DatesCountDaysFromTheEarliestRow) {
     for (const char* rows : {
              "2024-02-28,1\n2024-03-01 06:00,1",
              "2024/2/28,1\n2024/3/1 6:00 AM,1",
@@ -72,13 +86,12 @@ TEST(Table, DatesCountDaysFromTheFirstRow) {
              "28-Feb-2024,1\n\"March 1, 2024 06:00\",1",
              "2024-02-28T00:00:00Z,1\n2024-03-01T08:00:00+02:00,1",
          }) {
-        EXPECT_EQ(parse_table(std::string("day,x\n") + rows, "").columns[0], (Numbers{0, 2.25}))
-            << rows;
+        EXPECT_EQ(table_in(std::string("day,x\n") + rows).columns[0], (Numbers{0, 2.25})) << rows;
     }
 }
 
 TEST(Table, AMissingSampleIsNaN) {
-    const Table table = parse_table("t,x\n0,\n1,n/a\n2\n3,NaN\n4,7\n", "");
+    const Table table = table_in("t,x\n0,\n1,n/a\n2\n3,NaN\n4,7\n");
     for (int row = 0; row < 4; ++row) {
         EXPECT_TRUE(std::isnan(table.columns[1][row]));
     }
@@ -86,9 +99,8 @@ TEST(Table, AMissingSampleIsNaN) {
 }
 
 TEST(Table, NamesKeepTheirUnitsOnlyToStayApart) {
-    EXPECT_EQ(parse_table("Zeit / s;T (\xB0"
-                          "C);T (K);H\xF6he, m;2nd;;β\n0;1;2;3;4;5;6\n",
-                          "")
+    EXPECT_EQ(table_in("Zeit / s;T (\xB0"
+                       "C);T (K);H\xF6he, m;2nd;;β\n0;1;2;3;4;5;6\n")
                   .names,
               (std::vector<std::string>{"Zeit", "T_C", "T_K", "Höhe", "_2nd", "column6", "β"}));
 }
@@ -100,7 +112,8 @@ TEST(Table, WhatIsAmbiguousOrWrongIsRefusedWithItsRow) {
              {"t;x\n0;1,5\n1;2.5\n", "row 3: '2.5' in column 'x' has another decimal mark"},
              {"d,x\n01/02/2024,1\n01/03/2024,2\n", "row 3: '01/03/2024' could have the day or"},
              {"d,x\n2023-02-28,1\n2023-02-29,2\n", "row 3: '2023-02-29' is not a date"},
-             {"d,x\n2023-02-28,1\n2023-02-27,2\n", "row 3: the first column must increase"},
+             {"d,x\n2023-02-28,1\n2023-02-28,2\n", "row 3: the first column must increase"},
+             {"t,x\n23:00,1\n01:00,2\n", "add a column of dates"},
              {"t,x\n0,1\n\n1,2\n1,3\n", "row 5: the first column must increase"},
              {"t,x\n0,1,5\n", "row 2: 3 cells, but the header in row 1 has 2"},
              {"t,x\n0,1\n1,about 2\n", "row 3: 'about 2' in column 'x' is not a number"},
@@ -132,7 +145,7 @@ TEST(Table, AnyFiniteDoubleSurvivesWritingAndReading) {
         append_number(text, written.back());
         text += '\n';
     }
-    EXPECT_EQ(parse_table(text, "").columns[1], written);
+    EXPECT_EQ(table_in(text).columns[1], written);
 }
 
 TEST(RunsTable, KeepsOrderAndNames) {
@@ -140,13 +153,90 @@ TEST(RunsTable, KeepsOrderAndNames) {
     for (const char* text :
          {"\xEF\xBB\xBFk, x(0)\r\n3,1\r\n\r\n-2.5,1e3", "k,x(0),\n3,1,\n,,\n-2.5,\"1,000.0\",\n",
           "sep=;\nk;x(0)\n3;1\n-2,5;1.000\n", "Trials\n\nk\tx(0)\n1/s\tkg\n3\t1\n-2.5\t1000\n"}) {
-        EXPECT_EQ(parse_runs(text, "t"), clean) << text;
+        EXPECT_EQ(runs_in(text).numbers, clean) << text;
     }
-    EXPECT_EQ(parse_runs("# note\nk\n2\n2\n", "t"), (Table{{"k"}, {{2, 2}}}));
-    EXPECT_EQ(parse_runs("a;\"b[1,2]\"\n0,5;3\n", "t"), (Table{{"a", "b[1,2]"}, {{0.5}, {3}}}));
+    EXPECT_EQ(runs_in("# note\nk\n2\n2\n").numbers, (Table{{"k"}, {{2, 2}}}));
+    EXPECT_EQ(runs_in("a;\"b[1,2]\"\n0,5;3\n").numbers, (Table{{"a", "b[1,2]"}, {{0.5}, {3}}}));
     for (const char* text : {"", "k\n", "1,2\n3,4\n", "a,b\n1\n", "a,b\n1,\n", "a\n1\nnan\n",
-                             "a\n1\n1x\n", "a\n0,5\n1,5\n", "a,b\n1,high\n", ",a\n0,1\n"}) {
-        EXPECT_THROW(parse_runs(text, "t"), ModelError) << text;
+                             "a\n1\n1x\n", "a\n0,5\n1,5\n", "a,b\n1,high\n"}) {
+        EXPECT_THROW(runs_in(text), ModelError) << text;
+    }
+}
+
+TEST(Table, LoggersAndDownloadsAreRead) {
+    const Numbers days{0, 0.5, 1};
+    for (const char* text : {
+             "Date,Time,x,sensor\n2024-05-01,06:00,40%,1a\n2024-05-01,18:00,60%,1a\n2024-05-02,06:"
+             "00,50%,2b\n",
+             "Time;Date;x\n6:00 AM;01.05.2024;40 %\n6:00 PM;01.05.2024;60 %\n6:00 AM;02.05.2024;50 "
+             "%\n",
+             "date,x\n2024-05-02 06:00,0.5\n2024-05-01 18:00,0.6\n2024-05-01 06:00,0.4\n",
+             "elapsed,x\n0:00:00,0.4\n12:00:00,0.6\n24:00:00,0.5\n",
+         }) {
+        EXPECT_EQ(table_in(text).columns, (std::vector<Numbers>{days, {0.4, 0.6, 0.5}})) << text;
+    }
+    EXPECT_NE(parse_table("d,x\n20240131,1\n20240201,2\n", "").warning.find("looks like a date"),
+              std::string::npos);
+    EXPECT_EQ(parse_table("d,x\n20240131,1\n20240132,2\n", "").warning, "");
+}
+
+TEST(Table, AScheduleMayRepeatItsTimesAndKeepsTheirOrder) {
+    EXPECT_EQ(table_in("t,x\n5,1\n2,9\n5,0\n2,3\n", TableUse::schedule).columns,
+              (std::vector<Numbers>{{2, 2, 5, 5}, {9, 3, 1, 0}}));
+    EXPECT_EQ(table_in("time\n3\n1\n", TableUse::schedule).columns, (std::vector<Numbers>{{1, 3}}));
+    EXPECT_THROW(table_in("ID,time,x\n1,0,5\n1,2,5\n", TableUse::schedule), ModelError);
+}
+
+TEST(RunsTable, NeverLosesItsFirstRun) {
+    EXPECT_EQ(runs_in("k\n5%\n2\n").numbers.columns[0], (Numbers{0.05, 2}));
+    for (const std::string cell : {"#DIV/0!", "1/3", "pi/2", "n/a", "5mg/kg", "high", "=A1"}) {
+        EXPECT_THROW(runs_in("k\n" + cell + "\n2\n"), ModelError) << cell;
+        EXPECT_THROW(runs_in("k,a\n" + cell + ',' + cell + "\n2,3\n"), ModelError) << cell;
+    }
+}
+
+TEST(RunsTable, KeepsItsLabels) {
+    const Runs runs = runs_in("ID,k,remark\n,1/h,\n007,1,\"low, \"\"safe\"\"\"\n8,2,\n");
+    EXPECT_EQ(runs.numbers, (Table{{"k"}, {{1, 2}}}));
+    EXPECT_EQ(runs.texts,
+              (decltype(runs.texts){{"ID", {"007", "8"}}, {"remark", {"low, \"safe\"", ""}}}));
+}
+
+Array array_in(std::string_view bytes) {
+    std::vector<std::string> warnings;
+    Array array = parse_array(bytes, "array.csv", warnings);
+    EXPECT_EQ(warnings, std::vector<std::string>{}) << bytes;
+    return array;
+}
+
+TEST(ArrayFile, LabelsAreLeftOut) {
+    for (const char* text : {
+             "8,4.5\n2,0\n",
+             "8;4,5\r\n2;0\r\n",
+             "8 4.5\n2 0",
+             "young,old\n8,4.5\n2,0\n",
+             "young,8,4.5\nold,2,0\n",
+             ",0-19,20+\n0-19,8,4.5\n20+,2,0\n",
+             ",0,1\n0,8,4.5\n1,2,0\n",
+             "age,5,15\n5,8,4.5\n15,2,0\n",
+             "\"a\",\"b\"\n\"a\",8,4.5\n\"b\",2,0\n",
+             "Contacts a day\n\n,a,b,Total\na,8,4.5,12.5\nb,2,0,2\nTotal,10,4.5,14.5\nSource: a "
+             "survey\n",
+         }) {
+        EXPECT_EQ(array_in(text), (Array{{8, 4.5, 2, 0}, 2})) << text;
+    }
+    for (const char* text : {"1\n0.5\n3\n", "1,0.5,3", "rate\n1/h\n1\n50%\n3", "a,b,c\n1,0.5,3",
+                             "group,size\na,1\nb,0.5\nc,3", ",0\n0,1\n1,0.5\n2,3\n"}) {
+        EXPECT_EQ(array_in(text), (Array{{1, 0.5, 3}})) << text;
+    }
+}
+
+TEST(ArrayFile, NoCellIsGuessed) {
+    for (const char* text : {"", "a,b\n", "1,2,3\n4,5\n7,8,9\n", "1,2\n3,4,5\n6,7\n",
+                             "1,,3\n4,5,6\n", ",2,3\n4,5,6\n7,8,9\n", "1,2\n3,n/a\n",
+                             "1,#DIV/0!\n3,4\n", "1/3\n2\n3\n", "1,2,\n3,4,5\n", "k\n1\n\n3\n"}) {
+        std::vector<std::string> warnings;
+        EXPECT_THROW(parse_array(text, "", warnings), ModelError) << text;
     }
 }
 

@@ -42,7 +42,7 @@ TEST(Settings, MustNameSomethingSettable) {
     EXPECT_TRUE(refuses(decay, "<set V>:1:3: the model has no name 'Cl'; did you mean 'CL'?",
                         {{"V", "2*Cl"}}));
     EXPECT_TRUE(refuses(decay, "V -> V", {{"V", "2*V"}}));
-    EXPECT_TRUE(refuses(decay, "no table of that name", {{"V", Table{}}}));
+    EXPECT_TRUE(refuses(decay, "none of that name", {{"V", Table{}}}));
     EXPECT_TRUE(refuses("component A; x' = k; end; a = A(k = 1)", "it is bound at m.odw:1:33",
                         {{"a.k", 2}}));
 }

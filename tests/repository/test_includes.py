@@ -39,7 +39,6 @@ PRIVATE_INCLUDES = {
         "io/output.hpp",
         "io/read_file.hpp",
         "io/row_writer.hpp",
-        "io/table.hpp",
         "plot/plotter.hpp",
         "run/rows.hpp",
         "sweep/plotter.hpp",

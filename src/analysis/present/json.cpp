@@ -144,6 +144,7 @@ std::string ClosedForm::json() const {
 std::string SteadyState::json() const {
     return Json::object()
         .add("values", by_name(variables, values))
+        .add("outputs", outputs.empty() ? Json::object() : by_name(outputs, output_values))
         .add("stable", stable)
         .add("verdict", verdict)
         .add("eigenvalues", array_of(modes, mode_json))

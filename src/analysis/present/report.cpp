@@ -231,10 +231,12 @@ std::string ClosedForm::report() const {
 }
 
 std::string SteadyState::report() const {
+    const std::string output_lines =
+        outputs.empty() ? "" : "\nOutputs\n" + value_lines(outputs, output_values);
     std::string text = fmt::format("Steady state{}\n{}{}{}\nIt is {}.\n",
                                    integrated ? ", found with the help of integration" : "",
-                                   value_lines(variables, values), law_lines(conserved),
-                                   mode_lines(modes), verdict);
+                                   value_lines(variables, values) + output_lines,
+                                   law_lines(conserved), mode_lines(modes), verdict);
     if (!settles_at.empty()) {
         text += "\nA run from the initial values settles elsewhere\n" +
                 value_lines(variables, settles_at);

@@ -12,6 +12,8 @@
 #include "analysis/steady/delayed.hpp"
 #include "analysis/steady/newton.hpp"
 #include "analysis/steady/threshold.hpp"
+#include "graph/removable.hpp"
+#include "run/compiled.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::analysis {
@@ -268,6 +270,29 @@ Point first_guess(const run::Family& family, const VectorField& field, const std
     return start;
 }
 
+void add_outputs(const run::Instance& instance, const Options& options, Point at,
+                 SteadyState& result) {
+    const auto columns = instance.compiled->columns(options.columns);
+    const std::lock_guard guard(instance.compiled->problem().workshop().lock);
+    graph::Graph graph = instance.system().graph;
+    std::vector<graph::Id> wanted;
+    for (std::size_t k = 0; k < columns->values().size(); ++k) {
+        const graph::Node node = graph[columns->values()[k]];
+        const std::string& name = columns->names()[k + 1];
+        if (node.op != graph::Op::symbol || node.bank() != graph::Bank::state ||
+            result.variables[node.index()] != name) {
+            result.outputs.push_back(name);
+            wanted.push_back(columns->values()[k]);
+        }
+    }
+    const graph::Tape tape(graph, graph::with_limits(graph, wanted));
+    Vector values;
+    tape.evaluate({&at.time, at.state.data(), at.inputs.data()}, values);
+    for (const graph::Id root : tape.roots) {
+        result.output_values.push_back(values[root]);
+    }
+}
+
 } // namespace
 
 SteadyState steady(const run::Family& family, const Options& options) {
@@ -288,6 +313,8 @@ SteadyState steady(const run::Family& family, const Options& options) {
     SteadyState result{.variables = field.names(),
                        .conserved = named_laws(laws, field, start.state)};
     find_equilibrium(search, start.state, result);
+    add_outputs(family.instantiate({.from = options.from, .set = options.set}, false), options,
+                {start.time, result.values, start.inputs}, result);
     if (const auto spectrum = search.spectrum(result.values, largest_dense_block)) {
         result.modes = spectrum->modes();
         result.estimated = spectrum->estimated();
@@ -318,6 +345,10 @@ namespace odewire {
 
 double SteadyState::operator[](std::string_view name) const {
     const auto found = std::find(variables.begin(), variables.end(), name);
+    if (const auto output = std::ranges::find(outputs, name);
+        found == variables.end() && output != outputs.end()) {
+        return output_values[output - outputs.begin()];
+    }
     if (found == variables.end()) {
         throw ModelError(
             fmt::format("there is no variable '{}'{}", name, text::did_you_mean(name, variables)));

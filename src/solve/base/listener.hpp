@@ -30,6 +30,7 @@ public:
     virtual void step(double /*t*/, const double* /*y*/) {}
     /// Each step's interpolant, if `Settings::reports_segments`.
     virtual void segment(const Segment& /*segment*/) {}
+    virtual void before_event(double /*t*/, const double* /*y*/) {}
     virtual void event(std::size_t /*index*/, double /*t*/, const double* /*y*/) {}
     /// An event has piled up in a model that lets the run go on regardless.
     virtual void pile_up(std::size_t /*index*/, double /*t*/) {}

@@ -254,6 +254,7 @@ bool Events::run_due(Listener& listener) {
         pending_.erase(due);
         last_event_ = firing.event;
         count(last_event_, listener);
+        listener.before_event(w_.time(), w_.now.y);
         execute(std::move(firing));
         listener.event(last_event_, w_.time(), w_.now.y);
         assigned = assigned || !problem_.targets(last_event_).empty();

@@ -111,7 +111,8 @@ public:
             }
         }
         for (Switch& each : out_.switches) {
-            each.jumps = counts[graph_.input(each.first_slot)] && each.kind != Op::search;
+            each.jumps =
+                counts[graph_.input(each.first_slot)] && (!each.knots || each.knots->is_open());
         }
     }
 
