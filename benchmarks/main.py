@@ -35,6 +35,8 @@ SUITES = {
     "stiff-rows": Suite("classic", ("sundials", "numbalsoda")),
     "ringmod": Suite("classic", ("sundials", "numbalsoda")),
     "non-stiff": Suite("classic", ("boost", "heyoka", "numbalsoda")),
+    "algebraic": Suite("implicit", ("sundials",)),
+    "ladder": Suite("implicit"),
     "everyday": Suite("everyday"),
     "first-result": Suite("first_result", ("scipy", "heyoka")),
     "odeint": Suite("drop_in", ("scipy",)),

@@ -48,15 +48,17 @@ OptionGroup method_options() {
 Settings read_settings(const Arguments& arguments, std::string_view option) {
     Settings settings;
     for (const std::string& pair : arguments.all(option)) {
-        const std::size_t equals = pair.find('=');
-        const std::string name(io::trimmed(pair.substr(0, equals)));
+        const std::size_t equals = pair.find_first_of("=~");
+        std::string name(io::trimmed(pair.substr(0, equals)));
+        const bool is_guess = equals != std::string::npos && pair[equals] == '~';
         const std::string value(equals == std::string::npos
                                     ? ""
                                     : io::trimmed(std::string_view(pair).substr(equals + 1)));
-        if (name.empty() || value.empty()) {
+        if (name.empty() || value.empty() || (is_guess && !name.ends_with(')'))) {
             arguments.refuse(option, fmt::format("{0} needs NAME=VALUE, as in {0} k=2", option),
                              pair);
         }
+        name += is_guess ? "~" : "";
         const auto number = io::plain_number(value);
         settings[name] = number && std::isfinite(*number) ? Value(*number) : Value(value);
     }

@@ -6,11 +6,12 @@ namespace odewire::cli {
 namespace {
 
 void show_model(const Arguments& arguments) {
-    arguments.at_most_one({"--ports", "--jacobian", "--latex"});
-    arguments.at_most_one({"--jacobian", "--latex", "--json"});
+    arguments.at_most_one({"--ports", "--jacobian", "--latex", "--diagram"});
+    arguments.at_most_one({"--jacobian", "--latex", "--json", "--diagram"});
     const View view = arguments.has("--json")       ? View::json
                       : arguments.has("--ports")    ? View::ports
                       : arguments.has("--jacobian") ? View::jacobian
+                      : arguments.has("--diagram")  ? View::diagram
                       : arguments.has("--latex")    ? View::latex
                                                     : View::equations;
     const Model model = load_model(arguments);
@@ -20,12 +21,14 @@ void show_model(const Arguments& arguments) {
 } // namespace
 
 Command show_command() {
-    const OptionGroup output{"Output",
-                             {{"--ports", "", "List the inputs, variables and outputs"},
-                              {"--jacobian", "", "Print the Jacobian's entries that are not zero"},
-                              {"--latex", "", "Print the equations as LaTeX"},
-                              {"--json", "", "Print the system as JSON"},
-                              {"-o,--output", "FILE", "Write to a file"}}};
+    const OptionGroup output{
+        "Output",
+        {{"--ports", "", "List the inputs, variables and outputs"},
+         {"--jacobian", "", "Print the Jacobian's entries that are not zero"},
+         {"--latex", "", "Print the equations as LaTeX"},
+         {"--diagram", "", "Print the components and their wires, for Graphviz"},
+         {"--json", "", "Print the system as JSON"},
+         {"-o,--output", "FILE", "Write to a file"}}};
     return {"show",
             "Print a model as a flat first-order system",
             {output},

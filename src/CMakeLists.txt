@@ -47,8 +47,21 @@ foreach(target odewire_linear odewire_solve_base odewire_solve_compiled odewire_
 endforeach()
 
 odewire_layer(language)
+# The standard library is built in, as pairs of a path and a text.
+file(GLOB standard_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/std/*.odw)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${standard_files})
+set(pairs "")
+foreach(path IN LISTS standard_files)
+  cmake_path(GET path STEM name)
+  file(READ ${path} text)
+  string(APPEND pairs "{\"std/${name}\", R\"odw(${text})odw\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/standard_files.inc CONTENT "@pairs@" @ONLY)
+target_include_directories(odewire_language PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 odewire_layer(model)
+
+odewire_layer(structure)
 
 odewire_layer(show)
 

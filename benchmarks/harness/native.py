@@ -1,4 +1,4 @@
-"""The solvers that are timed from C++: odewire, CVODE, LSODA and Boost.odeint."""
+"""The solvers that are timed from C++: odewire, CVODE, IDA, LSODA and Boost.odeint."""
 
 import ctypes
 import hashlib
@@ -120,6 +120,11 @@ def cvode_ends(problem: Problem, rtol: float, variant: str = "KLU") -> Floats:
     if not seconds > 0:
         raise RuntimeError(f"CVODE gives no reference for {problem.name}")
     return ends
+
+
+def ida(problem: Problem) -> Solver:
+    library = _peer("ida", CONDA / "lib", "sundials_ida", "sundials_core")
+    return Solver("IDA", partial(_measure, library, _job(problem), problem))
 
 
 def lsoda(problem: Problem) -> Solver:

@@ -39,13 +39,21 @@ Json tape_json(const graph::Graph& graph, std::span<const Id> roots) {
     return Json::object().add("nodes", nodes).add("roots", Json::array(tape.roots));
 }
 
-std::vector<Id> rates_with_inputs_folded(graph::Graph& graph, const run::Instance& instance) {
+/// Of an implicit system they are the residuals as written, with the slopes after the variables.
+std::vector<Id> rates_with_inputs_folded(graph::Graph& graph, const model::System& system,
+                                         const run::Instance& instance) {
     std::vector<Id> rates;
-    for (const model::Variable& variable : instance.system().variables) {
-        rates.push_back(variable.rate);
+    for (const model::Variable& variable : system.variables) {
+        rates.insert(rates.end(), system.implicit ? 0 : 1, variable.rate);
+    }
+    for (const model::Equation& equation : system.equations) {
+        rates.push_back(graph.sub(equation.left, equation.right));
     }
     return graph::rewrite(graph, rates, [&](Id, Id id) {
         const graph::Node node = graph[id];
+        if (node.op == graph::Op::symbol && node.bank() == model::slope_bank) {
+            return graph.state(system.variables.size() + node.index());
+        }
         const bool is_input = node.op == graph::Op::symbol && node.bank() == graph::Bank::input;
         return is_input ? graph.constant(instance.inputs[node.index()]) : id;
     });
@@ -56,15 +64,23 @@ std::vector<Id> rates_with_inputs_folded(graph::Graph& graph, const run::Instanc
 struct Equations {
     Equations(const Model& model, bool as_tapes) {
         const run::Instance instance = model.family().instantiate({});
-        graph::Graph graph = instance.system().graph;
-        const std::vector<Id> written = rates_with_inputs_folded(graph, instance);
+        const model::System& system = model.family().system();
+        graph::Graph graph = system.graph;
+        std::vector<double> initial = instance.state;
+        if (system.implicit) {
+            const Observer observer{.row = [&](std::span<const double> row) {
+                initial.assign(row.begin() + 1, row.end());
+            }};
+            model.stream({.at = {instance.from}, .columns = model.variables()}, observer);
+        }
+        const std::vector<Id> written = rates_with_inputs_folded(graph, system, instance);
         const graph::Jacobian slopes = graph::jacobian(graph, written);
         // The peers get small powers as products and roots, as odewire's own solver does.
         const std::vector<Id> cheap_rates = solve::lower_freely(graph, {}, written);
         const std::vector<Id> cheap_slopes = solve::lower_freely(graph, {}, slopes.entries);
 
         json.add("names", Json::array(model.variables()))
-            .add("initial", Json::array(instance.state))
+            .add("initial", Json::array(initial))
             .add("end", instance.to.value_or(0))
             .add("row_start", Json::array(slopes.pattern.row_start))
             .add("columns", Json::array(slopes.pattern.columns));

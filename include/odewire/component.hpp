@@ -51,6 +51,17 @@ public:
     /// `name = value`
     Component& define(std::string_view name, const Value& value);
 
+    /// `unknown name`
+    Component& unknown(std::string_view name);
+    /// `left = right`, which is never a definition.
+    Component& equation(const Value& left, const Value& right);
+    /// `x(0) ~ value`
+    Component& guess(std::string_view variable, const Value& value);
+    /// `port name: connector`. `statements` defines or imports the connector.
+    Component& port(std::string_view name, std::string_view connector);
+    /// `connect a.p, b.n, ...`
+    Component& connect(const std::vector<std::string>& ports);
+
     /// `input name`
     Component& input(std::string_view name);
     /// `input name = value`

@@ -75,6 +75,8 @@ void bind_component(nb::module_& module) {
     def_value("add_rate", &Component::add_rate);
     def_value("initial", &Component::initial);
     def_value("history", &Component::history);
+    def_value("guess", &Component::guess);
+    def_text("unknown", &Component::unknown);
     def_value("define", &Component::define);
     def_value("input", &Component::input);
     def_value("output", &Component::output);
@@ -94,6 +96,10 @@ void bind_component(nb::module_& module) {
              })
         .def("array", [](Component& self, Text name, Text path) { self.array(name, path); })
         .def("tables", [](const Component& self) { return plain(self.tables()); })
+        .def("port", [](Component& self, Text name, Text connector) { self.port(name, connector); })
+        .def("connect", [](Component& self, nb::handle ports) { self.connect(to_strings(ports)); })
+        .def("equation", [](Component& self, nb::handle left,
+                            nb::handle right) { self.equation(to_value(left), to_value(right)); })
         .def("span", [](Component& self, nb::handle from,
                         nb::handle to) { self.span(to_value(from), to_value(to)); })
         .def("instance",

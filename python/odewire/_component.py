@@ -77,6 +77,26 @@ class Component:
         """`name = value`"""
         return self._add("define", name, value)
 
+    def unknown(self, name: str) -> Self:
+        """`unknown name`"""
+        return self._add("unknown", name)
+
+    def equation(self, left: Value, right: Value) -> Self:
+        """`left = right`, which is never a definition."""
+        return self._take("equation", to_value("a side", left), to_value("a side", right))
+
+    def guess(self, variable: str, value: Value) -> Self:
+        """`x(0) ~ value`"""
+        return self._add("guess", variable, value)
+
+    def port(self, name: str, connector: str) -> Self:
+        """`port name: connector`. `statements` defines or imports the connector."""
+        return self._add("port", name, to_text("a connector", connector))
+
+    def connect(self, *ports: str) -> Self:
+        """`connect a.p, b.n, ...`"""
+        return self._take("connect", to_texts("a port", ports))
+
     def input(self, name: str, value: Value | None = None) -> Self:
         """`input name` or `input name = value`"""
         return self._add("input", name) if value is None else self._add("input", name, value)

@@ -27,7 +27,8 @@ from ._result import Result
 from ._source import Source, build_core, declared_tables
 from ._sweep import Executor, SweepResult, run_sweep, to_design, to_runs
 
-View = Literal["equations", "ports", "jacobian", "latex", "json"]  # In the order of odewire::View.
+# In the order of odewire::View.
+View = Literal["equations", "ports", "jacobian", "latex", "json", "diagram"]
 Answer = TypeVar("Answer")
 
 _MOST_EQUATIONS_TYPESET = 100

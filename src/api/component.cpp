@@ -84,9 +84,12 @@ public:
     Component& rate(std::string_view text, language::Token sign, const Value& given) {
         Expr left = variable(text);
         ++left.primes;
-        std::optional<language::Rate> made =
-            language::make_rate(std::move(left), sign, value(given));
-        return made ? add({std::move(*made)}) : component_;
+        return equation(std::move(left), sign, value(given));
+    }
+
+    Component& equation(Expr left, language::Token sign, Expr right) {
+        auto made = language::make_equation(std::move(left), sign, std::move(right));
+        return made ? add(std::move(*made)) : component_;
     }
 
     Component& function(language::Function function) {
@@ -209,6 +212,41 @@ Component& Component::history(std::string_view variable, const Value& value) {
 
 Component& Component::define(std::string_view name, const Value& value) {
     return Edit(*this, name).define(Keyword::none, name, &value);
+}
+
+Component& Component::unknown(std::string_view name) {
+    return Edit(*this, name).define(Keyword::unknown, name);
+}
+
+Component& Component::equation(const Value& left, const Value& right) {
+    Edit edit(*this, "equation");
+    Expr first = edit.value(left);
+    return edit.equation(std::move(first), language::Token::assign, edit.value(right));
+}
+
+Component& Component::guess(std::string_view variable, const Value& value) {
+    Edit edit(*this, fmt::format("{}(0)", variable));
+    language::Initial made{edit.variable(variable), edit.value(0), edit.value(value)};
+    made.guess = true;
+    return edit.add({std::move(made)});
+}
+
+Component& Component::port(std::string_view name, std::string_view connector) {
+    Edit edit(*this, fmt::format("port {}", name));
+    language::Port made{edit.name(name), edit.word(connector)};
+    return edit.add({std::move(made)});
+}
+
+Component& Component::connect(const std::vector<std::string>& ports) {
+    if (ports.size() < 2) {
+        throw ModelError("a connection needs two ports or more");
+    }
+    Edit edit(*this, "connection of " + ports[0]);
+    language::Connection made;
+    for (const std::string& port : ports) {
+        made.ports.push_back(edit.name(port));
+    }
+    return edit.add({std::move(made)});
 }
 
 Component& Component::input(std::string_view name) {

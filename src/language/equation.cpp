@@ -28,19 +28,18 @@ bool same_variable(const Expr& a, const Expr& b) {
     return a.stem() == b.stem() && squeezed(a) == squeezed(b);
 }
 
-const Expr& highest_derivative(const std::vector<const Expr*>& derivatives) {
+/// Null if two tie.
+const Expr* highest_derivative(const std::vector<const Expr*>& derivatives) {
     const Expr* highest = derivatives.front();
     for (const Expr* derivative : derivatives) {
         highest = derivative->primes > highest->primes ? derivative : highest;
     }
     for (const Expr* other : derivatives) {
         if (other->primes == highest->primes && !same_variable(*other, *highest)) {
-            fail(other->at, fmt::format("this equation could be for {} or for {}; keep one "
-                                        "derivative on the left, and move the other to the right",
-                                        quote(highest->at.text()), quote(other->at.text())));
+            return nullptr;
         }
     }
-    return *highest;
+    return highest;
 }
 
 } // namespace
@@ -61,7 +60,7 @@ void refuse_leibniz_lookalike(const Expr& left) {
     fail(left.at, "write a derivative as x' or dx/dt, and a second one as x'' or d^2x/dt^2");
 }
 
-std::optional<Rate> make_rate(Expr left, Token sign, Expr right) {
+std::optional<Statement> make_equation(Expr left, Token sign, Expr right) {
     const bool solved = left.kind == Expr::Kind::name && left.primes > 0;
     if (sign != Token::assign) {
         if (!solved) {
@@ -69,7 +68,7 @@ std::optional<Rate> make_rate(Expr left, Token sign, Expr right) {
                 left.at,
                 "+= and -= add a term to a rate, so the left side must be a derivative such as x'");
         }
-        return Rate{std::move(left), sign, std::nullopt, std::move(right)};
+        return Statement{Rate{std::move(left), sign, std::nullopt, std::move(right)}};
     }
     // The first half of a reduced second-order equation says nothing new.
     if (solved && right.kind == Expr::Kind::name && right.primes == left.primes &&
@@ -81,11 +80,13 @@ std::optional<Rate> make_rate(Expr left, Token sign, Expr right) {
     collect_derivatives(left, on_left);
     collect_derivatives(right, on_right);
     if (on_left.empty() && on_right.empty()) {
-        refuse_leibniz_lookalike(left);
-        fail(left.at, "the left side must be a name, an initial value such as x(0), or hold a "
-                      "derivative; algebraic equations are not solved");
+        return Statement{Equation{std::move(left), std::move(right)}};
     }
-    Rate rate{highest_derivative(on_left.empty() ? on_right : on_left)};
+    const Expr* highest = highest_derivative(on_left.empty() ? on_right : on_left);
+    if (highest == nullptr) {
+        return Statement{Equation{std::move(left), std::move(right)}};
+    }
+    Rate rate{*highest};
     bool implicit = !solved;
     for (const Expr* other : on_right) {
         if (other->primes >= rate.name.primes && same_variable(*other, rate.name)) {
@@ -97,7 +98,7 @@ std::optional<Rate> make_rate(Expr left, Token sign, Expr right) {
         rate.left = std::move(left);
     }
     rate.right = std::move(right);
-    return rate;
+    return Statement{std::move(rate)};
 }
 
 } // namespace odewire::language

@@ -146,6 +146,9 @@ std::string_view ExpressionParser::advice_on_next() const {
     if (found == Token::assign) {
         return "; write == to compare, and start each equation on a line of its own";
     }
+    if (found == Token::tilde) {
+        return "; write 'not', or != to compare; ~ gives a guess, as in y(0) ~ 1";
+    }
     if (found == Token::divide && before == Token::divide) {
         return "; start a comment with #";
     }

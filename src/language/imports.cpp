@@ -1,5 +1,6 @@
 // Follows `import` lines.
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -12,6 +13,24 @@
 
 namespace odewire::language {
 namespace {
+
+/// Made from the folder `std` while building.
+constexpr auto standard_files = std::to_array<std::pair<std::string_view, std::string_view>>({
+#include <standard_files.inc>
+});
+
+std::string standard_paths() {
+    std::string list;
+    for (const auto& file : standard_files) {
+        list += fmt::format("{} {}", list.empty() ? "; the standard library has" : ",", file.first);
+    }
+    return list;
+}
+
+/// Two parts that are built apart may each have imported it.
+bool is_same_standard(Span a, Span b) {
+    return a.file->name == b.file->name && standard_file(a.file->name) == a.file->text;
+}
 
 /// The same for every path to one file.
 std::string identity_of(const std::string& path) {
@@ -35,8 +54,9 @@ public:
         const std::string origin = importer.body.name;
         open_.push_back(identity_of(origin));
         for (const Span at : importer.imports) {
-            const std::string path = path_beside(origin, at.text());
-            const std::string identity = identity_of(path);
+            const bool is_standard = standard_file(at.text()).has_value();
+            const std::string path(is_standard ? at.text() : path_beside(origin, at.text()));
+            const std::string identity = is_standard ? path : identity_of(path);
             if (std::find(open_.begin(), open_.end(), identity) != open_.end()) {
                 fail(at, fmt::format("{} imports itself, directly or through this file; move what "
                                      "is shared to a file of its own",
@@ -59,9 +79,10 @@ private:
         }
         std::string bytes;
         try {
-            bytes = read_(path);
+            const std::optional<std::string_view> standard = standard_file(at.text());
+            bytes = standard ? std::string(*standard) : read_(path);
         } catch (const ModelError& error) {
-            fail(at, error.what());
+            fail(at, error.what() + (at.text().starts_with("std/") ? standard_paths() : ""));
         }
         ParsedFile imported = parse_bytes(bytes, path);
         bytes_ += bytes.size();
@@ -84,13 +105,23 @@ private:
 
 } // namespace
 
+std::optional<std::string_view> standard_file(std::string_view path) {
+    for (const auto& [name, text] : standard_files) {
+        if (name == path) {
+            return text;
+        }
+    }
+    return std::nullopt;
+}
+
 std::string path_beside(const std::string& origin, std::string_view path) {
     return (std::filesystem::path(origin).parent_path() / path).string();
 }
 
 void check_merge(const Body& body, const Body& other) {
     for (const auto& [name, component] : other.components) {
-        if (const auto old = body.components.find(name); old != body.components.end()) {
+        if (const auto old = body.components.find(name);
+            old != body.components.end() && !is_same_standard(old->second->at, component->at)) {
             fail_defined_twice("the component " + quote(name), old->second->at, component->at);
         }
     }

@@ -39,6 +39,7 @@ constexpr auto punctuation = std::to_array<Spelling>({
     {"-", Token::minus},
     {"==", Token::equal},
     {"=", Token::assign},
+    {"~", Token::tilde},
     {"(", Token::open},
     {")", Token::close},
     {"[", Token::open_square},
@@ -80,7 +81,6 @@ std::string_view advice_on_character(char32_t character) {
     case U'|':
         return "; write 'or', or abs(x) for an absolute value";
     case U'!':
-    case U'~':
         return "; write 'not', != to compare, or gamma(n + 1) for a factorial";
     case U'%':
         return "; write mod(a, b) for a remainder, or # to start a comment";

@@ -17,7 +17,7 @@ enum class Token : std::uint8_t {
     exponent, // In raised digits: the "⁻³" of "10⁻³".
     plus, minus, times, divide, power,
     less, less_equal, greater, greater_equal, equal, not_equal,
-    assign, plus_assign, minus_assign,
+    assign, plus_assign, minus_assign, tilde,
     open, close, open_square, close_square, comma, colon, range,
     if_word, then_word, else_word, and_word, or_word, not_word, for_word, in_word, end_word,
     newline, semicolon, finish,

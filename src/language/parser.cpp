@@ -155,8 +155,14 @@ private:
                 fail(start, "a global belongs at the top level, outside any component");
             }
             declarations(Keyword::global, block.statements);
-        } else if (in_.sees(Token::name, 1) && in_.accept_word("history")) {
+        } else if (accept_before_name("history")) {
             histories(block.statements);
+        } else if (accept_before_name("unknown")) {
+            unknowns(block.statements);
+        } else if (accept_before_name("port")) {
+            ports(block.statements);
+        } else if (accept_before_name("connect")) {
+            block.statements.push_back({connection()});
         } else if (in_.sees_word("when") || in_.sees_word("every") || in_.sees_word("at")) {
             block.statements.push_back({event()});
         } else if (heading(block.body)) {
@@ -170,17 +176,27 @@ private:
         return true;
     }
 
+    bool accept_before_name(std::string_view word) {
+        return in_.sees(Token::name, 1) && in_.accept_word(word);
+    }
+
     void refuse_misspelt_keyword() const {
         const Span word = in_.peek().at;
+        if ((in_.sees_word("potential") || in_.sees_word("flow")) && in_.sees(Token::name, 1)) {
+            fail(word, fmt::format("a {} belongs between 'connector Name' and 'end'", word.text()));
+        }
         for (const auto& [foreign, ours] : foreign_keywords) {
             if (word.text() == foreign && in_.sees(Token::name, 1)) {
                 fail(word, fmt::format("no statement starts with {}; write {}", quote(foreign),
                                        quote(ours)));
             }
         }
-        const std::vector<std::string> keywords{"input", "output",    "variable", "global",
-                                                "when",  "every",     "time",     "function",
-                                                "table", "component", "import",   "for"};
+        std::vector<std::string> keywords{"input", "output",    "variable", "global",
+                                          "when",  "every",     "time",     "function",
+                                          "table", "component", "import",   "for"};
+        if (in_.sees(Token::name, 1)) {
+            keywords.insert(keywords.end(), {"unknown", "port", "connect", "connector"});
+        }
         if (const std::string hint = text::did_you_mean(word.text(), keywords); !hint.empty()) {
             fail(word, fmt::format("no statement starts with {}{}", quote(word.text()), hint));
         }
@@ -195,6 +211,8 @@ private:
             function(body);
         } else if (in_.accept_word("component")) {
             component(body, start);
+        } else if (accept_before_name("connector")) {
+            connector(body, start);
         } else if (in_.accept_word("table")) {
             table(TableFile::Kind::linear);
         } else if (in_.sees(Token::name, 1) && in_.accept_word("array")) {
@@ -230,6 +248,46 @@ private:
             out.push_back({Initial{
                 .name = std::move(name), .time = {}, .value = std::move(value), .history = true}});
         } while (in_.accept(Token::comma));
+    }
+
+    /// `unknown p = 1` is `unknown p` and `p(0) ~ 1`.
+    void unknowns(Statements& out) {
+        do {
+            Definition item{Keyword::unknown, plain_name()};
+            if (in_.accept(Token::assign) || in_.accept(Token::tilde)) {
+                item.value = in_.expression();
+                out.push_back({Initial{.name = item.name,
+                                       .time = {.at = item.name.at},
+                                       .value = *item.value,
+                                       .guess = true}});
+            }
+            out.push_back({std::move(item)});
+        } while (in_.accept(Token::comma));
+    }
+
+    std::vector<Expr> plain_names() {
+        std::vector<Expr> names;
+        do {
+            names.push_back(plain_name());
+        } while (in_.accept(Token::comma));
+        return names;
+    }
+
+    void ports(Statements& out) {
+        std::vector<Expr> names = plain_names();
+        in_.expect(Token::colon, "':' and a connector, as in 'port p, n: Pin'");
+        const Span kind = in_.expect(Token::name, "a connector's name").at;
+        for (Expr& name : names) {
+            out.push_back({Port{std::move(name), kind}});
+        }
+    }
+
+    Connection connection() {
+        Connection joined{plain_names()};
+        if (joined.ports.size() < 2) {
+            in_.fail_expecting("',' and another port, as in 'connect a.p, b.n'");
+        }
+        return joined;
     }
 
     Expr plain_name() {
@@ -314,6 +372,34 @@ private:
         body->name = body->at.text();
         end_heading("the end of the line; ports are listed beneath, as in 'input a, b'");
         nested_statements({*body, body->statements}, start);
+        add_component(parent, body);
+    }
+
+    void connector(Body& parent, Span start) {
+        auto body = std::make_shared<Body>();
+        body->at = in_.take().at;
+        body->name = body->at.text();
+        while (!in_.accept(Token::end_word)) {
+            if (in_.accept(Token::newline) || in_.accept(Token::semicolon)) {
+                continue;
+            }
+            if (in_.sees(Token::finish)) {
+                fail(start, "this 'connector' has no 'end'");
+            }
+            const bool is_flow = in_.accept_word("flow");
+            if (!is_flow && !in_.accept_word("potential")) {
+                in_.fail_expecting("'potential', 'flow' or 'end'");
+            }
+            do {
+                (is_flow ? body->flows : body->potentials)
+                    .emplace_back(in_.expect(Token::name, "a name").at.text());
+            } while (in_.accept(Token::comma));
+        }
+        check_connector(*body);
+        add_component(parent, body);
+    }
+
+    static void add_component(Body& parent, const std::shared_ptr<const Body>& body) {
         if (const auto [old, added] = parent.components.emplace(body->name, body); !added) {
             fail_defined_twice("the component " + quote(body->name), old->second->at, body->at);
         }
@@ -401,6 +487,11 @@ private:
         }
         Expr left = in_.left_side();
         const Token sign = in_.peek().token;
+        if (sign == Token::tilde && left.kind == Expr::Kind::call && left.operands.size() == 2) {
+            in_.take();
+            out.push_back({initial(std::move(left), true)});
+            return;
+        }
         if (!in_.accept(Token::assign) && !in_.accept(Token::plus_assign) &&
             !in_.accept(Token::minus_assign)) {
             if (in_.sees(Token::name)) {
@@ -420,25 +511,19 @@ private:
                 out.push_back({Definition{Keyword::none, std::move(left), std::move(value)}});
             }
         } else if (sign == Token::assign && left.kind == Expr::Kind::call &&
-                   !holds_derivative(left)) {
-            out.push_back({initial(std::move(left))});
-        } else if (std::optional<Rate> rate = make_rate(std::move(left), sign, in_.expression())) {
-            out.push_back({std::move(*rate)});
+                   left.operands.size() == 2 && left.operands[1].primes == 0) {
+            out.push_back({initial(std::move(left), false)});
+        } else if (auto made = make_equation(std::move(left), sign, in_.expression())) {
+            out.push_back(std::move(*made));
         }
     }
 
-    static bool holds_derivative(const Expr& call) {
-        return std::any_of(call.operands.begin() + 1, call.operands.end(),
-                           [](const Expr& e) { return e.primes > 0; });
-    }
-
-    Initial initial(Expr call) {
-        if (call.operands.size() != 2) {
-            fail(call.at, fmt::format("to define a function, write {}",
-                                      quote(fmt::format("function {} = ...", call.at.text()))));
-        }
+    Initial initial(Expr call, bool guess) {
         Expr value = in_.expression();
-        return {std::move(call.operands[0]), std::move(call.operands[1]), std::move(value)};
+        return {.name = std::move(call.operands[0]),
+                .time = std::move(call.operands[1]),
+                .value = std::move(value),
+                .guess = guess};
     }
 
     /// Whether a call comes next whose first argument is named.
@@ -485,6 +570,24 @@ ParsedFile parse_file(std::shared_ptr<const File> file) {
     ParsedFile parsed = StatementParser(*file).run();
     parsed.body.files.push_back(std::move(file));
     return parsed;
+}
+
+void check_connector(const Body& connector) {
+    if (connector.flows.empty() || connector.flows.size() != connector.potentials.size()) {
+        fail(connector.at,
+             fmt::format("a connector needs as many flows as potentials, and one at least, but {} "
+                         "has {} and {}",
+                         quote(connector.name), connector.flows.size(),
+                         connector.potentials.size()));
+    }
+    std::set<std::string_view> seen;
+    for (const auto* members : {&connector.potentials, &connector.flows}) {
+        for (const std::string& member : *members) {
+            if (!seen.insert(member).second) {
+                fail(connector.at, "this connector has two members called " + quote(member));
+            }
+        }
+    }
 }
 
 void fail_defined_twice(const std::string& what, Span first, Span second) {

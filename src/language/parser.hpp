@@ -25,16 +25,21 @@ Expr parse_expression(const File& file);
 /// A file that holds one name, with any indices and primes.
 Expr parse_name(const File& file);
 
-/// The equation `left = right`, which holds a derivative, or nothing if it is `x' = x'`.
-std::optional<Rate> make_rate(Expr left, Token sign, Expr right);
+/// `left = right` as a `Rate` or an `Equation`, or nothing if it is `x' = x'`.
+std::optional<Statement> make_equation(Expr left, Token sign, Expr right);
 /// Fails if a left side with no derivative in it was meant as one, as d2x/dt2 is.
 void refuse_leibniz_lookalike(const Expr& left);
+/// Fails unless a connector has as many flows as potentials, and no name twice.
+void check_connector(const Body& connector);
 
 /// Whether a model can define this name as it stands: "k", "swing.x", "u[1,2]", "cell[3].v".
 bool is_name(std::string_view text);
 
 /// A path written in the file `origin`, as seen from the working directory.
 std::string path_beside(const std::string& origin, std::string_view path);
+
+/// The text of the built-in file at a path such as "std/electrical", if there is one.
+std::optional<std::string_view> standard_file(std::string_view path);
 
 /// Gives the bytes at a path, as `io::read_file` does.
 using FileReader = std::function<std::string(const std::string& path)>;

@@ -46,7 +46,7 @@ struct Expr {
 
 /// `a = 1`, or one item of a line such as `input a = 1, b`.
 struct Definition {
-    enum class Keyword : std::uint8_t { none, input, output, variable, global };
+    enum class Keyword : std::uint8_t { none, input, output, variable, global, unknown };
 
     Keyword keyword = Keyword::none;
     Expr name;
@@ -65,6 +65,22 @@ struct Initial {
     Expr time;
     Expr value;
     bool history = false; ///< `history name = value`, which has no time.
+    bool guess = false;
+};
+
+/// One that is not for the derivative of any one variable.
+struct Equation {
+    Expr left;
+    Expr right;
+};
+
+struct Port {
+    Expr name;
+    Span connector;
+};
+
+struct Connection {
+    std::vector<Expr> ports;
 };
 
 /// `name = value`, for a port or in an event.
@@ -109,7 +125,8 @@ struct Loop {
 };
 
 struct Statement {
-    std::variant<Definition, Rate, Initial, Instance, Event, Loop> content;
+    std::variant<Definition, Rate, Equation, Port, Connection, Initial, Instance, Event, Loop>
+        content;
 };
 
 struct Function {
@@ -138,7 +155,7 @@ struct Time {
 
 template <class Item> using ByName = std::map<std::string, Item, std::less<>>;
 
-/// A component, or a file's top level.
+/// A component, a connector, or a file's top level.
 struct Body {
     std::string name;
     Span at;
@@ -147,7 +164,9 @@ struct Body {
     ByName<std::shared_ptr<const Body>> components;
     ByName<Function> functions;
 
-    // Only a top level has these.
+    std::vector<std::string> potentials, flows; ///< Only a connector has these,
+
+    // and only a top level these.
     ByName<TableFile> tables;
     std::vector<std::shared_ptr<const File>> files; ///< Keeps every span beneath it valid.
 };

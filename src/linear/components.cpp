@@ -9,6 +9,9 @@ namespace odewire::linear {
 // BTF reads the rows as columns, so its upper block triangle is our lower one.
 graph::Pattern strong_components(const graph::Pattern& pattern) {
     const std::size_t size = pattern.size();
+    if (size == 0) {
+        return {};
+    }
     std::vector<int> starts(pattern.row_start.begin(), pattern.row_start.end());
     std::vector<int> columns(pattern.columns.begin(), pattern.columns.end());
     std::vector<int> order(size);

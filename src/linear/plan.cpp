@@ -80,9 +80,14 @@ Layout best_layout(const graph::Pattern& pattern, Iteration iteration) {
 
 } // namespace
 
-Plan::Data::Data(const graph::Pattern& jacobian, std::size_t border, Iteration iteration)
-    : pattern(jacobian), variables(jacobian.size() - border),
-      layout(best_layout(jacobian, iteration)) {
+Plan::Data::Data(const graph::Pattern& jacobian, std::size_t border, Iteration iteration,
+                 std::span<const Index> algebraic)
+    : pattern(jacobian), variables(jacobian.size() - border), shifted(variables, 1),
+      layout(best_layout(jacobian, algebraic.empty() ? iteration : Iteration::never)) {
+    shifted.resize(pattern.size());
+    for (const Index i : algebraic) {
+        shifted[i] = 0;
+    }
     const auto summarise = [&](const auto& chosen) {
         factor_cost = chosen.factor_cost();
         solve_cost = chosen.solve_cost();
@@ -101,8 +106,9 @@ Plan::Data::Data(const graph::Pattern& jacobian, std::size_t border, Iteration i
     }
 }
 
-Plan::Plan(const graph::Pattern& pattern, std::size_t border, Iteration iteration)
-    : data_(std::make_shared<const Data>(pattern, border, iteration)) {}
+Plan::Plan(const graph::Pattern& pattern, std::size_t border, Iteration iteration,
+           std::span<const std::uint32_t> algebraic)
+    : data_(std::make_shared<const Data>(pattern, border, iteration, algebraic)) {}
 
 bool Plan::iterates() const {
     return std::holds_alternative<NoFill>(data_->layout);

@@ -2,7 +2,8 @@
 //
 // J may have a border: last rows and columns for unknowns that are functions of the variables, as
 // `graph::bordered_jacobian` makes them. Those rows take no shift, and right sides and solutions
-// have no place for them.
+// have no place for them. The rows of algebraic variables take no shift either, as the mass matrix
+// has zeros there.
 #pragma once
 
 #include <memory>
@@ -28,7 +29,8 @@ class Plan {
 public:
     /// The pattern includes the diagonal.
     explicit Plan(const graph::Pattern& pattern, std::size_t border = 0,
-                  Iteration iteration = Iteration::where_cheaper);
+                  Iteration iteration = Iteration::where_cheaper,
+                  std::span<const std::uint32_t> algebraic = {});
 
     /// Whether complete factors would be so costly that solves iterate on incomplete ones.
     bool iterates() const;

@@ -37,13 +37,15 @@ constexpr double iteration_cost = 5;
 using Layout = std::variant<Fill, Fronts, NoFill>;
 
 struct Plan::Data {
-    Data(const graph::Pattern& jacobian, std::size_t border, Iteration iteration);
+    Data(const graph::Pattern& jacobian, std::size_t border, Iteration iteration,
+         std::span<const Index> algebraic);
 
     const Fill& fill() const { return std::get<Fill>(layout); }
-    bool is_shifted(std::size_t row) const { return row < variables; }
+    bool is_shifted(std::size_t row) const { return shifted[row] != 0; }
 
     graph::Pattern pattern;
     std::size_t variables; ///< The rows before the border.
+    std::vector<std::uint8_t> shifted;
     Layout layout;
     std::vector<Index> diagonal; ///< The Jacobian's entry for each pivot.
     bool recordable = false;

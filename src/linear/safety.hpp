@@ -18,7 +18,7 @@ constexpr double largest_cancellation = 1e4;
 constexpr double largest_growth = 1e6;
 /// A border's pivot is a pure number that starts as 1. Stiffness alone takes it far either way,
 /// since it is a ratio of the system's rates with and without the coupling, so it is unsafe only
-/// when few of its digits are left.
+/// when few of its digits are left. An algebraic variable's is held to its own diagonal entry.
 constexpr double largest_border_change = 1e12;
 
 /// The arithmetic of code that is written once for numbers and for graph nodes.
@@ -44,9 +44,11 @@ Value pivots_are_safe(Math math, const Plan::Data& plan, const Value* reciprocal
     Value safe = math.constant(1);
     for (std::size_t i = 0; i < plan.diagonal.size(); ++i) {
         const Value reciprocal = math.abs(reciprocals[i]);
-        if (!plan.is_shifted(plan.pattern.columns[plan.diagonal[i]])) {
-            safe = math.if_less(reciprocal, math.constant(largest_border_change), safe);
-            safe = math.if_less(math.constant(1 / largest_border_change), reciprocal, safe);
+        if (const Index row = plan.pattern.columns[plan.diagonal[i]]; !plan.is_shifted(row)) {
+            const double most = row < plan.variables ? largest_growth : largest_border_change;
+            const Value change = math.mul(reciprocal, math.abs(jacobian[plan.diagonal[i]]));
+            safe = math.if_less(change, math.constant(most), safe);
+            safe = math.if_less(math.constant(1 / most), change, safe);
             continue;
         }
         const Value parts = math.add(math.abs(jacobian[plan.diagonal[i]]), rate);

@@ -73,8 +73,10 @@ public:
     bool factor(std::span<const double> jacobian, double shift) {
         pivoted_ = false;
         const std::size_t size = plan_.data().variables;
-        is_thinned_ = size >= fewest_rows_to_thin && padded_x_.empty() &&
-                      jacobian.size() == size * size && thinned_.gather(size, jacobian);
+        const auto& shifted = plan_.data().shifted;
+        is_thinned_ = size >= fewest_rows_to_thin && jacobian.size() == size * size &&
+                      std::count(shifted.begin(), shifted.end(), 0) == 0 &&
+                      thinned_.gather(size, jacobian);
         if (is_thinned_) {
             const bool regular = thinned_.factor(shift);
             pivoted_ = thinned_.solver().pivoted();

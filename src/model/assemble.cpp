@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "graph/rewrite.hpp"
-#include "language/limits.hpp"
 #include "model/inputs.hpp"
 #include "model/passes.hpp"
 #include "model/recalls.hpp"
@@ -72,6 +71,9 @@ private:
             std::vector<const Symbol*> symbols;
             for (const Id node : cycle.symbols) {
                 symbols.push_back(&draft_.symbols[graph_[node].index()]);
+                if (symbols.back()->kind == Symbol::Kind::derivative) {
+                    throw DerivativeRing();
+                }
             }
             fail_cycle(symbols);
         }
@@ -141,19 +143,13 @@ private:
             return symbol.value;
         }
         // An input port that is bound to a variable has that variable's derivatives.
-        Symbol* base = symbol.base;
-        for (std::size_t hops = 0; hops < language::limits::component_depth; ++hops) {
-            const bool passes_on = !base->variable && base->kind == Symbol::Kind::bound;
-            Symbol* behind = passes_on ? draft_.symbol_at(base->value) : nullptr;
-            if (behind == nullptr) {
-                break;
-            }
-            base = behind;
+        Symbol& base = behind(draft_, *symbol.base);
+        const Symbol& root = root_of(base);
+        if (symbol.primes != root.order) {
+            return graph_.state(state_of(base, symbol.primes, symbol.at));
         }
-        const Symbol& root = root_of(*base);
-        return symbol.primes == root.order
-                   ? system_.variables[root.state + root.order - 1].rate
-                   : graph_.state(state_of(*base, symbol.primes, symbol.at));
+        const std::size_t last = root.state + root.order - 1;
+        return system_.implicit ? graph_.symbol(slope_bank, last) : system_.variables[last].rate;
     }
 
     void list_events() {
@@ -237,12 +233,32 @@ private:
             values.push_back(inline_names(symbol->node));
         }
         const std::vector<bool> changes = changing(system_, follows, values);
-        for (const Variable& variable : system_.variables) {
-            system_.columns.push_back(variable.name);
-        }
+        list_variable_columns();
         for (std::size_t k = 0; k < values.size(); ++k) {
             if (changes[k]) {
                 system_.columns.push_back(column_candidates_[k]->name);
+            }
+        }
+    }
+
+    /// `output` lines hide the unknowns that `show` has lifted out of instances. A model with
+    /// nothing else to report has the members of its ports.
+    void list_variable_columns() {
+        std::vector<bool> hidden(system_.variables.size());
+        for (const Symbol& symbol : draft_.symbols) {
+            if (symbol.unknown && !(symbol.listed_output && symbol.owner->depth == 0)) {
+                const bool is_lifted = symbol.owner->depth == 0 && symbol.owner->lists_outputs &&
+                                       symbol.name.find('.') != std::string::npos;
+                std::fill_n(hidden.begin() + symbol.state, symbol.order,
+                            symbol.role != Variable::Role::unknown || is_lifted);
+            }
+        }
+        const auto is_output = [](const Symbol* symbol) { return symbol->is_output(); };
+        const bool has_none = std::ranges::count(hidden, false) == 0 &&
+                              std::ranges::none_of(column_candidates_, is_output);
+        for (std::size_t i = 0; i < hidden.size(); ++i) {
+            if (!hidden[i] || has_none) {
+                system_.columns.push_back(system_.variables[i].name);
             }
         }
     }
@@ -261,12 +277,14 @@ private:
 void assemble(Draft& draft, Constants& constants) {
     connect_wires(draft);
     sort_recalls(draft);
+    gather_equations(draft);
     check_names(draft);
     warn_of_stray_definitions(draft);
     solve_for_derivatives(draft);
     list_variables(draft);
+    list_equations(draft);
     Assembler(draft).run(constants);
-    if (draft.system.columns.empty() && draft.system.outputs.empty()) {
+    if (draft.system.columns.empty() && draft.system.outputs.empty() && !draft.system.implicit) {
         const language::Body& top = *draft.scopes.front().body;
         throw ModelError(fmt::format(
             "{}: the model has no equations; {}", top.name,

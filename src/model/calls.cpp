@@ -76,6 +76,15 @@ void fail_unknown_function(Span name, const Scope& scope, bool has_value) {
                            quote(text), text::did_you_mean(text, known)));
 }
 
+bool Lowering::is_function(const Expr& callee, const Frame& frame) const {
+    const std::string_view name = callee.at.text();
+    bool found = tables_.holds(name) || graph::function_named(name);
+    for (const Scope* home = frame.scope; home != nullptr; home = home->lexical) {
+        found = found || home->body->functions.contains(name);
+    }
+    return found && callee.primes == 0;
+}
+
 Id Lowering::call(const Expr& expr, const Frame& frame) {
     const Expr& callee = expr.operands[0];
     const std::string_view name = callee.at.text();

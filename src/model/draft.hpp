@@ -60,6 +60,9 @@ struct Symbol {
     bool listed_output = false;
     bool listed_variable = false;
     bool variable = false;
+    bool unknown = false; ///< It is a variable too.
+    Variable::Role role = Variable::Role::variable;
+    std::uint8_t least_order = 0; ///< What general equations ask of a variable.
     bool spare =
         false; ///< Bound to a port that a dropped branch or an empty loop may leave unread.
     bool assigned = false;   ///< By an event.
@@ -118,6 +121,7 @@ struct Start {
     Span at;
     Id time = none;
     Id value = none;
+    bool guess = false;
 
     std::string name() const;
 };
@@ -128,6 +132,28 @@ struct Recall {
     Span whole;
     Symbol* result;  ///< Pending. Until it is told which, its value is the time.
     bool is_present; ///< It is written `x(t)`.
+};
+
+struct DraftEquation {
+    Id left;
+    Id right;
+    const Scope* scope;
+    Span at;
+    bool is_connection = false;
+};
+
+struct DraftPort {
+    const language::Body* connector;
+    const Scope* scope;
+    Span at;
+    std::string name;
+    std::vector<Id> members{}; ///< The potentials, then the flows.
+};
+
+struct DraftConnection {
+    const language::Connection* syntax;
+    const Scope* scope;
+    std::vector<std::string> ports{};
 };
 
 struct DraftEvent {
@@ -161,13 +187,14 @@ struct Frame {
     const language::Function* function = nullptr; ///< The one whose value is being read,
     std::size_t calls = 0;                        ///< and how deep that is.
     const Symbol* unknown = nullptr;              ///< The derivative being solved for.
+    bool ties = false; ///< In a general equation, whose derivatives make variables.
     bool in_setting = false;
     bool guarded = false; ///< In a branch that a run may never take.
 
     Frame with(std::string_view name, Id value) const;
 };
 
-/// Stands for the derivative being solved for, in any equation.
+/// Stands for the derivative being solved for, by the number of its symbol.
 constexpr graph::Bank unknown_bank = graph::Bank::work;
 /// Symbol i stands for the initial value of variable i.
 constexpr graph::Bank start_bank = graph::Bank::result;
@@ -203,6 +230,11 @@ struct Draft {
     std::vector<Start> starts;
     std::vector<Start> histories;
     std::vector<Recall> recalls;
+    std::vector<DraftEquation> equations;
+    /// Second definitions. They are mistakes, unless the name turns out to be an unknown.
+    std::vector<std::pair<Symbol*, DraftEquation>> repeats;
+    std::deque<DraftPort> ports;
+    std::deque<DraftConnection> connections;
     std::deque<DraftEvent> events;
     std::pmr::list<Entry> entries{&arena};
 };

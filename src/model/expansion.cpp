@@ -36,6 +36,12 @@ void refuse_recursion(const language::Instance& instance, const language::Body& 
     }
 }
 
+bool declares_unknowns(const language::Statement& statement) {
+    const auto* definition = std::get_if<language::Definition>(&statement.content);
+    return definition != nullptr ? definition->keyword == Keyword::unknown
+                                 : std::holds_alternative<language::Port>(statement.content);
+}
+
 std::string on_one_line(std::string_view text) {
     std::string line;
     for (bool comment = false; const char c : text) {
@@ -110,7 +116,8 @@ Id Expansion::lower_setting(const std::string& key, const Value& value) {
 }
 
 void Expansion::apply_setting(const std::string& key, const Value& value) {
-    const Expr& written = parse_setting(key, key);
+    const bool guess = key.ends_with(")~");
+    const Expr& written = parse_setting(key, key.substr(0, key.size() - (guess ? 1 : 0)));
     const bool is_start = written.kind == Expr::Kind::call && written.operands.size() == 2;
     const Expr& name = is_start ? written.operands[0] : written;
     if (name.kind != Expr::Kind::name || (name.primes > 0 && !is_start)) {
@@ -119,30 +126,35 @@ void Expansion::apply_setting(const std::string& key, const Value& value) {
     }
     const Frame frame = top_frame(true);
     const Id time = is_start ? lowering_.lower(written.operands[1], frame) : none;
-    with_indices(name, frame,
-                 [this, &name, &key, &value, time](const Frame& now, std::span<const Id> known) {
-                     if (Arrays::is_list_setting(value)) {
-                         return set_list(name, std::string(names_.spell("", name, known)), time,
-                                         value, now);
-                     }
-                     Symbol& symbol = names_.mention(names_.spell("", name, known), name.at, now);
-                     if (time != none) {
-                         draft_.starts.push_back({&symbol, name.primes, nullptr, name.at, time,
-                                                  lower_setting(key, value)});
-                     } else if (symbol.setting != none || symbol.read) {
-                         fail(name.at, quote(symbol.name) +
-                                           " is set twice, or by an index that depends on it");
-                     } else {
-                         symbol.setting = lower_setting(key, value);
-                         agenda_.wake(symbol);
-                     }
-                 });
+    with_indices(
+        name, frame,
+        [this, &name, &key, &value, time, guess](const Frame& now, std::span<const Id> known) {
+            if (Arrays::is_list_setting(value) && !guess) {
+                return set_list(name, std::string(names_.spell("", name, known)), time, value, now);
+            }
+            Symbol& symbol = names_.mention(names_.spell("", name, known), name.at, now);
+            if (time != none) {
+                draft_.starts.push_back({&symbol, name.primes, nullptr, name.at, time,
+                                         lower_setting(key, value), guess});
+            } else if (symbol.setting != none || symbol.read) {
+                fail(name.at,
+                     quote(symbol.name) + " is set twice, or by an index that depends on it");
+            } else {
+                symbol.setting = lower_setting(key, value);
+                agenda_.wake(symbol);
+            }
+        });
 }
 
 void Expansion::expand(const std::vector<language::Statement>& statements, const Frame& frame) {
-    for (const language::Statement& statement : statements) {
-        draft_.steps_spent += 4;
-        std::visit([&](const auto& content) { expand(content, frame); }, statement.content);
+    // Unknowns go first, since they make equations of what would be definitions.
+    for (const bool declaring : {true, false}) {
+        for (const language::Statement& statement : statements) {
+            if (declares_unknowns(statement) == declaring) {
+                draft_.steps_spent += 4;
+                std::visit([&](const auto& content) { expand(content, frame); }, statement.content);
+            }
+        }
     }
 }
 
@@ -163,13 +175,16 @@ void Expansion::expand(const language::Definition& definition, const Frame& fram
                          arrays_.any_set_whole() &&
                          arrays_.is_set_whole(names_.spell(now.scope->prefix, name, known));
                      if (!definition.value && !replaced) {
-                         declare(names_.target(name, known, now), definition.keyword, now);
+                         declare(names_.target(name, known, now), definition.keyword, name.at, now);
                          return;
                      }
                      const auto define_one = [&](Symbol& symbol, const Expr& element) {
+                         if (definition.keyword == Keyword::unknown) {
+                             return declare(symbol, definition.keyword, name.at, now);
+                         }
                          const std::size_t names_before = lowering_.names_read();
                          const Id lowered = lowering_.lower(element, now);
-                         declare(symbol, definition.keyword, now);
+                         declare(symbol, definition.keyword, name.at, now);
                          define(symbol,
                                 lowering_.names_read() == names_before ? Symbol::Kind::constant
                                                                        : Symbol::Kind::formula,
@@ -188,8 +203,10 @@ void Expansion::expand(const language::Definition& definition, const Frame& fram
                  });
 }
 
-void Expansion::declare(Symbol& symbol, Keyword keyword, const Frame& frame) {
-    if (keyword == Keyword::input) {
+void Expansion::declare(Symbol& symbol, Keyword keyword, Span at, const Frame& frame) {
+    if (keyword == Keyword::unknown) {
+        declare_unknown(symbol, Variable::Role::unknown, at, frame);
+    } else if (keyword == Keyword::input) {
         symbol.declared_input = true;
         draft_.entries.insert(frame.place, {&symbol});
     } else if (keyword == Keyword::global) {
@@ -204,6 +221,14 @@ void Expansion::declare(Symbol& symbol, Keyword keyword, const Frame& frame) {
 
 /// A parent's binding or definition replaces an input's default, whichever is read first.
 void Expansion::define(Symbol& symbol, Symbol::Kind kind, Id value, Span at, const Frame& frame) {
+    if (symbol.unknown && kind != Symbol::Kind::bound) {
+        return draft_.equations.push_back({symbol.node, value, frame.scope, at});
+    }
+    if (symbol.definer == frame.scope && kind != Symbol::Kind::bound &&
+        symbol.kind != Symbol::Kind::bound) {
+        draft_.spend(8, at);
+        return draft_.repeats.push_back({&symbol, {symbol.node, value, frame.scope, at}});
+    }
     if (symbol.definer != nullptr) {
         const bool from_outside = frame.scope->depth < symbol.definer->depth;
         const Symbol::Kind inner = from_outside ? symbol.kind : kind;
@@ -254,13 +279,17 @@ void Expansion::expand(const language::Rate& rate, const Frame& frame) {
 }
 
 void Expansion::expand(const language::Initial& initial, const Frame& frame) {
+    if (expand_as_equation(initial, frame)) {
+        return;
+    }
     with_indices(
         initial.name, frame, [this, &initial](const Frame& now, std::span<const Id> known) {
             const Expr& name = initial.name;
             const Id time = lowering_.lower(initial.time, now);
             const auto start_one = [&](Symbol& variable, const Expr& value) {
-                const Start start{&variable, name.primes, now.scope,
-                                  name.at,   time,        lowering_.lower(value, now)};
+                const Start start{&variable,    name.primes, now.scope,
+                                  name.at,      time,        lowering_.lower(value, now),
+                                  initial.guess};
                 (initial.history ? draft_.histories : draft_.starts).push_back(start);
             };
             if (!arrays_.is_whole(initial.value, now)) {
@@ -299,6 +328,11 @@ void Expansion::instantiate(const language::Instance& instance, const std::strin
                          hint.empty()
                              ? "; define or import it (a function's arguments take no names)"
                              : hint));
+    }
+    if (!body->flows.empty()) {
+        fail(instance.component,
+             fmt::format("{0} is a connector; declare a port of it, as in 'port p: {1}'",
+                         quote(body->name), body->name));
     }
     refuse_recursion(instance, *body, *frame.scope);
     draft_.spend(16 + name.size() / 8, instance.name.at);

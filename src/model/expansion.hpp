@@ -47,7 +47,15 @@ private:
     void add_action(DraftEvent& drafted, const Frame& frame);
     bool expand_schedule(const language::Event& event, const Frame& frame);
 
-    void declare(Symbol& symbol, language::Definition::Keyword keyword, const Frame& frame);
+    // In expand_equations.cpp.
+    void expand(const language::Equation& equation, const Frame& frame);
+    void expand(const language::Port& port, const Frame& frame);
+    void expand(const language::Connection& connection, const Frame& frame);
+    bool expand_as_equation(const language::Initial& initial, const Frame& frame);
+    void declare_unknown(Symbol& symbol, Variable::Role role, Span at, const Frame& frame);
+
+    void declare(Symbol& symbol, language::Definition::Keyword keyword, Span at,
+                 const Frame& frame);
     void define(Symbol& symbol, Symbol::Kind kind, Id value, Span at, const Frame& frame);
     void instantiate(const language::Instance& instance, const std::string& name,
                      const Frame& frame);
@@ -62,6 +70,7 @@ private:
     std::deque<language::File> setting_texts_;
     std::deque<Expr> setting_syntax_;
     std::map<const language::Definition*, language::Instance> unbound_instances_;
+    std::map<const language::Initial*, language::Equation> calls_on_the_left_;
 };
 
 } // namespace odewire::model

@@ -62,6 +62,10 @@ public:
         Expansion expansion(draft, no_tables, no_files);
         std::vector<bool> follows(system_.inputs.size());
         std::vector<Id*> places;
+        // A run's guesses come before the model's.
+        const auto is_guess = [](const auto& setting) { return setting.first.ends_with("(0)~"); };
+        system_.guesses.insert(system_.guesses.begin(), std::ranges::count_if(settings, is_guess),
+                               {});
         for (const auto& [key, value] : settings) {
             places.push_back(&place_of(key));
             *places.back() = expansion.lower_setting(key, value);
@@ -100,6 +104,14 @@ private:
                                       ? variables_.find(key.substr(0, key.size() - 3))
                                       : std::nullopt) {
             return system_.variables[*variable].initial;
+        }
+        if (const auto variable = key.ends_with("(0)~")
+                                      ? variables_.find(key.substr(0, key.size() - 4))
+                                      : std::nullopt) {
+            system_.implicit = true;
+            system_.variables[*variable].initial = none;
+            system_.guesses[guesses_set_].variable = *variable;
+            return system_.guesses[guesses_set_++].value;
         }
         std::string cause;
         if (variables_.find(key)) {
@@ -176,6 +188,7 @@ private:
     NameIndex variables_;
     NameIndex inputs_;
     NameIndex outputs_;
+    std::size_t guesses_set_ = 0;
 };
 
 System FlatSource::build(const Settings& settings) const {

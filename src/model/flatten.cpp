@@ -17,6 +17,16 @@ public:
         return flatten(*body_, settings, read_);
     }
 
+    Diagram diagram(const Settings& settings) const override {
+        System system;
+        system.implicit = true; // That takes any model.
+        Draft draft(system, *body_, {});
+        Expansion expansion(draft, settings, read_);
+        expansion.expand_model();
+        assemble(draft, expansion.constants());
+        return diagram_of(draft);
+    }
+
 private:
     std::shared_ptr<const language::Body> body_;
     language::FileReader read_;
@@ -26,12 +36,20 @@ private:
 
 System flatten(const language::Body& body, const Settings& settings,
                const language::FileReader& read, const Limits& limits) {
-    System system;
-    Draft draft(system, body, limits);
-    Expansion expansion(draft, settings, read);
-    expansion.expand_model();
-    assemble(draft, expansion.constants());
-    return system;
+    const auto build = [&](bool implicit) {
+        System system;
+        system.implicit = implicit;
+        Draft draft(system, body, limits);
+        Expansion expansion(draft, settings, read);
+        expansion.expand_model();
+        assemble(draft, expansion.constants());
+        return system;
+    };
+    try {
+        return build(false);
+    } catch (const DerivativeRing&) {
+        return build(true);
+    }
 }
 
 std::shared_ptr<const Source> source_from_syntax(std::shared_ptr<const language::Body> body,

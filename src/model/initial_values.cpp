@@ -35,25 +35,36 @@ public:
             }
         }
         std::sort(given.begin(), given.end());
+        std::vector<std::pair<const Start*, std::size_t>> guessed;
         for (auto group = given.begin(); group != given.end();) {
             const auto next = std::find_if(
                 group, given.end(), [&](const auto& other) { return other.first != group->first; });
             Variable& variable = draft_.system.variables[group->first];
-            variable.initial = inline_names_(
-                next == group + 1 ? group->second->value : settle({group, next}, variable.name));
+            const Start& chosen =
+                next == group + 1 ? *group->second : settle({group, next}, variable.name);
+            if (chosen.guess) {
+                guessed.emplace_back(&chosen, group->first);
+            } else {
+                variable.initial = inline_names_(chosen.value);
+            }
             group = next;
+        }
+        std::sort(guessed.begin(), guessed.end());
+        for (const auto& [start, state] : guessed) {
+            draft_.system.guesses.push_back({state, inline_names_(start->value)});
         }
     }
 
 private:
-    Id settle(std::span<const std::pair<std::size_t, const Start*>> rivals,
-              const std::string& name) {
+    const Start& settle(std::span<const std::pair<std::size_t, const Start*>> rivals,
+                        const std::string& name) {
         std::set<const Scope*> scopes;
-        std::map<std::pair<const Scope*, const Symbol*>, const Start*> seen;
+        std::map<std::tuple<const Scope*, const Symbol*, bool>, const Start*> seen;
         for (const auto& rival : rivals) {
             const Start& start = *rival.second;
             scopes.insert(start.scope);
-            if (const auto [old, added] = seen.try_emplace({start.scope, start.variable}, &start);
+            if (const auto [old, added] =
+                    seen.try_emplace({start.scope, start.variable, start.guess}, &start);
                 !added) {
                 if (old->second->time != start.time) {
                     fail(start.at, fmt::format("{} has a value at another time already, at {}; "
@@ -67,7 +78,8 @@ private:
         const Start* chosen = nullptr;
         for (const auto& rival : rivals) {
             const Start& start = *rival.second;
-            if (is_overridden(start, scopes)) {
+            if (is_overridden(start, scopes) ||
+                (start.guess && seen.contains({start.scope, start.variable, false}))) {
                 continue;
             }
             if (chosen != nullptr && !agree(chosen->value, start.value, start.at)) {
@@ -79,7 +91,7 @@ private:
             }
             chosen = chosen != nullptr ? chosen : &start;
         }
-        return chosen->value;
+        return *chosen;
     }
 
     /// A setting comes before any scope, and a scope before those inside it.

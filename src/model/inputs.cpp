@@ -54,6 +54,13 @@ void for_each_expression(System& system, bool at_start, const std::function<void
         offer(variable.initial, true);
         offer(variable.rate, false);
     }
+    for (Equation& equation : system.equations) {
+        offer(equation.left, false);
+        offer(equation.right, false);
+    }
+    for (Guess& guess : system.guesses) {
+        offer(guess.value, true);
+    }
     for (Input& input : system.inputs) {
         offer(input.value, true);
     }
@@ -145,13 +152,14 @@ std::vector<bool> changing(const System& system, const std::vector<bool>& follow
                            std::span<const Id> expressions) {
     const graph::Graph& graph = system.graph;
     const std::vector<bool> assigned = assigned_inputs(system);
+    constexpr graph::BankSet moving = graph::moving | graph::bit(slope_bank);
     enum class Answer : std::uint8_t { unknown, fixed, changes };
     std::vector<Answer> answers(graph.size());
     // The node's answer, or else a node beneath it that has none yet.
     const auto ask = [&](Id id) -> std::pair<Answer, Id> {
         const graph::Node node = graph[id];
-        if (graph.uses(id, graph::moving) || !graph.uses(id, graph::bit(Bank::input))) {
-            return {graph.uses(id, graph::moving) ? Answer::changes : Answer::fixed, none};
+        if (graph.uses(id, moving) || !graph.uses(id, graph::bit(Bank::input))) {
+            return {graph.uses(id, moving) ? Answer::changes : Answer::fixed, none};
         }
         if (node.op == graph::Op::symbol) {
             const Id value = follows[node.index()] ? system.inputs[node.index()].value : none;

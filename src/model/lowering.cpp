@@ -110,7 +110,12 @@ Id Lowering::name(const Expr& expr, const Frame& frame) {
             }
             const Symbol& derivative =
                 draft_.derived(symbol, Symbol::Kind::derivative, expr.primes, expr.at);
-            return &derivative == now.unknown ? graph_.symbol(unknown_bank, 0) : derivative.node;
+            if (now.ties) {
+                draft_.entries.insert(now.place, {&symbol});
+            }
+            return &derivative == now.unknown
+                       ? graph_.symbol(unknown_bank, graph_[derivative.node].index())
+                       : derivative.node;
         });
 }
 

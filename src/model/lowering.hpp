@@ -27,6 +27,8 @@ public:
     Id lower(const Expr& expr, const Frame& frame);
     /// The indices of a name, in the order written.
     std::vector<Id> indices(const Expr& name, const Frame& frame);
+    /// Whether a call of this name would be of a function or a table.
+    bool is_function(const Expr& callee, const Frame& frame) const;
     /// Grows whenever an expression names anything but pi, an index or an argument.
     std::size_t names_read() const { return names_read_; }
 

@@ -26,7 +26,10 @@ public:
     void operator()(const language::Statement& statement) { std::visit(*this, statement.content); }
     void operator()(const language::Definition& it) { all(it.value); }
     void operator()(const language::Rate& it) { all(it.left, it.right); }
-    void operator()(const language::Initial& it) { all(it.value); }
+    void operator()(const language::Equation& it) { all(it.left, it.right); }
+    void operator()(const language::Port&) {}
+    void operator()(const language::Connection&) {}
+    void operator()(const language::Initial& it) { all(it.time, it.value); }
     void operator()(const language::Instance& it) { all(it.bindings); }
     void operator()(const language::Assignment& it) { all(it.value); }
     void operator()(const language::Event& it) {
@@ -78,6 +81,17 @@ void Names::Outline::add(const std::vector<language::Statement>& statements) {
             own.insert(definition->name.stem());
             if (definition->keyword == language::Definition::Keyword::global) {
                 globals.insert(definition->name.stem());
+            } else if (definition->keyword == language::Definition::Keyword::unknown) {
+                rates.insert(definition->name.stem());
+            } else if (definition->keyword == language::Definition::Keyword::variable) {
+                passed.insert(definition->name.stem());
+            }
+        } else if (const auto* equation = std::get_if<language::Equation>(&statement.content)) {
+            add_derivatives(equation->left);
+            add_derivatives(equation->right);
+        } else if (const auto* instance = std::get_if<language::Instance>(&statement.content)) {
+            for (const language::Assignment& binding : instance->bindings) {
+                passed.insert(binding.value.at.text());
             }
         } else if (const auto* rate = std::get_if<language::Rate>(&statement.content)) {
             own.insert(rate->name.stem());
@@ -85,6 +99,15 @@ void Names::Outline::add(const std::vector<language::Statement>& statements) {
         } else if (const auto* loop = std::get_if<language::Loop>(&statement.content)) {
             add(loop->body);
         }
+    }
+}
+
+void Names::Outline::add_derivatives(const language::Expr& expr) {
+    if (expr.primes > 0) {
+        rates.insert(expr.stem());
+    }
+    for (const language::Expr& operand : expr.operands) {
+        add_derivatives(operand);
     }
 }
 

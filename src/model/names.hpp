@@ -31,11 +31,15 @@ public:
     /// The whole number that a constant is, give or take rounding.
     long whole_number(Id constant, Span at) const;
 
-    /// Whether the scope's own statements give the name a rate equation.
+    /// Whether the scope's own statements make the name a variable or an unknown.
     bool has_rate(const Scope& scope, std::string_view name) {
         return outline(scope).rates.contains(name);
     }
-    /// Whether they declare or define it in any way.
+    /// The same, or bind a port to it.
+    bool may_be_variable(const Scope& scope, std::string_view name) {
+        return has_rate(scope, name) || outline(scope).passed.contains(name);
+    }
+    /// Whether they declare or define it.
     bool has_own(const Scope& scope, std::string_view name) {
         return outline(scope).own.contains(name);
     }
@@ -51,7 +55,10 @@ private:
         std::unordered_set<std::string_view> rates;
         std::unordered_set<std::string_view> own; ///< Whatever it declares or defines.
 
+        std::unordered_set<std::string_view> passed; ///< Whatever is the whole of a binding.
+
         void add(const std::vector<language::Statement>& statements);
+        void add_derivatives(const language::Expr& expr);
     };
 
     const Outline& outline(const Scope& scope);

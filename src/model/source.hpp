@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/diagram.hpp"
 #include "model/system.hpp"
 #include "odewire/error.hpp"
 #include "odewire/options.hpp"
@@ -34,6 +35,8 @@ public:
     /// tables. Throws ModelError for a bad model, and for a setting that names nothing settable.
     virtual System build(const Settings& settings) const = 0;
     virtual std::vector<Species> species() const { return {}; }
+    /// Empty for a model that is flat already.
+    virtual Diagram diagram(const Settings& /*settings*/) const { return {}; }
 };
 
 /// A model in the language. `origin` names it in messages and anchors relative paths.

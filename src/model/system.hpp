@@ -1,6 +1,7 @@
 // The flat first-order system that every front end produces.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,15 +10,42 @@
 #include "graph/event.hpp"
 #include "graph/graph.hpp"
 #include "graph/past.hpp"
+#include "language/file.hpp"
 
 namespace odewire::model {
 
 /// Variable i is `graph.state(i)`.
 struct Variable {
+    /// Any but the first is an unknown. A tracker equals a formula whose derivative is used.
+    enum class Role : std::uint8_t { variable, unknown, potential, flow, tracker };
+
     std::string name;
-    graph::Id rate = graph::none;
+    graph::Id rate = graph::none; ///< In an implicit system it may have none.
     /// Read at the start, where a state stands for its initial value. `none` if a run must set it.
     graph::Id initial = graph::none;
+    Role role = Role::variable;
+    bool start_is_solved = false; ///< Together with others', so a run cannot set it alone.
+};
+
+/// Symbol i stands for the derivative of variable i, in an implicit system.
+constexpr graph::Bank slope_bank = graph::Bank::work;
+
+/// Where something was written.
+struct Origin {
+    language::Span at{};  ///< With no file, `within` says it all.
+    std::string within{}; ///< The instance.
+    bool is_connection = false;
+};
+
+struct Equation {
+    graph::Id left = graph::none;
+    graph::Id right = graph::none;
+    Origin origin{};
+};
+
+struct Guess {
+    std::size_t variable = 0;
+    graph::Id value = graph::none;
 };
 
 /// Input i is `graph.input(i)`.
@@ -30,6 +58,7 @@ struct Input {
     bool structural = false;
     /// For the first few with no value: "file:line:column" of a use, then that line and a caret.
     std::string use{};
+    bool divides = false; ///< Equations were solved by dividing by it, so zero takes a new build.
 };
 
 /// A name for an expression of time, variables and inputs. It may equal another's expression.
@@ -98,6 +127,15 @@ struct System {
     /// The name and the path of each array and list that was read from a file.
     std::vector<std::pair<std::string, std::string>> array_files;
     std::vector<Anchor> anchors;
+
+    /// It has general equations, slopes or guesses, so it must go through `structure::reduce`.
+    bool implicit = false;
+    std::vector<Equation> equations;
+    std::vector<Guess> guesses;                               ///< In their order of precedence.
+    std::vector<std::shared_ptr<const language::File>> files; ///< They keep the origins valid.
+    // What that leaves, as in `solve::Equations`.
+    std::vector<graph::Id> algebraic;
+    std::vector<graph::Id> invariants;
 
     /// The default columns after time. A column's name is looked up among the outputs first.
     std::vector<std::string> columns;

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "language/limits.hpp"
 #include "model/passes.hpp"
 
 namespace odewire::model {
@@ -145,7 +146,8 @@ void find_orders(Draft& draft) {
         root.order = name.primes;
     }
     for (Symbol& symbol : draft.symbols) {
-        if (symbol.variable && root_of(symbol).order == 0) {
+        if (symbol.variable && root_of(symbol).order + root_of(symbol).least_order == 0 &&
+            !root_of(symbol).unknown) {
             const std::string& name = root_of(symbol).name;
             fail(symbol.at, fmt::format("the variable {} has no rate equation; if only events "
                                         "change it, write {}' += 0",
@@ -165,6 +167,20 @@ Symbol& root_of(Symbol& symbol) {
         step = std::exchange(step->wire, root);
     }
     return *root;
+}
+
+Symbol& behind(Draft& draft, Symbol& symbol) {
+    Symbol* found = &symbol;
+    for (std::size_t hops = 0; hops < language::limits::component_depth; ++hops) {
+        const bool passes_on = !found->variable && found->kind == Symbol::Kind::bound;
+        Symbol* next = passes_on ? draft.symbol_at(found->value) : nullptr;
+        if (next == nullptr || next->base != nullptr ||
+            (next->kind == Symbol::Kind::constant && !next->declared_input)) {
+            break;
+        }
+        found = next;
+    }
+    return *found;
 }
 
 void connect_wires(Draft& draft) {
@@ -194,29 +210,50 @@ void list_variables(Draft& draft) {
     check_terms(draft);
     find_orders(draft);
     std::vector<Variable>& variables = draft.system.variables;
-    for (const Entry& entry : draft.entries) {
-        if (entry.symbol == nullptr || !entry.symbol->variable) {
-            continue;
+    const auto place = [&](Symbol* symbol, bool unknown) {
+        if (symbol == nullptr || !symbol->variable || root_of(*symbol).unknown != unknown ||
+            std::exchange(root_of(*symbol).placed, true)) {
+            return;
         }
-        Symbol& root = root_of(*entry.symbol);
-        if (std::exchange(root.placed, true)) {
-            continue;
-        }
+        Symbol& root = root_of(*symbol);
         root.state = static_cast<std::uint32_t>(variables.size());
+        root.order = std::max<std::uint32_t>({root.order, root.least_order, 1});
         for (std::size_t primes = 0; primes < root.order; ++primes) {
             draft.spend(8 + root.name.size() / 8, root.at);
             const bool highest = primes + 1 == root.order;
-            variables.push_back(
-                {primed(root.name, primes),
-                 highest ? draft.graph.constant(0) : draft.graph.state(variables.size() + 1)});
+            variables.push_back({.name = primed(root.name, primes),
+                                 .rate = highest ? none : draft.graph.state(variables.size() + 1),
+                                 .role = root.role});
+        }
+    };
+    for (const bool unknown : {false, true}) {
+        for (const Entry& entry : draft.entries) {
+            place(entry.symbol, unknown);
+        }
+        for (Symbol& symbol : draft.symbols) {
+            place(&symbol, unknown);
         }
     }
+    // In an implicit system, a rate equation is one among the others.
+    std::unordered_map<const Symbol*, std::size_t> equation_of;
     for (const Term& term : draft.terms) {
         const Symbol& root = root_of(*term.variable);
-        Id& rate = variables[root.state + root.order - 1].rate;
-        rate = term.syntax->sign == language::Token::minus_assign
-                   ? draft.graph.sub(rate, term.right)
-                   : draft.graph.add(rate, term.right);
+        const language::Expr& name = term.syntax->name;
+        Id* rate = &variables[root.state + root.order - 1].rate;
+        if (draft.system.implicit) {
+            const auto [entry, added] = equation_of.emplace(&root, draft.equations.size());
+            if (added) {
+                const Id left = name.primes < root.order
+                                    ? draft.graph.state(root.state + name.primes)
+                                    : draft.graph.symbol(slope_bank, root.state + root.order - 1);
+                draft.equations.push_back({left, none, term.scope, name.at});
+            }
+            rate = &draft.equations[entry->second].right;
+        }
+        const Id sum = *rate == none ? draft.graph.constant(0) : *rate;
+        *rate = term.syntax->sign == language::Token::minus_assign
+                    ? draft.graph.sub(sum, term.right)
+                    : draft.graph.add(sum, term.right);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "graph/rewrite.hpp"
 #include "model/delays.hpp"
 #include "odewire/error.hpp"
+#include "structure/reduce.hpp"
 #include "text/elements.hpp"
 #include "text/suggest.hpp"
 
@@ -24,15 +25,20 @@ solve::Equations equations_of(const model::System& system) {
         equations.outputs.push_back(output.value);
     }
     equations.pasts = system.pasts;
+    equations.algebraic = system.algebraic;
+    equations.invariants = system.invariants;
     return equations;
 }
 
 } // namespace
 
 Compiled::Compiled(model::System system, const Stopwatch& stopwatch)
-    : written_(system.delays.empty() ? std::nullopt : std::optional(system)),
-      system_(model::resolve_delays(std::move(system))), problem_(equations_of(system_)),
-      build_seconds_(stopwatch.seconds()) {}
+    : written_(system.delays.empty() && !system.implicit
+                   ? nullptr
+                   : std::make_shared<const model::System>(system)),
+      system_(
+          model::resolve_delays(system.implicit ? structure::reduce(written_) : std::move(system))),
+      problem_(equations_of(system_)), build_seconds_(stopwatch.seconds()) {}
 
 std::vector<std::string> Compiled::warnings() const {
     std::vector<std::string> all = system_.warnings;
@@ -57,7 +63,9 @@ const Compiled::Names& Compiled::names() const {
         }
         for (std::size_t i = 0; i < system_.variables.size(); ++i) {
             names.values.emplace(system_.variables[i].name, graph.state(i));
-            names.slots.emplace(system_.variables[i].name, state_slot() + i);
+            if (!system_.variables[i].start_is_solved) {
+                names.slots.emplace(system_.variables[i].name, state_slot() + i);
+            }
         }
         for (std::size_t i = 0; i < system_.inputs.size(); ++i) {
             names.values.emplace(system_.inputs[i].name, graph.input(i));
@@ -71,6 +79,9 @@ const Compiled::Names& Compiled::names() const {
 
 std::optional<std::size_t> Compiled::slot_of(std::string_view name) const {
     const bool initial = name.ends_with("(0)");
+    if (const auto input = names().slots.find(name); initial && input != names().slots.end()) {
+        return input->second;
+    }
     const auto found = names().slots.find(name.substr(0, name.size() - (initial ? 3 : 0)));
     if (found == names().slots.end() || initial != (found->second >= state_slot())) {
         return std::nullopt;
@@ -156,7 +167,8 @@ graph::Id Compiled::column_value(const std::string& name, std::size_t position) 
     }
     std::vector<std::string> known;
     for (const auto& entry : names().values) {
-        known.emplace_back(entry.first);
+        known.insert(known.end(), entry.first.find('(') == std::string_view::npos ? 1 : 0,
+                     std::string(entry.first));
     }
     std::sort(known.begin(), known.end());
     throw ModelError("there is no column '" + name + "'" +

@@ -35,6 +35,10 @@ public:
 
     /// The slot of "k" or "x(0)", if a number can go there without a new build.
     std::optional<std::size_t> slot_of(std::string_view name) const;
+    /// Whether the number must be built in all the same, as the equations were divided by it.
+    bool rules_out(std::size_t slot, double value) const {
+        return value == 0 && slot < state_slot() && system_.inputs[slot].divides;
+    }
     /// Completes a list in which NaN stands for the default. What has no default stays NaN.
     std::vector<double> complete(std::span<const double> given) const;
 
@@ -55,7 +59,7 @@ private:
     solve::Routine starting_values() const;
     std::optional<std::vector<double>> complete_with_numbers(std::span<const double> given) const;
 
-    std::optional<model::System> written_; // If that differs.
+    std::shared_ptr<const model::System> written_; // If that differs.
     model::System system_;
     solve::Problem problem_;
     double build_seconds_;

@@ -6,6 +6,7 @@
 #include "run/delay_check.hpp"
 #include "show/expression.hpp"
 #include "solve/jumps/events.hpp"
+#include "structure/faults.hpp"
 #include "text/number.hpp"
 
 namespace odewire::run {
@@ -40,6 +41,17 @@ std::string written(const model::System& system, const solve::Switch& each) {
                                          : "a condition";
 }
 
+std::string assigned_by(const model::System& system, const model::Event& event) {
+    std::vector<std::string> names;
+    for (const graph::Assignment& assignment : event.action.assignments) {
+        if (const graph::Node target = system.graph[assignment.target];
+            target.bank() == graph::Bank::state) {
+            names.push_back(system.variables[target.index()].name);
+        }
+    }
+    return structure::listed(names);
+}
+
 class Inquiry {
 public:
     Inquiry(const model::System& system, const solve::Integrator& integrator)
@@ -49,6 +61,9 @@ public:
             roots_.push_back(variable.rate);
         }
         rates_ = graph::evaluate(system.graph, roots_, memory());
+        if (!system.algebraic.empty()) {
+            const_cast<solve::Workspace&>(w_).rates(t_, y_.data(), rates_.data());
+        }
     }
 
     graph::Memory memory() { return {&t_, y_.data(), inputs_.data()}; }
@@ -58,7 +73,9 @@ public:
         std::vector<Id> roots = roots_;
         std::vector<std::string> subjects;
         for (const model::Variable& variable : system_.variables) {
-            subjects.push_back("the rate of " + variable.name);
+            const bool is_algebraic = w_.dynamics().is_algebraic(subjects.size());
+            subjects.push_back((is_algebraic ? "the equation for " : "the rate of ") +
+                               variable.name);
         }
         for (const model::Event& event : system_.events) {
             if (event.action.condition != graph::none && !system_.allows_nan) {
@@ -113,11 +130,28 @@ public:
         if (std::string undefined = undefined_within(reach); !undefined.empty()) {
             return undefined;
         }
+        if (w_.dynamics().is_algebraic(i)) {
+            return lost_root(i);
+        }
         const double smallest = integrator_.settings().limits.smallest;
         return fmt::format("{} changes too fast to follow{}: it is {} and its rate {}; look for a "
                            "division by something that reaches zero",
                            name(i), smallest > 0 ? " with the smallest step allowed" : "",
                            text::rounded(y_[i]), text::rounded(rates_[i]));
+    }
+
+    /// Names the variable, and the others that race with it.
+    std::string lost_root(std::size_t first) const {
+        constexpr double racing = 1e-3;
+        std::vector<std::string> names{name(first)};
+        for (const Id i : system_.algebraic) {
+            if (i != first && speed(i) > racing * speed(first)) {
+                names.push_back(name(i));
+            }
+        }
+        return fmt::format(
+            "the equations lose the root that was being followed for {}, near {} = {}",
+            structure::listed(names), name(first), text::rounded(y_[first]));
     }
 
     std::string fixed_step() {
@@ -205,6 +239,19 @@ std::string reason(const model::System& system, const solve::Integrator& integra
                            event().name);
     case Failure::bad_assignment:
         return inquiry.bad_assignment(event());
+    case Failure::no_root:
+        return fmt::format("after the jump here, the equations have no root for {}",
+                           inquiry.name(failure.index));
+    case Failure::no_restart:
+        return fmt::format("the event '{}' leaves the equations no root for {}", event().name,
+                           assigned_by(system, event()));
+    case Failure::impulse:
+        return "a constraint jumps here, and following it would take an infinite force or flow; "
+               "smooth the jump, or make it an event that assigns the values";
+    case Failure::algebraic_slide:
+        return written(system, integrator.problem().lowered().switches[failure.index]) +
+               " chatters, and a slide along its threshold cannot be combined with algebraic "
+               "variables; smooth the switch, as with tanh, or give it hysteresis with events";
     case Failure::negative_delay:
         return negative_delay(system, failure.index, integrator.workspace());
     case Failure::stuck_delay:

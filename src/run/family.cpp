@@ -22,8 +22,9 @@ std::shared_ptr<const Compiled> compile(const model::Source& source, const Setti
 std::optional<std::size_t> plain_slot(const Compiled& compiled,
                                       const Settings::value_type& setting) {
     const double* number = std::get_if<double>(&setting.second.content);
-    return number != nullptr && !std::isnan(*number) ? compiled.slot_of(setting.first)
-                                                     : std::nullopt;
+    const auto slot =
+        number != nullptr && !std::isnan(*number) ? compiled.slot_of(setting.first) : std::nullopt;
+    return slot && !compiled.rules_out(*slot, *number) ? slot : std::nullopt;
 }
 
 } // namespace

@@ -75,6 +75,14 @@ solve::Settings solver_settings(const Options& options, const Instance& instance
         !std::all_of(limits.stops.begin(), limits.stops.end(), is_time)) {
         throw ModelError("limits on steps must be positive, with the smallest below the largest");
     }
+    if (const model::System& system = instance.system();
+        !system.algebraic.empty() && (solve::is_explicit(options.method) || options.method == Method::adams)) {
+        throw ModelError(Advice{
+            fmt::format("{} is explicit, so it cannot solve the algebraic equation for {}; use "
+                        "rodas5p, bdf, backward-euler or ",
+                        to_string(options.method), system.variables[system.algebraic[0]].name),
+            Remedy{"method", "auto"}});
+    }
     check_step(options, std::abs(*instance.to - instance.from));
     if (options.step && *options.step < 4 * solve::epsilon * std::abs(*instance.to)) {
         throw ModelError(fmt::format("a step of {} is lost in the rounding of times near {}",

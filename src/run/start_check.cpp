@@ -27,7 +27,7 @@ graph::Id slot_default(const Compiled& compiled, std::size_t slot) {
     const model::System& system = compiled.system();
     std::vector<std::string> known;
     for (const model::Input& input : system.inputs) {
-        if (input.value != graph::none) {
+        if (input.value != graph::none && !input.name.ends_with(')')) {
             known.push_back(input.name);
         }
     }

@@ -135,6 +135,9 @@ std::string as_latex(model::System system) {
                         system.variables[equation.variable].name, system.time_name),
             listing.rates[equation.highest]);
     }
+    for (const Definition& equation : listing.equations) {
+        add(equation.name, equation.text);
+    }
     for (std::size_t i = 0; i < system.outputs.size(); ++i) {
         add(system.outputs[i].name, listing.outputs[i]);
     }
@@ -147,6 +150,9 @@ std::string as_latex(model::System system) {
     }
     for (std::size_t i = 0; i < system.variables.size(); ++i) {
         add(system.variables[i].name + listing.start_suffix, listing.initial_values[i]);
+    }
+    for (const Definition& guess : listing.guesses) {
+        add(guess.name, guess.text, "\\approx");
     }
     for (const Definition& history : listing.histories) {
         add(fmt::format("{} \\text{{ before the start}}", history.name), history.text);

@@ -95,6 +95,9 @@ private:
         if (node.bank() == graph::Bank::state && i < system_.variables.size()) {
             return system_.variables[i].name;
         }
+        if (node.bank() == model::slope_bank && system_.implicit) {
+            return system_.variables[i].name + "'";
+        }
         if (node.bank() == graph::Bank::input && i < system_.inputs.size()) {
             return system_.inputs[i].name;
         }

@@ -47,6 +47,12 @@ Roots roots_of(const model::System& system) {
     for (const model::Output& output : system.outputs) {
         roots.running.push_back(output.value);
     }
+    for (const model::Equation& equation : system.equations) {
+        roots.running.insert(roots.running.end(), {equation.left, equation.right});
+    }
+    for (const model::Guess& guess : system.guesses) {
+        roots.at_start.push_back(guess.value);
+    }
     for (const model::History& history : system.histories) {
         roots.running.push_back(history.value);
     }
@@ -65,6 +71,21 @@ Roots roots_of(const model::System& system) {
     std::erase(roots.running, none);
     std::erase(roots.at_start, none);
     return roots;
+}
+
+/// A left side must not read as a definition or an initial value.
+Definition sides_of(const graph::Graph& graph, const model::Equation& equation,
+                    const Printer& printer) {
+    const graph::Node left = graph[equation.left];
+    const bool is_arithmetic =
+        (left.op >= Op::add && left.op <= Op::div) || left.op == Op::neg || left.op == Op::pow;
+    const bool is_unknown = left.op == Op::symbol && left.bank() != graph::Bank::input &&
+                            left.bank() != graph::Bank::time;
+    if (is_arithmetic || is_unknown || left.op == Op::constant) {
+        return {printer.definition(equation.left), printer.text(equation.right)};
+    }
+    return {"0", printer.text(equation.left, Level::sum) + " - " +
+                     printer.text(equation.right, Level::product)};
 }
 
 std::unordered_set<std::string> names_in(const model::System& system) {
@@ -108,7 +129,8 @@ std::vector<Equation> equations_of(const model::System& system) {
     std::vector<std::size_t> derivative(count, count);
     std::vector<bool> is_derivative(count);
     for (std::size_t i = 0; i < count; ++i) {
-        const graph::Node rate = system.graph[variables[i].rate];
+        const graph::Node rate =
+            variables[i].rate != none ? system.graph[variables[i].rate] : graph::Node{};
         if (rate.op == Op::symbol && rate.bank() == graph::Bank::state &&
             variables[rate.index()].name == variables[i].name + "'") {
             derivative[i] = rate.index();
@@ -154,8 +176,15 @@ Listing::Listing(const model::System& system, Notation notation)
     shared_at_start = fresh.abbreviate(at_start, roots.at_start);
 
     for (const model::Variable& variable : system.variables) {
-        rates.push_back(running.text(variable.rate));
+        rates.push_back(variable.rate == none ? "" : running.text(variable.rate));
         initial_values.push_back(variable.initial == none ? "" : at_start.text(variable.initial));
+    }
+    for (const model::Equation& equation : system.equations) {
+        equations.push_back(sides_of(system.graph, equation, running));
+    }
+    for (const model::Guess& guess : system.guesses) {
+        guesses.push_back(
+            {system.variables[guess.variable].name + start_suffix, at_start.text(guess.value)});
     }
     for (const auto& [subject, value] : system.histories) {
         histories.push_back({running.text(subject), running.text(value)});

@@ -71,13 +71,22 @@ std::string table_lines(const model::System& system) {
 }
 
 std::string rate_lines(const model::System& system, const Listing& listing) {
+    std::string unknowns;
     std::string lines;
     for (const Equation& equation : equations_of(system)) {
-        lines +=
-            wrapped(system.variables[equation.variable].name + std::string(equation.order, '\'') +
-                    " = " + listing.rates[equation.highest]);
+        const std::string& name = system.variables[equation.variable].name;
+        if (system.implicit) {
+            unknowns += (unknowns.empty() ? "unknown " : ", ") + name;
+        }
+        if (const std::string& rate = listing.rates[equation.highest]; !rate.empty()) {
+            lines +=
+                wrapped(fmt::format("{}{} = {}", name, std::string(equation.order, '\''), rate));
+        }
     }
-    return lines;
+    for (const Definition& equation : listing.equations) {
+        lines += wrapped(equation.name + " = " + equation.text);
+    }
+    return (unknowns.empty() ? "" : wrapped(unknowns)) + lines;
 }
 
 /// The statements that define outputs and inputs. Those of columns lead, since their order is the
@@ -122,8 +131,13 @@ std::string initial_lines(const model::System& system, const Listing& listing) {
     for (std::size_t i = 0; i < system.variables.size(); ++i) {
         const std::string left = system.variables[i].name + listing.start_suffix;
         const std::string& value = listing.initial_values[i];
-        lines += value.empty() ? comment("A run must set " + left)
-                               : wrapped(fmt::format("{} = {}", left, value));
+        if (!value.empty() || !system.implicit) {
+            lines += value.empty() ? comment("A run must set " + left)
+                                   : wrapped(fmt::format("{} = {}", left, value));
+        }
+    }
+    for (const Definition& guess : listing.guesses) {
+        lines += wrapped(guess.name + " ~ " + guess.text);
     }
     for (const Definition& history : listing.histories) {
         lines += wrapped(fmt::format("history {} = {}", history.name, history.text));
@@ -182,7 +196,11 @@ std::string columns_line(const model::System& system) {
     const auto is_dotted = [](const model::Input& input) {
         return input.name.find('.') != std::string::npos;
     };
+    const auto is_hidden = [&](const model::Variable& variable) {
+        return system.implicit && !columns.contains(variable.name);
+    };
     if (std::none_of(system.outputs.begin(), system.outputs.end(), is_inner) &&
+        std::none_of(system.variables.begin(), system.variables.end(), is_hidden) &&
         (system.events.empty() ||
          std::none_of(system.inputs.begin(), system.inputs.end(), is_dotted))) {
         return "";

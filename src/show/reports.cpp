@@ -53,8 +53,10 @@ std::string as_ports(const model::System& system) {
     std::string variables;
     for (std::size_t i = 0; i < system.variables.size(); ++i) {
         const std::string& value = listing.initial_values[i];
-        variables += fmt::format("  {} {}\n", system.variables[i].name,
-                                 value.empty() ? "(no initial value)" : "starts at " + value);
+        variables += fmt::format(
+            "  {} {}\n", system.variables[i].name,
+            !value.empty() ? "starts at " + value
+                           : (system.implicit ? "(found at the start)" : "(no initial value)"));
     }
     std::string outputs;
     for (const model::Output& output : system.outputs) {
@@ -91,7 +93,11 @@ std::string as_jacobian(model::System system) {
         for (auto k = jacobian.pattern.row_start[row]; k < jacobian.pattern.row_start[row + 1];
              ++k) {
             if (!system.graph.is_constant(jacobian.entries[k], 0)) {
-                lines += fmt::format("d({}')/d({}) = {}\n", system.variables[row].name,
+                const std::string& name = system.variables[row].name;
+                lines += fmt::format("d({})/d({}) = {}\n",
+                                     std::ranges::binary_search(system.algebraic, row)
+                                         ? "equation for " + name
+                                         : name + "'",
                                      system.variables[jacobian.pattern.columns[k]].name,
                                      printer.text(jacobian.entries[k]));
             }
@@ -116,6 +122,14 @@ std::string as_json(const model::System& system) {
     for (const Definition& history : listing.histories) {
         histories.add(history.name, history.text);
     }
+    io::Json equations = io::Json::array();
+    for (const Definition& equation : listing.equations) {
+        equations.add(equation.name + " = " + equation.text);
+    }
+    io::Json guesses = io::Json::object();
+    for (std::size_t k = 0; k < system.guesses.size(); ++k) {
+        guesses.add(system.variables[system.guesses[k].variable].name, listing.guesses[k].text);
+    }
     return io::Json::object()
                .add("variables", names_json(system.variables))
                .add("inputs", names_json(system.inputs))
@@ -127,6 +141,8 @@ std::string as_json(const model::System& system) {
                .add("to", time_json(system.to))
                .add("rates", texts_json(system.variables, listing.rates))
                .add("initial_values", texts_json(system.variables, listing.initial_values))
+               .add("equations", equations)
+               .add("guesses", guesses)
                .add("histories", histories)
                .add("defaults", texts_json(system.inputs, listing.inputs))
                .add("definitions", definitions)

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "model/diagram.hpp"
 #include "model/system.hpp"
 
 namespace odewire::show {
@@ -14,5 +15,6 @@ std::string as_latex(model::System system);
 std::string as_ports(const model::System& system);
 std::string as_jacobian(model::System system);
 std::string as_json(const model::System& system);
+std::string as_graphviz(const model::Diagram& diagram);
 
 } // namespace odewire::show

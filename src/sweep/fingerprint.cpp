@@ -93,6 +93,13 @@ void add_system(Digest& digest, const model::System& system) {
     for (const model::History& history : system.histories) {
         roots.insert(roots.end(), {history.subject, history.value});
     }
+    for (const model::Equation& equation : system.equations) {
+        roots.insert(roots.end(), {equation.left, equation.right});
+    }
+    for (const model::Guess& guess : system.guesses) {
+        digest.add(guess.variable);
+        roots.push_back(guess.value);
+    }
     std::erase(roots, graph::none);
     const graph::Tape tape(system.graph, roots);
     digest.add(tape.nodes, tape.roots);

@@ -26,6 +26,12 @@ CASES = [
     for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
 ]
 ANSWERED = [case for case in CASES if "values" in case.values[1]]
+IMPLICIT = [
+    pytest.param(HERE / kind / f"{case.get('model', name)}.odw", case, id=f"{kind}/{name}")
+    for kind in ("algebraic", "acausal")
+    for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
+]
+IMPLICIT_ANSWERED = [case for case in IMPLICIT if "values" in case.values[1]]
 
 
 def assert_values(rows, case, label="", prefix=""):
@@ -40,7 +46,7 @@ def arguments(case):
     return [*case.get("args", []), *times]
 
 
-@pytest.mark.parametrize(("model", "case"), CASES)
+@pytest.mark.parametrize(("model", "case"), CASES + IMPLICIT)
 def test_case(command, model, case):
     done = command("run", model, *arguments(case), status=case.get("exit", 0))
     for word in case.get("mentions", []):
@@ -51,7 +57,7 @@ def test_case(command, model, case):
         assert_values(done.rows, case)
 
 
-@pytest.mark.parametrize(("model", "case"), ANSWERED)
+@pytest.mark.parametrize(("model", "case"), ANSWERED + IMPLICIT_ANSWERED)
 def test_answer_depends_on_the_mathematics_alone(command, tmp_path, model, case):
     for neighbour in model.parent.iterdir():
         if neighbour.is_file():
@@ -87,6 +93,14 @@ def test_shown_model_runs_to_the_same_result(command, model, case):
     flat = command("show", model, *settings).out
     original, again = command("run", model, *words), command("run", "-", *words, input=flat)
     assert again.out == original.out
+
+
+@pytest.mark.parametrize(("model", "case"), IMPLICIT_ANSWERED)
+def test_shown_implicit_model_has_the_same_columns_and_values(command, model, case):
+    flat = command("show", model).out
+    again = command("run", "-", *arguments(case), input=flat)
+    assert_values(again.rows, case)
+    assert again.rows[0].keys() == command("run", model, *arguments(case)).rows[0].keys()
 
 
 @pytest.mark.parametrize("name", CLASSIC)

@@ -108,7 +108,6 @@ TEST(Definitions, MeanTheSameInAnyOrder) {
 TEST(Definitions, RefuseCyclesAndRepeats) {
     EXPECT_TRUE(refuses("x' = a\na = b\nb = c + x\nc = a",
                         "m.odw:2:1: 'a' is defined in terms of itself: a -> b -> c -> a"));
-    EXPECT_TRUE(refuses("x' = y'; y' = x'", "in terms of itself"));
     EXPECT_TRUE(refuses("x' = 1; y' = 1; x(0) = y(0); y(0) = k; input k = x(0)",
                         "x(0) -> y(0) -> k -> x(0)"));
     EXPECT_TRUE(refuses("x' = 1; N = N + 1; u[N] = 0", "N -> N"));
@@ -118,13 +117,21 @@ TEST(Definitions, RefuseCyclesAndRepeats) {
     EXPECT_TRUE(refuses("# nothing", "the model has no equations"));
 }
 
+TEST(Equations, AreNotMadeOfMisspeltFunctionsOrDerivatives) {
+    EXPECT_TRUE(refuses("f(a, b) = a*b", "write 'function f(a, b) = ...'"));
+    EXPECT_TRUE(refuses("dy/dx = y", "write 'time x from 0 to 1'"));
+    for (const char* text : {"d2x/dt2 = -x", "d2x/dt^2 + x = 0", "d(x)/dt = -x"}) {
+        EXPECT_TRUE(refuses(text, "a second one as x'' or d^2x/dt^2"));
+    }
+}
+
 TEST(Rates, AreSummedOnlyOnPurpose) {
     EXPECT_EQ(Built("x' -= 1; x' = 10; x' += 100").rate("x"), 109);
     EXPECT_EQ(Built("y' = 2*S'; S' += 1; S' += 2").rate("y"), 6);
     EXPECT_TRUE(refuses(
         "x' = 1\nx' = 2",
         "m.odw:2:1: 'x' already has a rate equation at m.odw:1:1; to add a term, write x' += ..."));
-    EXPECT_TRUE(refuses("x' = y'; y = t", "'y' has no rate equation, so it has no derivative"));
+    EXPECT_TRUE(refuses("x' = y'; y = 2", "'y' has no rate equation, so it has no derivative"));
     EXPECT_TRUE(refuses("x' = 1; y' = x''", "is of order 1"));
 }
 

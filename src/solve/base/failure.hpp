@@ -20,11 +20,15 @@ struct Failure : std::exception {
         event_pile_up, ///< Event number `index` fires ever faster.
         cascade,       ///< Event number `index` keeps firing at one instant.
         too_many_events,
-        bad_schedule,   ///< Event number `index` has a period, time or delay that makes no sense.
-        bad_assignment, ///< Event number `index` assigns something that is not finite.
-        negative_delay, ///< Lookback number `index` has got ahead of the present.
-        stuck_delay,    ///< A delayed time keeps crossing a jump, and gets no further.
-        long_past,      ///< The past that must be kept has outgrown its room.
+        bad_schedule,    ///< Event number `index` has a period, time or delay that makes no sense.
+        bad_assignment,  ///< Event number `index` assigns something that is not finite.
+        negative_delay,  ///< Lookback number `index` has got ahead of the present.
+        stuck_delay,     ///< A delayed time keeps crossing a jump, and gets no further.
+        long_past,       ///< The past that must be kept has outgrown its room.
+        no_root,         ///< Algebraic variable number `index` has no value after a jump.
+        no_restart,      ///< Event number `index` leaves values that the constraints rule out.
+        impulse,         ///< An invariant has jumped.
+        algebraic_slide, ///< Switch number `index` would slide through algebraic variables.
         interrupted,
     };
 

@@ -56,12 +56,17 @@ std::vector<double> Linearisation::diagonal(std::span<const double> entries) con
     return slopes;
 }
 
-Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins)
+Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins,
+                   const Lowered* lowered)
     : workshop_(&workshop), rate_ids_(std::move(rates)), margins_(margins),
       screen_(workshop, margins.all(), Routine::usual_patience, Bank::work, Outcome::edge_margin),
       external_(sole_external(workshop.graph, rate_ids_)),
       rates_(external_ != graph::none ? called_rates(workshop, external_)
                                       : Routine(workshop, rate_ids_, 0)) {
+    if (lowered != nullptr && lowered->algebraic.size() + lowered->invariants.size() > 0) {
+        constrained_ = lowered;
+        algebraic_ = lowered->algebraic;
+    }
     switched_ = screens() && !workshop.graph.is_constant(margins.switches, 0);
     has_thresholds_ = switched_ && workshop.graph.uses(margins.switches, bit(Bank::state));
     if (external_ != graph::none) {
@@ -75,6 +80,10 @@ Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins)
         autonomous_ = autonomous_ && !workshop.graph.uses(id, bit(Bank::time));
         opaque_ = opaque_ || workshop.graph[id].op == Op::call;
     }
+}
+
+const Constraints& Dynamics::constraints() const {
+    return constraints_.get(*workshop_, [&] { return Constraints(*workshop_, *constrained_); });
 }
 
 const graph::Tape& Dynamics::rate_tape() const {
@@ -102,7 +111,8 @@ const Linearisation& Dynamics::linearisation() const {
                              std::move(values),
                              Routine(*workshop_, jacobian.entries),
                              Routine(*workshop_, slopes),
-                             linear::Plan(jacobian.pattern, jacobian.pattern.size() - size()),
+                             linear::Plan(jacobian.pattern, jacobian.pattern.size() - size(),
+                                          linear::Iteration::where_cheaper, algebraic_),
                              cost_of(graph, jacobian.entries, jacobian_cost)};
     });
 }

@@ -8,6 +8,7 @@
 #include "graph/derive.hpp"
 #include "linear/plan.hpp"
 #include "solve/base/lazy.hpp"
+#include "solve/compiled/constraints.hpp"
 #include "solve/formulas/tableaus.hpp"
 #include "solve/lower/margins.hpp"
 
@@ -41,7 +42,8 @@ struct StepKind {
 class Dynamics {
 public:
     /// The caller holds the workshop's lock.
-    Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins);
+    Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins,
+             const Lowered* lowered = nullptr);
 
     std::size_t size() const { return rate_ids_.size(); }
     bool autonomous() const { return autonomous_; }
@@ -49,6 +51,15 @@ public:
     bool opaque() const { return opaque_; }
     /// Roughly the time of one evaluation, in multiply-adds.
     double rate_cost() const { return rate_cost_; }
+
+    /// The variables that have a zero in the mass matrix, which is otherwise the identity.
+    std::span<const Id> algebraic() const { return algebraic_; }
+    bool is_algebraic(std::size_t i) const {
+        return std::binary_search(algebraic_.begin(), algebraic_.end(), i);
+    }
+    /// Whether there are any of those, or any invariants.
+    bool is_constrained() const { return constrained_ != nullptr; }
+    const Constraints& constraints() const;
 
     const std::vector<Id>& rate_ids() const { return rate_ids_; }
     const Margins& margins() const { return margins_; }
@@ -90,6 +101,9 @@ private:
 
     Workshop* workshop_;
     std::vector<Id> rate_ids_;
+    const Lowered* constrained_ = nullptr;
+    std::span<const Id> algebraic_;
+    Lazy<Constraints> constraints_;
     Margins margins_;
     Routine screen_;
     Id external_; // If the rates are nothing but a call of it.

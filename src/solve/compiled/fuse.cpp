@@ -49,6 +49,13 @@ public:
 
     void rates(Row out, Scalar t, Row y) { row(out) = at(t, y, dynamics_.rate_ids()); }
 
+    bool has_mass() const { return !dynamics_.algebraic().empty(); }
+    void apply_mass(Row name) {
+        for (const Id i : dynamics_.algebraic()) {
+            row(name)[i] = graph_.constant(0);
+        }
+    }
+
     void linearise() {
         const Linearisation& linear = dynamics_.linearisation();
         const auto slopes = std::span(linear.values).subspan(linear.pattern.entries());

@@ -1,4 +1,4 @@
-// The matrix shift*I - J that implicit methods solve with. They need not know whether J has a
+// The matrix shift*M - J that implicit methods solve with. They need not know whether J has a
 // border, or whether the solves are direct or iterative.
 #pragma once
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "graph/rewrite.hpp"
+#include "solve/base/failure.hpp"
 #include "solve/compiled/problem.hpp"
 #include "solve/lower/reciprocals.hpp"
 #include "solve/lower/shape.hpp"
@@ -84,9 +85,9 @@ Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide, const Blocks
     prepare_.emplace(workshop, hoisted, Routine::usual_patience, Bank::input, lowered.input_slots);
     roots = with_symbols(graph, roots, hoisted, Bank::input, lowered.input_slots, 1);
     roots.resize(variables + margins.all().size(), graph::none);
-    dynamics_.emplace(workshop,
-                      std::vector(roots.begin(), roots.begin() + std::ssize(lowered.rates)),
-                      Margins{roots[variables], roots[variables + 1], roots[variables + 2]});
+    dynamics_.emplace(
+        workshop, std::vector(roots.begin(), roots.begin() + std::ssize(lowered.rates)),
+        Margins{roots[variables], roots[variables + 1], roots[variables + 2]}, &lowered);
 }
 
 /// The roots with every sliding switch on its lower side, but for some leaders, given by their
@@ -163,6 +164,7 @@ std::vector<Id> Mode::find_shares(const Blocks& blocks) {
             }
         }
     }
+    refuse_algebraic_slide(guards, kicks);
     std::vector<std::vector<Id>> effects(kicks.size());
     std::transform(kicks.begin(), kicks.end(), effects.begin(), [&](const std::vector<Id>& kick) {
         return slopes_of(guards, graph::none, kick);
@@ -191,6 +193,21 @@ std::vector<Id> Mode::find_shares(const Blocks& blocks) {
         }
     }
     return rates;
+}
+
+/// The shares are formulas of the rates, and an algebraic variable has none.
+void Mode::refuse_algebraic_slide(std::span<const Id> guards,
+                                  std::span<const std::vector<Id>> kicks) const {
+    graph::Graph& graph = workshop_->graph;
+    const std::vector<Id> read =
+        lowered_->algebraic.empty() ? std::vector<Id>() : graph.reachable(guards);
+    for (const Id i : lowered_->algebraic) {
+        if (std::binary_search(read.begin(), read.end(), graph.state(i)) ||
+            std::any_of(kicks.begin(), kicks.end(),
+                        [&](const std::vector<Id>& kick) { return kick[i] != graph::none; })) {
+            throw Failure(Failure::algebraic_slide, leaders_[0]);
+        }
+    }
 }
 
 /// Redundant thresholds leave some shares free, though not the rates. Tikhonov's iteration then

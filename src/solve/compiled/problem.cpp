@@ -31,26 +31,22 @@ std::vector<Id> squares_of(std::span<const Cone> cones) {
     return squares;
 }
 
-} // namespace
-
-std::vector<Id> Watched::slope_ids() const {
-    graph::Graph& graph = workshop_->graph;
-    return graph::derive_along(graph, ids_, [&](Id symbol) {
-        const graph::Node node = graph[symbol];
-        if (node.bank() == Bank::state) {
-            return graph.symbol(Bank::work, node.index());
-        }
-        return node.bank() == Bank::time ? graph.constant(1) : graph::none;
-    });
+Lowered constrained(Lowered lowered, const Equations& equations) {
+    lowered.algebraic = equations.algebraic;
+    lowered.invariants = equations.invariants;
+    return lowered;
 }
 
+} // namespace
+
 const Routine& Watched::slopes() const {
-    return slopes_.get(*workshop_, [&] { return Routine(*workshop_, slope_ids()); });
+    return slopes_.get(
+        *workshop_, [&] { return Routine(*workshop_, rates_of_change(workshop_->graph, ids_)); });
 }
 
 const graph::Tape& Watched::tape() const {
     return tape_.get(*workshop_, [&] {
-        std::vector<Id> roots = slope_ids();
+        std::vector<Id> roots = rates_of_change(workshop_->graph, ids_);
         roots.insert(roots.begin(), ids_.begin(), ids_.end());
         return graph::Tape(workshop_->graph, roots);
     });
@@ -61,8 +57,10 @@ Problem::Problem(Equations equations)
       allows_nan_(equations.allows_nan), written_(std::move(equations.outputs)),
       timers_(find_timers(workshop_.graph, events_)),
       watched_events_(find_watched(events_, timers_)),
-      lowered_(lower(workshop_.graph, equations.rates, conditions_of(events_, watched_events_),
-                     events_, equations.inputs, equations.pasts)),
+      lowered_(constrained(lower(workshop_.graph, equations.rates,
+                                 conditions_of(events_, watched_events_), events_, equations.inputs,
+                                 equations.pasts),
+                           equations)),
       plain_(workshop_, lowered_, {}), switches_(workshop_, guards_of(lowered_.switches)),
       edges_(workshop_, guards_of(lowered_.edges)), cones_(workshop_, squares_of(lowered_.cones)),
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {

@@ -22,6 +22,9 @@ struct Equations {
     bool allows_nan = false;   ///< An undefined condition is false, not an error.
     std::vector<Id> outputs{}; ///< What else a run may be asked to report.
     graph::Pasts pasts{};
+    /// In increasing order, the variables whose rate stands for an expression that must be zero.
+    std::vector<Id> algebraic{};
+    std::vector<Id> invariants{}; ///< They are zero at the start, and the rates keep them so.
 };
 
 /// The guards, taken apart for bounding over a step. Their affine parts, the forms, are
@@ -83,6 +86,8 @@ private:
                             std::span<const std::size_t> upper = {}) const;
     std::vector<Id> blend(std::span<const Id> roots) const;
     std::vector<Id> find_shares(const Blocks& blocks);
+    void refuse_algebraic_slide(std::span<const Id> guards,
+                                std::span<const std::vector<Id>> kicks) const;
     void solve_for_shares(graph::Jacobian effects, std::span<const Id> drift);
     std::vector<Id> hold_exactly(std::vector<Id> rates);
 
@@ -120,8 +125,6 @@ public:
     const graph::Tape& tape() const;
 
 private:
-    std::vector<Id> slope_ids() const;
-
     Workshop* workshop_;
     std::vector<Id> ids_;
     Routine values_;

@@ -24,6 +24,10 @@ void Workspace::set_dynamics(const Dynamics& dynamics) {
     }
 }
 
+Consistency& Workspace::consistency() {
+    return consistency_ ? *consistency_ : consistency_.emplace(*this, dynamics_->constraints());
+}
+
 double* Workspace::rows(std::size_t count) {
     work.resize(std::max(work.size(), Outcome::slots + (1 + count) * size));
     return alarms() + size;

@@ -43,15 +43,35 @@ public:
     void evaluate(const Routine& routine, double t, const double* y, double* result) {
         routine({&t, const_cast<double*>(y), inputs.data(), nullptr, result}, scratch);
     }
-    void rates(double t, const double* y, double* result) {
+    /// f in M y' = f, which is what steppers work with.
+    void right_side(double t, const double* y, double* result) {
         ++stats.rate_evaluations;
         evaluate(dynamics_->rates(), t, y, result);
     }
+    /// y' itself.
+    void rates(double t, const double* y, double* result) {
+        dynamics_->algebraic().empty() ? right_side(t, y, result)
+                                       : consistency().rates(t, y, result);
+    }
+    /// Multiplies a vector by M.
+    void apply_mass(double* vector) const {
+        for (const Id i : dynamics_->algebraic()) {
+            vector[i] = 0;
+        }
+    }
+    /// For dynamics that are constrained.
+    Consistency& consistency();
     /// In the order of `Linearisation::pattern`. It is not counted, and leaves `matrix` as it is.
     std::vector<double> jacobian_now();
     /// For each variable, the time in which it would forget an error of its own, by the Jacobian
     /// now.
     std::vector<double> memories();
+    /// What an error in the right side of variable i is multiplied by within some time. An
+    /// algebraic variable has all of it at once.
+    double exposure(std::size_t i, double time, double memory) const {
+        return dynamics_->is_algebraic(i) && std::isfinite(memory) ? memory
+                                                                   : std::fmin(time, memory);
+    }
 
     /// The error allowed in variable i at the step's start.
     double tolerance(std::size_t i) const { return now.atol[i] + rtol() * std::abs(now.y[i]); }
@@ -112,6 +132,7 @@ public:
 private:
     const Dynamics* dynamics_;
     std::vector<double> points_;
+    std::optional<Consistency> consistency_;
 };
 
 /// Replaces whatever is not finite by zero.

@@ -56,6 +56,9 @@ void Integrator::start() {
     delays_ = safeguards_->delays();
     may_cruise_ = !grid_ && delays_ == nullptr && !settings_.reports_steps &&
                   settings_.limits.smallest == 0 && std::isinf(settings_.limits.largest);
+    if (jumps_ == nullptr && !w_.dynamics().algebraic().empty()) {
+        w_.consistency().solve(w_.time(), w_.now.y);
+    }
     timeline_.proposal = grid_ ? std::numeric_limits<double>::infinity() : settings_.limits.first;
     stop_here(true);
 }
@@ -226,6 +229,9 @@ void Integrator::report_inside() {
     while (is_before(next_sample_, step_end_) &&
            !((step_.is_cut() || lands_) && same_instant(next_sample_, step_end_))) {
         segment.evaluate(next_sample_, spare_.data());
+        if (w_.dynamics().is_constrained()) {
+            w_.consistency().polish(next_sample_, spare_.data());
+        }
         next_sample_ = listener_.sample(next_sample_, spare_.data());
     }
 }

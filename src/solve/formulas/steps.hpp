@@ -4,9 +4,10 @@
 //
 //   time(), step(), number(x), autonomous()
 //   combine(out, base, terms)   out = base + weighted rows; the base may be Row::zero
-//   rates(out, t, y)
+//   rates(out, t, y)            f in M y' = f
+//   has_mass(), apply_mass(row) whether M is other than I; and row = M row
 //   linearise()                 the Jacobian and Row::time_slope, at the step's start
-//   factor(shift), solve(out, right_side)       with shift*I - J
+//   factor(shift), solve(out, right_side)       with shift*M - J
 //   measure(slot, error)        the error's norm, into the outcome
 //   screens(), screen()         whether there are margins; and them, from the slopes' rows
 //   switched()                  whether they need the reach too
@@ -115,7 +116,14 @@ template <class Algebra> void check_interpolant(Algebra& algebra, const Tableau&
     const auto [value, slope] = dense_weights(method, s);
     weigh_stages(algebra, method, Row::argument, Row::y, value, algebra.number(1));
     algebra.rates(Row::sum, stage_time(algebra, s), Row::argument);
-    weigh_stages(algebra, method, Row::sum, Row::sum, slope, algebra.number(-1) / algebra.step());
+    const auto scale = algebra.number(-1) / algebra.step();
+    if (algebra.has_mass()) {
+        weigh_stages(algebra, method, Row::argument, Row::zero, slope, scale);
+        algebra.apply_mass(Row::argument);
+        add_row(algebra, Row::sum, Row::sum, algebra.number(1), Row::argument);
+    } else {
+        weigh_stages(algebra, method, Row::sum, Row::sum, slope, scale);
+    }
     algebra.solve(Row::argument, Row::sum);
     algebra.measure(Outcome::dense_error, Row::argument);
 }
@@ -136,6 +144,7 @@ template <class Algebra> void rosenbrock_step(Algebra& algebra, const Tableau& m
         if (i > 0) {
             // The stage's own row is free until the solve.
             weigh_stages(algebra, method, stage_row(i), Row::zero, method.coupling[i], one);
+            algebra.apply_mass(stage_row(i));
             add_row(algebra, Row::sum, Row::sum, reciprocal, stage_row(i));
         }
         algebra.solve(stage_row(i), Row::sum);

@@ -77,7 +77,34 @@ double Switches::rate_gap(std::size_t j, double guard, double t, const double* y
     return gap;
 }
 
+// Levels and algebraic variables depend on each other, so they take turns until neither moves.
 void Switches::update() {
+    constexpr double most_error = 100; // In tolerances. A longer move is a jump.
+    const std::span<const Id> algebraic = w_.dynamics().algebraic();
+    update_levels();
+    if (algebraic.empty()) {
+        return;
+    }
+    for (std::size_t turn = 0; w_.consistency().solve(w_.time(), w_.now.y) > most_error; ++turn) {
+        if (turn > 10 + 2 * switches_.size()) {
+            throw Failure(Failure::no_root, algebraic[0]);
+        }
+        if (!update_levels()) {
+            return;
+        }
+    }
+    // Mending an error must not take a guard back across the threshold that it has just reached.
+    earlier_guards_ = guards_;
+    evaluate_guards();
+    for (std::size_t j = 0; j < switches_.size(); ++j) {
+        ranges_[j] = hull(ranges_[j], Interval::point(guards_[j]));
+        status_[j].guard = status_[j].guard == earlier_guards_[j] ? guards_[j] : status_[j].guard;
+    }
+}
+
+/// Returns whether any has changed.
+bool Switches::update_levels() {
+    bool turned = false;
     bool stepped_up = false;
     for (bool changed = true; changed;) {
         changed = false;
@@ -97,6 +124,7 @@ void Switches::update() {
                     wrapped && jumped && is_rounding(j) ? 0 : level_at(each, guards_[j]);
                 stepped_up = stepped_up || (each.kind == graph::Op::floor && each.in_event &&
                                             level > slot(j, Switch::level));
+                turned = turned || std::abs(level - slot(j, Switch::level)) > 0;
                 set_level(j, level);
                 ranges_[j] = hull(ranges_[j], Interval::point(guards_[j]));
                 changed = true;
@@ -109,6 +137,7 @@ void Switches::update() {
         std::any_of(guards_.begin(), guards_.end(), is_nan)) {
         throw Failure(Failure::undefined);
     }
+    return turned;
 }
 
 } // namespace odewire::solve

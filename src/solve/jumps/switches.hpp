@@ -45,7 +45,8 @@ public:
     bool pass_thresholds();
     /// Whether the crossing just noted can only be the step's error, since the rates oppose it.
     bool crossed_against_rates(std::size_t j);
-    /// Brings the levels in line with the guards, inner ones first.
+    /// Brings the levels in line with the guards, inner ones first, and algebraic variables
+    /// with the levels.
     void update();
     /// Sends each switch that is on a threshold the way that the rates go, or along it.
     /// `disturbed` says that an event has run, and `wavering` that crossings come too fast to tell
@@ -73,6 +74,7 @@ private:
 
     double& slot(std::size_t j, Switch::Slot which);
     void evaluate_guards();
+    bool update_levels();
     void publish_range(std::size_t j);
     void set_level(std::size_t j, double level);
     bool is_at_pole(std::size_t j);

@@ -11,6 +11,10 @@ using graph::Interval;
 
 Flows::Flows(graph::Graph& graph, const Lowered& lowered, std::span<const graph::Event> events)
     : rates(graph::expand(graph, lowered.held_rates)) {
+    // A source and a drain that never end leave nothing to be proved of an algebraic variable.
+    for (const Id i : lowered.algebraic) {
+        rates[i].insert(rates[i].end(), {{1}, {-1}});
+    }
     std::vector<bool> changes(lowered.input_slots);
     for (const Switch& each : lowered.switches) {
         level_slots.push_back(each.first_slot + Switch::level);

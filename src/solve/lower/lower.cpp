@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "graph/derive.hpp"
 #include "graph/normal_form.hpp"
 #include "graph/removable.hpp"
 #include "graph/rewrite.hpp"
@@ -151,6 +152,16 @@ std::vector<Id> lower_freely(Graph& graph, const Lowered& lowered, std::span<con
     return follow_freely(graph, lowered,
                          round_off_cones(graph, lowered.cones, graph::with_limits(graph, roots)),
                          held);
+}
+
+std::vector<Id> rates_of_change(Graph& graph, std::span<const Id> roots) {
+    return graph::derive_along(graph, roots, [&](Id symbol) {
+        const Node node = graph[symbol];
+        if (node.bank() == graph::Bank::state) {
+            return graph.symbol(graph::Bank::work, node.index());
+        }
+        return node.bank() == graph::Bank::time ? graph.constant(1) : none;
+    });
 }
 
 } // namespace odewire::solve

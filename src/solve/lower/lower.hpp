@@ -100,6 +100,8 @@ struct Lowered {
     std::vector<Id> forcing; ///< Terms of the rates that are curved functions of time alone.
     std::vector<Id> clocks;  ///< Each variable's rate if that is constant and not 0, or `none`.
     Lags lags;
+    std::vector<Id> algebraic; ///< These two are as in `Equations`.
+    std::vector<Id> invariants;
     std::size_t input_slots = 0;
 };
 
@@ -111,6 +113,9 @@ Lowered lower(graph::Graph& graph, std::span<const Id> rates, std::span<const Id
 /// Expressions that follow their conditions freely, but for the `held` switches.
 std::vector<Id> lower_freely(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,
                              std::span<const std::uint32_t> held = {});
+
+/// How fast some expressions change, given the variables' rates in the work bank.
+std::vector<Id> rates_of_change(graph::Graph& graph, std::span<const Id> roots);
 
 /// The number of the external if the rates are nothing but one call of it on time and the state,
 /// and otherwise `none`.

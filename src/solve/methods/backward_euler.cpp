@@ -53,10 +53,11 @@ private:
     static constexpr double solve_share = 1e-3; // Of the tolerance, so that it never shows.
 
     bool update_residual() {
-        w_.rates(w_.time() + w_.step(), w_.next.y, residual_.data());
+        w_.right_side(w_.time() + w_.step(), w_.next.y, residual_.data());
         bool finite = true;
         for (std::size_t i = 0; i < w_.size; ++i) {
-            residual_[i] -= (w_.next.y[i] - w_.now.y[i]) / w_.step();
+            residual_[i] -=
+                w_.dynamics().is_algebraic(i) ? 0 : (w_.next.y[i] - w_.now.y[i]) / w_.step();
             finite = finite && std::isfinite(residual_[i]);
         }
         return finite;

@@ -271,6 +271,9 @@ Method stiff_method(Workspace& workspace) {
     constexpr double most_for_accuracy = 40; // In steps of BDF.
     const bool affordable =
         step_cost(dynamics, Method::rodas5p) < most_for_accuracy * bdf_step_cost(dynamics);
+    if (!dynamics.algebraic().empty()) { // Their rows hide any waves.
+        return affordable ? Method::rodas5p : Method::bdf;
+    }
     workspace.matrix.linearise(workspace.time(), workspace.now.y);
     return has_waves(dynamics.linearisation(), workspace.matrix.jacobian(), affordable)
                ? Method::rodas5p

@@ -74,7 +74,7 @@ bool BdfNewton::factors_are_due(double shift) const {
 bool BdfNewton::solve(const double* slope, double shift, double tolerance) {
     const double end = w_.time() + w_.step();
     std::copy_n(w_.next.y, w_.size, prediction_.begin());
-    w_.rates(end, w_.next.y, first_rates_.data());
+    w_.right_side(end, w_.next.y, first_rates_.data());
     for (bool renew = jacobian_is_due(shift);; renew = true) {
         if (renew) {
             w_.matrix.linearise(end, prediction_.data());
@@ -109,6 +109,9 @@ ODEWIRE_WITH_FMA bool BdfNewton::iterate(const double* slope, double shift, doub
     for (std::size_t i = 0; i < w_.size; ++i) {
         first_residual_[i] = first_rates_[i] - slope[i];
     }
+    for (const Id i : w_.dynamics().algebraic()) {
+        first_residual_[i] = first_rates_[i];
+    }
     w_.matrix.solve(first_residual_.data(), change_.data(), linear_share * tolerance);
     double size = update(scale, true);
     if (!std::isfinite(size)) {
@@ -117,15 +120,20 @@ ODEWIRE_WITH_FMA bool BdfNewton::iterate(const double* slope, double shift, doub
     const double expected = gap + ageing_ * age;
     const bool trusted = expected < trusted_contraction && size * expected < tolerance &&
                          unchecked_ < most_unchecked_steps;
-    if (trusted && (fresh || reliance_on_jacobian(shift) < harmless_reliance)) {
+    const std::span<const Id> algebraic = w_.dynamics().algebraic();
+    if (trusted &&
+        (fresh || (algebraic.empty() && reliance_on_jacobian(shift) < harmless_reliance))) {
         return true;
     }
 
     for (int iteration = 1; iteration < most_newton_iterations; ++iteration) {
-        w_.rates(w_.time() + w_.step(), w_.next.y, residual_.data());
+        w_.right_side(w_.time() + w_.step(), w_.next.y, change_.data());
 #pragma omp simd
         for (std::size_t i = 0; i < w_.size; ++i) {
-            residual_[i] -= slope[i] + shift * correction_[i];
+            residual_[i] = change_[i] - (slope[i] + shift * correction_[i]);
+        }
+        for (const Id i : algebraic) {
+            residual_[i] = change_[i];
         }
         if (iteration == 1 && !fresh && is_stuck(shift)) {
             return false;
@@ -201,6 +209,11 @@ ODEWIRE_WITH_FMA bool BdfNewton::is_stuck(double shift) const {
         const bool moved = std::abs(residual_[i] - first_residual_[i]) > unmoved * left;
         const bool harmless = left * weights_[i] <= rate;
         stuck |= moved || harmless ? 0 : 1; // Neither holds of a residual that is not finite.
+    }
+    // An algebraic residual is no rate, so only its having moved can vouch for it.
+    for (const Id i : w_.dynamics().algebraic()) {
+        stuck |=
+            std::abs(residual_[i] - first_residual_[i]) >= unmoved * std::abs(residual_[i]) ? 0 : 1;
     }
     return stuck != 0;
 }

@@ -61,12 +61,14 @@ double cost_of_step(const Dynamics& dynamics, Method method) {
 }
 
 MethodChoice::MethodChoice(Workspace& workspace, Method method, Needs needs)
-    : w_(workspace), automatic_(method == Method::automatic && needs.adaptive), needs_(needs),
-      first_{.method = method, .patience = least_patience}, stiff_{.patience = usual_patience},
+    : w_(workspace), automatic_(method == Method::automatic && needs.adaptive &&
+                                w_.dynamics().algebraic().empty()),
+      needs_(needs), first_{.method = method, .patience = least_patience},
+      stiff_{.patience = usual_patience},
       steps_to_review_(automatic_ ? least_patience : std::numeric_limits<std::size_t>::max()) {
     if (automatic_) {
         first_.method = explicit_method(w_, needs.smooth);
-    } else if (method == Method::automatic) {
+    } else if (method == Method::automatic && !needs.adaptive) {
         first_.method = Method::rodas5p; // Stable at whatever step was given.
     }
     if (!needs.adaptive) {

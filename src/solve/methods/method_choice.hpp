@@ -10,7 +10,8 @@ double cost_of_step(const Dynamics& dynamics, Method method);
 
 /// `auto` starts explicit. Whenever the other kind of method looks cheaper it gets a trial, and
 /// stays if it covers more time for its cost. A failed trial doubles the wait for the next, and a
-/// costly one waits until there is enough explicit work to repay it.
+/// costly one waits until there is enough explicit work to repay it. With algebraic variables it
+/// takes the stiff method throughout.
 class MethodChoice {
 public:
     struct Needs {

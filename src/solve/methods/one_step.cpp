@@ -30,7 +30,9 @@ public:
     void combine(Row out, Row base, std::span<const Term<double, Vector>> terms) {
         solve::combine(w_.size, (*this)[out], (*this)[base], terms);
     }
-    void rates(Row out, double t, Row y) { w_.rates(t, (*this)[y], (*this)[out]); }
+    void rates(Row out, double t, Row y) { w_.right_side(t, (*this)[y], (*this)[out]); }
+    bool has_mass() const { return !w_.dynamics().algebraic().empty(); }
+    void apply_mass(Row row) { w_.apply_mass((*this)[row]); }
 
     void linearise() {
         w_.matrix.linearise(time(), w_.now.y);

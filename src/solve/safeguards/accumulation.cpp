@@ -40,7 +40,8 @@ bool Accumulation::rates_outlast_rounding() const {
     std::vector<graph::Interval> bounds;
     w_.bound_rounding(tape, bounds);
     for (std::size_t i = 0; i < w_.size; ++i) {
-        if (!(bounds[tape.roots[i]].width() * std::abs(w_.step()) <= w_.tolerance(i))) {
+        if (!(bounds[tape.roots[i]].width() * std::abs(w_.step()) <= w_.tolerance(i)) &&
+            !w_.dynamics().is_algebraic(i)) {
             return false;
         }
     }

@@ -39,7 +39,8 @@ double Edges::push(std::size_t edge, double t, const double* y) {
     w_.bound(tape, graph::Interval::point(t), y, doubt, bounds_);
     for (std::size_t i = 0; i < w_.size; ++i) {
         const graph::Interval rate = bounds_[tape.roots[i]];
-        if (rate.low < 0 && rate.high > 0 && std::isfinite(rate.high - rate.low)) {
+        if (rate.low < 0 && rate.high > 0 && std::isfinite(rate.high - rate.low) &&
+            !w_.dynamics().is_algebraic(i)) {
             rates_[i] = 0;
         }
     }

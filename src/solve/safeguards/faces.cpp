@@ -193,7 +193,7 @@ void Faces::find_doubts(double time) {
         w_.stats.jacobians > 0 ? w_.memories() : std::vector<double>();
     for (std::size_t i = first; i < w_.size; ++i) {
         const double memory =
-            std::fmin(std::abs(w_.step()), memories.empty() ? never : memories[i]);
+            w_.exposure(i, std::abs(w_.step()), memories.empty() ? never : memories[i]);
         doubts_[i] = is_doubtful(i) ? bounds[rates.roots[i]].width() * memory : 0;
     }
 }

@@ -39,6 +39,7 @@ void Leaps::find_defects(double s, std::vector<double>& defects) {
     for (std::size_t i = 0; i < w_.size; ++i) {
         defects[i] = std::abs(defects[i] * w_.step() - end_[i]);
     }
+    w_.apply_mass(defects.data()); // An algebraic variable gathers nothing from what was leapt.
 }
 
 /// How far the rates could take a variable in one step, as the state in `start_` moves by so many

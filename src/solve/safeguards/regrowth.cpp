@@ -133,7 +133,8 @@ bool Regrowth::find_still(double end) {
                                pace(std::abs(y - w_.now.y[i]), end - w_.time()));
         track.still = std::abs(y - w_.now.y[i]) <= reach &&
                       track.pace * timeline_.span() < fastest_still_pace && w_.alarms()[i] >= 0 &&
-                      (delayed_blocks_.empty() || !delayed_blocks_[problem_.blocks().of[i]]);
+                      (delayed_blocks_.empty() || !delayed_blocks_[problem_.blocks().of[i]]) &&
+                      !w_.dynamics().is_algebraic(i);
         any = any || (track.still && has_arrived(i));
     }
     last_look_ = end;
@@ -213,8 +214,8 @@ bool Regrowth::is_isolated(std::span<const Id> members) const {
         double inside = 0;
         for (const Id j : pattern_->row(i)) {
             const double slope = std::abs(entry(i, j));
-            if (j >= w_.size && slope != 0) {
-                return false; // A shared sum, whose terms may be anywhere.
+            if ((j >= w_.size || w_.dynamics().is_algebraic(j)) && slope != 0) {
+                return false; // A shared sum or an algebraic variable may follow anything.
             }
             if (j >= w_.size) {
                 continue;

@@ -48,13 +48,13 @@ bool RoundingFloor::raise_tolerances() {
         const graph::Interval rate = bounds_[tape.roots[i]];
         const double noise = rate.width();
         if (!std::isfinite(noise) || noise <= telling_share * w_.rtol() * rate.magnitude() ||
-            10 * noise * step <= w_.tolerance(i)) {
+            (10 * noise * step <= w_.tolerance(i) && !w_.dynamics().is_algebraic(i))) {
             continue;
         }
         if (memories.empty()) {
             memories = w_.memories();
         }
-        const double floor = noise * std::fmin(horizon, memories[i]);
+        const double floor = noise * w_.exposure(i, horizon, memories[i]);
         raised = raised || floor > 2 * w_.tolerance(i);
         if (floor > w_.now.atol[i] && 10 * floor > w_.tolerance(i)) {
             floors_.resize(w_.size);

@@ -7,6 +7,7 @@
 #include "solve/safeguards/faces.hpp"
 #include "solve/safeguards/forcing.hpp"
 #include "solve/safeguards/leaps.hpp"
+#include "solve/safeguards/projection.hpp"
 #include "solve/safeguards/regrowth.hpp"
 #include "solve/safeguards/rounding.hpp"
 #include "solve/safeguards/singular_start.hpp"
@@ -39,6 +40,9 @@ Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
     }
     if (delays_ != nullptr) {
         delays_->work_with(jumps_);
+    }
+    if (!lowered.invariants.empty()) {
+        add<Projection>(scene, needs.adaptive);
     }
     if (needs.adaptive && !lowered.cones.empty()) {
         add<Cones>(scene, jumps_);
