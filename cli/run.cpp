@@ -161,7 +161,7 @@ Command run_command() {
           Option::repeatable}}};
     return {"run",
             "Solve a model and print its rows as CSV",
-            {start, span_options(), row_options(), method_options(), output, EventLog::options(),
+            {start, span_options(), row_options(), sensitivity_options(), method_options(), output, EventLog::options(),
              RunPlot::options()},
             {
                 "-e \"x'' = -x; x(0) = 1; x'(0) = 0\" --to \"2*pi\" --points 5",

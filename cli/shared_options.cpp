@@ -35,6 +35,12 @@ OptionGroup row_options() {
              {"--columns", "A,B,...", "The columns after time", Option::repeatable}}};
 }
 
+OptionGroup sensitivity_options() {
+    return {"Derivatives",
+            {{"--sensitivity", "K,X(0),...",
+              "Add the derivatives by these inputs and initial values", Option::repeatable}}};
+}
+
 OptionGroup method_options() {
     return {"Method",
             {{"--method", "NAME",
@@ -111,6 +117,7 @@ Options read_options(const Arguments& arguments) {
     options.log = arguments.has("--log");
     options.every = arguments.positive("--every");
     options.columns = arguments.list("--columns");
+    options.sensitivity = arguments.list("--sensitivity");
 
     if (const auto methods = read_methods(arguments); !methods.empty()) {
         options.method = methods.front();

@@ -7,9 +7,10 @@
 
 namespace odewire::cli {
 
-OptionGroup model_options();  ///< -e and --set, which every command has.
-OptionGroup span_options();   ///< --from, --to
-OptionGroup row_options();    ///< --at, --points, --log, --every, --columns
+OptionGroup model_options(); ///< -e and --set, which every command has.
+OptionGroup span_options();  ///< --from, --to
+OptionGroup row_options();   ///< --at, --points, --log, --every, --columns
+OptionGroup sensitivity_options();
 OptionGroup method_options(); ///< --method, --step, --rtol, --atol
 
 /// The model, with --set applied.

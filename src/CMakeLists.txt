@@ -40,8 +40,10 @@ odewire_layer(solve/jumps)
 odewire_layer(solve/delays)
 odewire_layer(solve/safeguards)
 odewire_layer(solve/driver)
+odewire_layer(solve/tangents)
 # Clang warns of each `omp simd` loop that it leaves scalar, as it must under a sanitizer.
-foreach(target odewire_linear odewire_solve_base odewire_solve_compiled odewire_solve_methods)
+foreach(target odewire_linear odewire_solve_base odewire_solve_compiled odewire_solve_methods
+               odewire_solve_tangents)
   target_compile_options(${target} PRIVATE
     -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endforeach()
@@ -66,6 +68,8 @@ odewire_layer(structure)
 odewire_layer(show)
 
 odewire_layer(run Threads::Threads)
+
+odewire_layer(sensitivity)
 
 odewire_layer(plot)
 

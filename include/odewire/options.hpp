@@ -96,6 +96,8 @@ struct Options {
     bool each_step = false;
     std::vector<std::string> columns{}; ///< Columns after time.
     bool dense = false;                 ///< Keeps every step, so that `result(t)` works.
+    /// Inputs ("k") and initial values ("x(0)"). Each adds the columns' derivatives, as "dx/dk".
+    std::vector<std::string> sensitivity{};
 
     Method method = Method::automatic;
     std::optional<double> step{}; ///< Fixes the step size, and turns error control off.

@@ -93,6 +93,7 @@ Options to_options(nb::handle options) {
     read("every", made.every);
     read("each_step", made.each_step);
     read("columns", made.columns);
+    read("sensitivity", made.sensitivity);
     read("dense", made.dense);
     read("method", made.method);
     read("step", made.step);

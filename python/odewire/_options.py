@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     each_step: bool
     columns: Iterable[str] | None
     dense: bool
+    sensitivity: Iterable[str] | None
     method: str
     step: float | None
     rtol: float
@@ -194,6 +195,7 @@ _CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
     "at": _to_rows,
     "stops": to_floats,
     "columns": to_texts,
+    "sensitivity": to_texts,
     "method": to_text,
     "progress": _to_function,
 }

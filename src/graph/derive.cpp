@@ -108,9 +108,14 @@ public:
         Id value;
     };
 
-    Gradients(Graph& graph, std::span<const Id> roots, bool bordered)
+    /// By the variables, whose indices are the columns; or by the symbols that count, by their ids.
+    Gradients(Graph& graph, std::span<const Id> roots, bool bordered,
+              const std::function<bool(Id symbol)>& counts = {})
         : graph_(graph), stored_(graph.size()), range_(graph.size()) {
         const std::vector<Id> order = graph.reachable(roots);
+        if (counts) {
+            mark_varying(order, counts);
+        }
         const SharedSums sums = bordered ? SharedSums(graph, order, roots) : SharedSums();
         mark_meeting_points(order, roots);
         for (const Id id : order) {
@@ -143,7 +148,20 @@ private:
         terms_.push_back({column, graph_.constant(1)});
     }
 
-    bool varies(Id id) const { return graph_.uses(id, bit(Bank::state)); }
+    bool varies(Id id) const {
+        return varying_.empty() ? graph_.uses(id, bit(Bank::state)) : varying_[id];
+    }
+
+    void mark_varying(const std::vector<Id>& order, const std::function<bool(Id)>& counts) {
+        varying_.resize(graph_.size());
+        for (const Id id : order) {
+            const Node node = graph_[id];
+            varying_[id] = node.op == Op::symbol && counts(id);
+            for (int k = 0; k < arity(node.op) && !is_flat(node.op); ++k) {
+                varying_[id] = varying_[id] || varying_[node.operand(k)];
+            }
+        }
+    }
 
     void mark_meeting_points(const std::vector<Id>& order, std::span<const Id> roots) {
         std::vector<bool> used(graph_.size());
@@ -167,7 +185,7 @@ private:
         const Node node = graph_[id];
         pending_.clear();
         if (node.op == Op::symbol) {
-            pending_.push_back({node.index(), graph_.constant(1)});
+            pending_.push_back({varying_.empty() ? node.index() : id, graph_.constant(1)});
         } else if (is_choice(node.op)) {
             merge_branches(as_choice(graph_, id));
         } else {
@@ -235,6 +253,7 @@ private:
     }
 
     Graph& graph_;
+    std::vector<bool> varying_; // Empty if the variables are what counts.
     std::vector<bool> stored_;
     std::vector<Range> range_;
     std::vector<Range> border_;
@@ -320,6 +339,22 @@ Jacobian jacobian(Graph& graph, std::span<const Id> roots) {
 
 Jacobian bordered_jacobian(Graph& graph, std::span<const Id> roots) {
     return assemble_jacobian(graph, roots, true);
+}
+
+Jacobian gradients(Graph& graph, std::span<const Id> roots,
+                   const std::function<bool(Id symbol)>& counts) {
+    const Gradients found(graph, roots, false, counts);
+    Jacobian result;
+    for (const Id root : roots) {
+        for (const auto& [symbol, value] : found[root]) {
+            if (!graph.is_constant(value, 0)) {
+                result.pattern.columns.push_back(symbol);
+                result.entries.push_back(value);
+            }
+        }
+        result.pattern.end_row();
+    }
+    return result;
 }
 
 double forecast_entries(const Graph& graph, std::span<const Id> roots) {

@@ -33,7 +33,12 @@ Jacobian jacobian(Graph& graph, std::span<const Id> roots);
 /// eliminating them gives the plain Jacobian.
 Jacobian bordered_jacobian(Graph& graph, std::span<const Id> roots);
 
-/// A forecast of its entries, in linear time. It counts a variable again for each way to reach it.
+/// The partial derivatives of each root by the symbols that count. A column is a symbol's id.
+Jacobian gradients(Graph& graph, std::span<const Id> roots,
+                   const std::function<bool(Id symbol)>& counts);
+
+/// A forecast of a bordered Jacobian's entries, in linear time. It counts a variable again for
+/// each way to reach it.
 double forecast_entries(const Graph& graph, std::span<const Id> roots);
 
 } // namespace odewire::graph

@@ -15,6 +15,10 @@ public:
     /// False if the factors are unfit for use.
     virtual bool factor(std::span<const double> jacobian, double shift) = 0;
     virtual void solve(const double* right_side, double* x) = 0;
+    /// For interleaved vectors, as in lanes.hpp. False if it can only take one at a time.
+    virtual bool solve_many(const double* /*right_sides*/, double* /*x*/, std::size_t /*width*/) {
+        return false;
+    }
 };
 
 // The plan must outlive what these return.

@@ -4,6 +4,7 @@
 
 #include "linear/dense.hpp"
 #include "linear/elimination.hpp"
+#include "linear/lanes.hpp"
 #include "linear/lu.hpp"
 #include "linear/panels.hpp"
 #include "linear/processor.hpp"
@@ -71,7 +72,53 @@ public:
         });
     }
 
+    bool solve_many(const double* right_sides, double* x, std::size_t width) override {
+        ++uncounted_solves_;
+        work_.resize(std::max(work_.size(), fill_.size() * width));
+        double* work = work_.data();
+        const double* reciprocals = factors_.data();
+        const double* lower = reciprocals + fill_.size();
+        const double* upper = lower + fill_.lower.entries();
+        const Index* order = fill_.order.data();
+        for_each_block(
+            width, [&](std::size_t lane, auto count) __attribute__((always_inline)) {
+                constexpr std::size_t lanes = decltype(count)::value;
+                for (std::size_t i = 0; i < fill_.size(); ++i) {
+                    Lanes<lanes> sum(right_sides + order[i] * width + lane);
+                    sum.add_row(fill_.lower, lower, i, work, lanes);
+                    sum.store(work + i * lanes);
+                }
+                if (dense_.size() > 0) {
+                    solve_dense_block(lanes);
+                }
+                for (std::size_t i = fill_.size(); i-- > 0;) {
+                    Lanes<lanes> sum;
+                    sum.add(i < fill_.sparse_size ? reciprocals[i] : 1, work + i * lanes);
+                    if (i < fill_.sparse_size) {
+                        sum.add_row(fill_.upper, upper, i, work, lanes);
+                    }
+                    sum.store(work + i * lanes);
+                    sum.store(x + order[i] * width + lane);
+                }
+            });
+        return true;
+    }
+
 private:
+    [[gnu::noinline]] void solve_dense_block(std::size_t lanes) {
+        std::vector<double> one(dense_.size() + dense_block);
+        double* block = &work_[fill_.sparse_size * lanes];
+        for (std::size_t d = 0; d < lanes; ++d) {
+            for (std::size_t i = 0; i < dense_.size(); ++i) {
+                one[i] = block[i * lanes + d];
+            }
+            dense_.solve(one.data());
+            for (std::size_t i = 0; i < dense_.size(); ++i) {
+                block[i * lanes + d] = one[i];
+            }
+        }
+    }
+
     Elimination<NumberMath, double> elimination() {
         return {NumberMath{}, plan_.data(), factors_.data(), work_.data()};
     }

@@ -105,9 +105,40 @@ public:
         }
     }
 
+    void solve_many(const double* right_sides, double* x, std::size_t width) {
+        if (!pivoted_ && !is_thinned_ && solve_together(right_sides, x, width)) {
+            return;
+        }
+        const std::size_t size = plan_.data().variables;
+        many_.resize(2 * size);
+        for (std::size_t d = 0; d < width; ++d) {
+            for (std::size_t i = 0; i < size; ++i) {
+                many_[i] = right_sides[i * width + d];
+            }
+            solve(many_.data(), many_.data() + size);
+            for (std::size_t i = 0; i < size; ++i) {
+                x[i * width + d] = many_[size + i];
+            }
+        }
+    }
+
     bool pivoted() const { return pivoted_; }
 
 private:
+    bool solve_together(const double* right_sides, double* x, std::size_t width) {
+        if (padded_x_.empty()) {
+            return planned_->solve_many(right_sides, x, width);
+        }
+        const std::size_t given = plan_.data().variables * width;
+        many_.assign(right_sides, right_sides + given);
+        many_.resize(padded_x_.size() * width);
+        if (!planned_->solve_many(many_.data(), many_.data(), width)) {
+            return false;
+        }
+        std::copy_n(many_.begin(), given, x);
+        return true;
+    }
+
     Plan plan_;
     std::unique_ptr<Lu> planned_;
     std::unique_ptr<Lu> fallback_;
@@ -115,6 +146,7 @@ private:
     Thinned thinned_;
     bool is_thinned_ = false;
     std::vector<double> padded_right_side_, padded_x_; // Empty without a border.
+    std::vector<double> many_;
 };
 
 } // namespace
@@ -166,6 +198,11 @@ bool Solver::solve(const double* right_side, double* x, const Accuracy& accuracy
     const bool converged = state.krylov->solve(right_side, x, accuracy);
     state.wasted_iterations += converged ? 0 : iterations() - before;
     return converged;
+}
+
+void Solver::solve_many(const double* right_sides, double* x, std::size_t width) {
+    Direct& direct = state_->direct.value();
+    width == 1 ? direct.solve(right_sides, x) : direct.solve_many(right_sides, x, width);
 }
 
 bool Solver::stop_iterating() {

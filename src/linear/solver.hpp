@@ -26,6 +26,8 @@ public:
     /// Solves W x = right_side with the last factors. The two must not overlap. Only a plan that
     /// iterates needs the accuracy, and only it can fail.
     bool solve(const double* right_side, double* x, const Accuracy& accuracy = {});
+    /// The same for interleaved vectors, as in lanes.hpp. The factors must be complete.
+    void solve_many(const double* right_sides, double* x, std::size_t width);
     /// Turns to complete factors, which `factor` must then make. False if it has those already, or
     /// if they would be too large.
     bool stop_iterating();

@@ -16,7 +16,7 @@ public:
     Observed(const Instance& instance, const Options& options, const Observer& observer,
              std::shared_ptr<const Columns> columns = nullptr)
         : options_(options), observer_(observer),
-          columns_(columns ? std::move(columns) : instance.compiled->columns(options.columns)),
+          columns_(columns ? std::move(columns) : instance.compiled->columns_for(options)),
           trajectory_(options.dense ? std::make_shared<Trajectory>(instance.compiled, columns_)
                                     : nullptr),
           run_(options, *this) {

@@ -3,8 +3,9 @@
 namespace odewire::run {
 
 Columns::Columns(const solve::Problem& problem, std::vector<std::string> names,
-                 std::vector<graph::Id> values)
-    : problem_(problem), names_(std::move(names)), values_(std::move(values)) {
+                 std::vector<graph::Id> values, std::vector<std::size_t> varied)
+    : problem_(problem), names_(std::move(names)), values_(std::move(values)),
+      varied_(std::move(varied)) {
     for (const graph::Id value : values_) {
         const graph::Node node = problem.workshop().graph[value];
         if (node.op != graph::Op::symbol || node.bank() != graph::Bank::state) {

@@ -8,6 +8,7 @@
 #include "odewire/error.hpp"
 #include "structure/reduce.hpp"
 #include "text/elements.hpp"
+#include "run/slopes.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::run {
@@ -217,6 +218,27 @@ std::shared_ptr<const Columns> Compiled::columns(const std::vector<std::string>&
         last_wanted_ = wanted;
     }
     return last_columns_;
+}
+
+std::shared_ptr<const Columns> Compiled::columns_for(const Options& options) const {
+    std::shared_ptr<const Columns> plain = columns(options.columns);
+    if (options.sensitivity.empty()) {
+        return plain;
+    }
+    slopes();
+    std::vector<std::string> header = plain->names();
+    for (const std::string& name : options.sensitivity) {
+        for (const std::string& column : std::span(plain->names()).subspan(1)) {
+            header.push_back("d" + column + "/d" + name);
+        }
+    }
+    const std::lock_guard guard(problem_.workshop().lock);
+    return std::make_shared<const Columns>(problem_, std::move(header), plain->values(),
+                                           slots_to_vary(*this, options.sensitivity));
+}
+
+const Slopes& Compiled::slopes() const {
+    return *slopes_.get(problem_.workshop(), [&] { return std::make_shared<const Slopes>(*this); });
 }
 
 std::shared_ptr<const Columns>

@@ -11,6 +11,8 @@
 
 namespace odewire::run {
 
+class Slopes;
+
 /// Immutable to its users, so threads may share it.
 class Compiled {
 public:
@@ -44,8 +46,13 @@ public:
 
     /// The default columns if there are no names. Throws ModelError for an unknown name.
     std::shared_ptr<const Columns> columns(const std::vector<std::string>& names) const;
+    /// Those that the options ask for, with their sensitivities.
+    std::shared_ptr<const Columns> columns_for(const Options& options) const;
     /// Every variable, then these inputs. No name would do: an output may hide it, as in SBML.
     std::shared_ptr<const Columns> state_columns(std::span<const std::uint32_t> inputs) const;
+
+    /// Throws ModelError for a system that has no sensitivities.
+    const Slopes& slopes() const;
 
 private:
     struct Names {
@@ -68,6 +75,7 @@ private:
     solve::Lazy<std::shared_ptr<const Columns>> default_columns_;
     mutable std::shared_ptr<const Columns> last_columns_;
     mutable std::vector<std::string> last_wanted_;
+    solve::Lazy<std::shared_ptr<const Slopes>> slopes_;
 };
 
 } // namespace odewire::run

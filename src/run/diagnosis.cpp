@@ -252,6 +252,9 @@ std::string reason(const model::System& system, const solve::Integrator& integra
         return written(system, integrator.problem().lowered().switches[failure.index]) +
                " chatters, and a slide along its threshold cannot be combined with algebraic "
                "variables; smooth the switch, as with tanh, or give it hysteresis with events";
+    case Failure::no_derivative:
+        return "the sensitivities have no finite value from here on, so the solution has no "
+               "derivative by one of the names; a run without them may go on";
     case Failure::negative_delay:
         return negative_delay(system, failure.index, integrator.workspace());
     case Failure::stuck_delay:

@@ -106,7 +106,7 @@ Instance instance_of(std::shared_ptr<const Compiled> compiled, std::span<const d
                      bool needs_state) {
     std::vector<double> values = compiled->complete(given);
     check_start(*compiled, given, values, needs_state);
-    Instance instance{std::move(compiled), {}, {}, 0, {}};
+    Instance instance{std::move(compiled), {}, {}, 0, {}, {given.begin(), given.end()}};
     const Compiled& layout = *instance.compiled;
     instance.from = values[layout.from_slot()];
     if (!std::isnan(values[layout.to_slot()])) {

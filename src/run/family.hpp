@@ -22,6 +22,7 @@ struct Instance {
     std::vector<double> state;
     double from = 0;
     std::optional<double> to;
+    std::vector<double> given{}; ///< As `Compiled::complete` took it.
 
     const model::System& system() const;
 };

@@ -8,7 +8,9 @@
 #include "run/autopsy.hpp"
 #include "run/diagnosis.hpp"
 #include "run/settings.hpp"
+#include "run/slopes.hpp"
 #include "solve/safeguards/singular_start.hpp"
+#include "solve/tangents/tangents.hpp"
 
 namespace odewire::run {
 namespace {
@@ -22,6 +24,17 @@ void throw_if_any(const std::string& fault, double t) {
     }
 }
 
+std::shared_ptr<solve::Tangents> tangents_by(std::span<const std::size_t> slots,
+                                             const Instance& instance) {
+    std::vector<solve::Seed> seeds;
+    for (const std::size_t slot : slots) {
+        seeds.push_back({slot, seeds.size()});
+    }
+    const Slopes& slopes = instance.compiled->slopes();
+    seeds = slopes.at_start(instance, std::move(seeds));
+    return std::make_shared<solve::Tangents>(slopes.derivatives(seeds), seeds, slots.size());
+}
+
 } // namespace
 
 std::string instance_name(const model::Event& event) {
@@ -29,13 +42,19 @@ std::string instance_name(const model::Event& event) {
     return event.instance.substr(event.instance.starts_with("in ") ? 3 : 0);
 }
 
-void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns) {
+void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns,
+                solve::Saltation* follower) {
     integrator_.reset();
     times_.emplace(options_, instance);
     solve::Settings settings = solver_settings(options_, instance);
     times_->request(settings);
     settings.reports_segments = sink_.wants_segments();
     settings.keeps_past = options_.dense;
+    if (options_.dense && !columns->varied().empty()) {
+        throw ModelError("sensitivities have no dense solution; ask for rows at the times wanted");
+    }
+    tangents_ = columns->varied().empty() ? nullptr : tangents_by(columns->varied(), instance);
+    settings.follower = follower_ = tangents_ ? tangents_.get() : follower;
 
     if (columns_ != columns) {
         columns_ = columns;
@@ -70,6 +89,35 @@ std::span<const double> Run::columns_at(double t, const double* y) {
 }
 
 std::string Run::fill_row(double t, const double* y) {
+    std::fill(row_.begin() + 1 + std::ssize(columns_->values()), row_.end(), 0);
+    std::string fault = fill_values(t, y);
+    if (follower_ != nullptr) {
+        follower_->observe(columns_->values(), t, y);
+    }
+    if (tangents_) {
+        fill_derivatives(t);
+    }
+    return fault;
+}
+
+void Run::fill_derivatives(double t) {
+    const std::size_t count = columns_->values().size();
+    for (std::size_t k = 0; k < count; ++k) {
+        std::size_t place = 1 + k;
+        for (const double slope : tangents_->observed(k)) {
+            place += count;
+            row_[place] = slope + 0.0; // Never -0.
+            if (!std::isfinite(slope) && std::isfinite(row_[1 + k]) && !tangents_->is_lost()) {
+                warn("no derivative",
+                     fmt::format("at {} = {:.12g}, {} has no finite value",
+                                 compiled_->system().time_name, t, columns_->names()[place]));
+            }
+        }
+    }
+}
+
+/// It may point `y` at a state within the tolerance at which the columns have values.
+std::string Run::fill_values(double t, const double*& y) {
     const model::System& system = compiled_->system();
     solve::Workspace& w = integrator_->workspace();
     const auto first_undefined = [&](const double* state) {
@@ -82,16 +130,17 @@ std::string Run::fill_row(double t, const double* y) {
         return {};
     }
     // An amount that is zero to within its tolerance may have dipped below it, under a root.
-    std::vector<double> lifted(y, y + w.size);
+    lifted_.resize(w.size);
     for (std::size_t i = 0; i < w.size; ++i) {
-        lifted[i] = y[i] < 0 && y[i] > -100 * w.now.atol[i] ? 0 : y[i];
+        lifted_[i] = y[i] < 0 && y[i] > -100 * w.now.atol[i] ? 0 : y[i];
     }
-    const std::size_t column = first_undefined(lifted.data());
+    y = lifted_.data();
+    const std::size_t column = first_undefined(y);
     if (column == row_.size() || system.allows_nan || (t == w.time() && fill_in_limits())) {
         return {};
     }
     const std::string cause = undefined_operation(system, columns_->values()[column - 1],
-                                                  {&t, lifted.data(), w.inputs.data()});
+                                                  {&t, lifted_.data(), w.inputs.data()});
     return fmt::format("cannot go on at {} = {:.12g}: the column {} is undefined{}{}; guard it "
                        "with 'if', or leave it out of the columns",
                        system.time_name, t, columns_->names()[column], cause.empty() ? "" : ": ",

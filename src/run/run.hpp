@@ -9,6 +9,11 @@
 #include "run/compiled.hpp"
 #include "run/rows.hpp"
 
+namespace odewire::solve {
+class Saltation;
+class Tangents;
+} // namespace odewire::solve
+
 namespace odewire::run {
 
 /// A run that keeps what it finds may hold this many numbers.
@@ -48,7 +53,9 @@ public:
     Run(const Options& options, Sink& sink) : options_(options), sink_(sink) {}
 
     /// Prepares another run, under the options as they now are. Throws ModelError for a bad one.
-    void reset(Instance instance, const std::shared_ptr<const Columns>& columns);
+    /// A follower observes each row. Columns that have derivatives bring their own.
+    void reset(Instance instance, const std::shared_ptr<const Columns>& columns,
+               solve::Saltation* follower = nullptr);
 
     /// All of `start` and the attempts.
     void integrate() {
@@ -95,9 +102,11 @@ private:
 
     // These return the message for a column that is undefined, or nothing.
     std::string fill_row(double t, const double* y);
+    std::string fill_values(double t, const double*& y);
     std::string write_row(double t, const double* y);
     std::string write_last_row();
     bool fill_in_limits();
+    void fill_derivatives(double t);
 
     /// Every warning that arises during a run passes here.
     void warn(std::string_view topic, const std::string& text);
@@ -116,9 +125,12 @@ private:
     std::shared_ptr<const Compiled> compiled_;
     std::shared_ptr<const Columns> columns_;
     std::optional<RowTimes> times_;
+    std::shared_ptr<solve::Tangents> tangents_;
+    solve::Saltation* follower_ = nullptr;
     std::optional<solve::Integrator> integrator_;
     std::vector<double> row_;
     std::vector<double> before_event_; // The columns after time.
+    std::vector<double> lifted_;
     double last_row_time_ = solve::never;
     std::size_t numbers_since_poll_ = 0;
     std::vector<std::string> topics_warned_of_;

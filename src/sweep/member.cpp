@@ -35,7 +35,7 @@ void Member::start(std::size_t number, Record& record, Stats& stats) {
 void Member::set_up() {
     run::Instance instance = plan_.family->instantiate(options_);
     if (instance.compiled != owner_of_columns_) {
-        auto columns = instance.compiled->columns(options_.columns);
+        auto columns = instance.compiled->columns_for(options_);
         if (columns->names() != plan_.run_names) {
             throw ModelError(
                 "these values give the model other columns; choose some that all runs have");

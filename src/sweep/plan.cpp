@@ -118,7 +118,7 @@ void Sweep::Plan::probe(const std::shared_ptr<const run::Family>& given_family,
                                 fmt::format(" is {}, but the run ends at {}; give an earlier time",
                                             after, settings.to)});
     }
-    run_names = instance.compiled->columns(run.columns)->names();
+    run_names = instance.compiled->columns_for(run)->names();
 
     run::RowTimes row_times(run, instance);
     std::size_t rows = row_times.each_step() ? usual_steps : 0;

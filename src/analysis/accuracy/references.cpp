@@ -93,6 +93,7 @@ Options tightened(Options options, Method method) {
 
 Reference solved_at_rows(const SampledRun& run, const Options& solver) {
     Options options{.columns = solver.columns,
+                    .sensitivity = solver.sensitivity,
                     .method = solver.method,
                     .step = solver.step,
                     .rtol = solver.rtol,

@@ -29,6 +29,7 @@ struct Failure : std::exception {
         no_restart,      ///< Event number `index` leaves values that the constraints rule out.
         impulse,         ///< An invariant has jumped.
         algebraic_slide, ///< Switch number `index` would slide through algebraic variables.
+        no_derivative,   ///< The derivatives that follow the run have no finite value.
         interrupted,
     };
 

@@ -16,6 +16,7 @@ void IterationMatrix::reset() {
 void IterationMatrix::linearise(double t, const double* y) {
     const Linearisation& linear = w_.dynamics().linearisation();
     ++w_.stats.jacobians;
+    time_ = t;
     jacobian_.resize(linear.pattern.entries());
     w_.evaluate(linear.jacobian, t, y, jacobian_.data());
     zero_non_finite(jacobian_);

@@ -31,11 +31,16 @@ public:
     /// An iterative solve may be off by `share` of each variable's tolerance. If it cannot get so
     /// close, or the matrix is singular, x is NaN, which makes every method refuse the step.
     void solve(const double* right_side, double* x, double share);
+    /// The factors, if they are of J at this time and with this shift. Otherwise null.
+    linear::Solver* factors_for(double t, double shift) {
+        return regular_ && time_ == t && shift_ == shift ? &*solver_ : nullptr;
+    }
 
 private:
     Workspace& w_;
     std::vector<double> jacobian_;
     std::optional<linear::Solver> solver_;
+    double time_ = 0;
     double shift_ = 0;
     bool regular_ = false;
     bool insists_ = false;

@@ -77,13 +77,13 @@ Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide, const Blocks
     if (margins.edge != graph::none) {
         roots.insert(roots.end(), {margins.edge, margins.leap, margins.switches});
     }
-    const std::vector<Id> hoisted = outermost(graph, roots, [&](Id id) {
+    hoisted_ = outermost(graph, roots, [&](Id id) {
         const graph::Op op = graph[id].op;
         return !graph.uses(id, ~bit(Bank::input)) && arity(op) > 0 && op != graph::Op::pair;
     });
-    input_slots_ = lowered.input_slots + hoisted.size();
-    prepare_.emplace(workshop, hoisted, Routine::usual_patience, Bank::input, lowered.input_slots);
-    roots = with_symbols(graph, roots, hoisted, Bank::input, lowered.input_slots, 1);
+    input_slots_ = lowered.input_slots + hoisted_.size();
+    prepare_.emplace(workshop, hoisted_, Routine::usual_patience, Bank::input, lowered.input_slots);
+    roots = with_symbols(graph, roots, hoisted_, Bank::input, lowered.input_slots, 1);
     roots.resize(variables + margins.all().size(), graph::none);
     dynamics_.emplace(
         workshop, std::vector(roots.begin(), roots.begin() + std::ssize(lowered.rates)),

@@ -66,11 +66,7 @@ Problem::Problem(Equations equations)
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {
     written_.insert(written_.end(), equations.rates.begin(), equations.rates.end());
     compile_events();
-    std::vector<Id> times;
-    for (const Gate& gate : lowered_.gates) {
-        times.push_back(gate.time);
-    }
-    gate_times_.emplace(workshop_, times);
+    gate_times_.emplace(workshop_, times_of(lowered_.gates));
     if (!equations.pasts.lookbacks.empty()) {
         recollection_ = std::make_unique<const Recollection>(workshop_, lowered_.lags,
                                                              equations.pasts, written_, events_);
@@ -116,6 +112,7 @@ void Problem::compile_events() {
         rest = rest.subspan(scales.size());
     }
     schedules_.emplace(workshop_, schedules);
+    schedule_ids_ = std::move(schedules);
 }
 
 const Blocks& Problem::blocks() const {

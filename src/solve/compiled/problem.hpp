@@ -65,6 +65,7 @@ public:
     Mode(Workshop& workshop, const Lowered& lowered, Slide slide, const Blocks* blocks = nullptr);
 
     const std::vector<std::uint32_t>& sliding() const { return sliding_; }
+    const Slide& slide() const { return slide_; }
     /// Those of them that have a share of their own.
     const std::vector<std::uint32_t>& leaders() const { return leaders_; }
     /// Variables whose sign slides, such as the speed of a block that friction holds.
@@ -73,9 +74,12 @@ public:
     std::size_t input_slots() const { return input_slots_; }
     /// Fills the slots for what depends on inputs and levels alone. Due after any of them changes.
     const Routine& prepare() const { return *prepare_; }
+    /// What those slots hold. They come after `Lowered::input_slots`.
+    const std::vector<Id>& hoisted() const { return hoisted_; }
 
     /// Each switch's guard, then each leader's share of its upper side.
     const Routine& guards() const { return *guards_; }
+    const std::vector<Id>& guard_ids() const { return guard_ids_; }
     const GuardForms& guard_forms() const;
 
     /// The user's expressions as a run reports them: averaged over the sides of what slides.
@@ -99,6 +103,7 @@ private:
     std::vector<Id> shares_;
     std::vector<Id> held_at_zero_;
     std::vector<Id> guard_ids_;
+    std::vector<Id> hoisted_;
     std::size_t input_slots_;
     std::optional<Routine> prepare_;
     std::optional<Routine> guards_;
@@ -170,6 +175,7 @@ public:
     const Routine& conditions() const { return conditions_; }
     /// For each other event in turn: a timer's time, or the period, first, last and listed times.
     const Routine& schedules() const { return *schedules_; }
+    const std::vector<Id>& schedule_ids() const { return schedule_ids_; }
     /// What each assignment of an event sets.
     const std::vector<graph::Node>& targets(std::size_t event) const { return targets_[event]; }
 
@@ -193,6 +199,7 @@ private:
     Watched cones_;
     Watched forcing_;
     Routine conditions_;
+    std::vector<Id> schedule_ids_;
     std::optional<Routine> schedules_;
     std::optional<Routine> gate_times_;
     std::vector<std::unique_ptr<EventRoutines>> routines_;

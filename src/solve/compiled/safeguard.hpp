@@ -9,6 +9,7 @@
 #include "solve/base/grid.hpp"
 #include "solve/base/listener.hpp"
 #include "solve/base/timeline.hpp"
+#include "solve/compiled/follower.hpp"
 #include "solve/compiled/problem.hpp"
 #include "solve/compiled/workspace.hpp"
 
@@ -20,6 +21,7 @@ struct Scene {
     Workspace& w;
     Timeline& timeline;
     Listener& listener;
+    Follower* follower = nullptr;
 };
 
 /// What may pass unseen, from the next attempt on.

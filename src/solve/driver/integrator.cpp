@@ -12,9 +12,11 @@ MethodChoice::Needs needs_of(const Problem& problem, const Settings& settings) {
     const bool limited = !lowered.forcing.empty() || !lowered.gates.empty() ||
                          !problem.events().empty() || !settings.limits.stops.empty() ||
                          !std::isinf(settings.limits.largest);
+    const bool followed = settings.follower != nullptr;
     return {.adaptive = settings.step == 0,
-            .dense = watched || settings.samples_inside || settings.reports_segments,
-            .smooth = !watched && !limited};
+            .dense = watched || followed || settings.samples_inside || settings.reports_segments,
+            .smooth = !watched && !followed && !limited,
+            .followed = followed};
 }
 
 } // namespace
@@ -49,12 +51,16 @@ void Integrator::run() {
 
 void Integrator::start() {
     enter_mode(problem_.plain(), w_);
-    safeguards_.emplace(Scene{problem_, w_, timeline_, listener_},
-                        Safeguards::Needs{!grid_, settings_.atol.empty(), settings_.limits.count,
-                                          settings_.keeps_past});
+    const Scene scene{problem_, w_, timeline_, listener_, settings_.follower};
+    if (settings_.follower != nullptr) {
+        settings_.follower->start(scene, !grid_);
+    }
+    safeguards_.emplace(scene, Safeguards::Needs{!grid_, settings_.atol.empty(),
+                                                 settings_.limits.count, settings_.keeps_past});
     jumps_ = safeguards_->jumps();
     delays_ = safeguards_->delays();
-    may_cruise_ = !grid_ && delays_ == nullptr && !settings_.reports_steps &&
+    keeps_steps_ = delays_ != nullptr || settings_.follower != nullptr;
+    may_cruise_ = !grid_ && !keeps_steps_ && !settings_.reports_steps &&
                   settings_.limits.smallest == 0 && std::isinf(settings_.limits.largest);
     if (jumps_ == nullptr && !w_.dynamics().algebraic().empty()) {
         w_.consistency().solve(w_.time(), w_.now.y);
@@ -65,6 +71,9 @@ void Integrator::start() {
 
 void Integrator::begin_attempt() {
     double size = std::min(timeline_.proposal, settings_.limits.largest);
+    if (settings_.follower != nullptr) {
+        size = std::min(size, std::max(settings_.follower->largest_step(), shortest_step()));
+    }
     if (consults_ || !is_allowed(size)) {
         size = consult_safeguards(size);
     }
@@ -77,7 +86,7 @@ void Integrator::begin_attempt() {
         step_end_ = timeline_.origin + (timeline_.elapsed + w_.step());
     }
     interpolated_ =
-        settings_.reports_segments || delays_ != nullptr || is_before(next_sample_, step_end_);
+        settings_.reports_segments || keeps_steps_ || is_before(next_sample_, step_end_);
     if (may_cruise_) {
         allow_cruising();
     }
@@ -223,6 +232,11 @@ void Integrator::accept(double factor) {
 
 void Integrator::report_inside() {
     const Segment& segment = step_.segment();
+    if (settings_.follower != nullptr) {
+        settings_.follower->follow(
+            {segment, step_.is_cut(), methods_.method(),
+             settings_.reports_segments || is_before(next_sample_, step_end_)});
+    }
     if (settings_.reports_segments) {
         listener_.segment(segment);
     }

@@ -20,6 +20,7 @@ struct Settings {
     bool reports_steps = false;
     bool reports_segments = false;
     bool keeps_past = false; ///< All of the history, for columns that are read after the run.
+    Follower* follower = nullptr;
 };
 
 /// A run is `start`, and then `begin_attempt`, `attempt` and `finish_attempt` until it is finished.
@@ -60,6 +61,8 @@ public:
     const Mode& mode() const { return jumps_ != nullptr ? jumps_->mode() : problem_.plain(); }
     /// Null if the model never looks back.
     const Delays* delays() const { return delays_; }
+    /// NaN if no event or gate is still to come at a time that is known.
+    double next_event_time() const { return jumps_ != nullptr ? jumps_->next_event_time() : never; }
     double direction() const { return timeline_.direction; }
 
 private:
@@ -108,6 +111,7 @@ private:
     bool consults_ = true; // Whether the safeguards must hear of the present attempt, and the next.
     double step_end_ = 0;  // Of the present attempt.
     double next_sample_;
+    bool keeps_steps_ = false; // Something reads the interpolant of every one.
     bool may_cruise_ = false;
     // What may be cruised, from the present attempt on.
     std::size_t steps_allowed_ = 0;

@@ -14,6 +14,10 @@ void Integrator::stop_here(bool discontinuous) {
     if (discontinuous) {
         std::copy_n(w_.now.y, w_.size, w_.next.y);
     }
+    Follower* follower = discontinuous ? settings_.follower : nullptr;
+    if (follower != nullptr) {
+        follower->arrive(mode());
+    }
     if (jumps) {
         jumps_->arrive();
     }
@@ -29,6 +33,9 @@ void Integrator::stop_here(bool discontinuous) {
         for (const auto& safeguard : *safeguards_) {
             safeguard->finish();
         }
+    }
+    if (!finished_ && follower != nullptr) {
+        follower->depart(mode());
     }
     if (!finished_) {
         const double stretch = std::abs(w_.time() - std::exchange(timeline_.origin, w_.time()));

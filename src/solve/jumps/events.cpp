@@ -6,10 +6,11 @@
 
 namespace odewire::solve {
 
-Events::Events(const Problem& problem, Workspace& workspace, Switches& switches, double to)
-    : problem_(problem), w_(workspace), switches_(switches), from_(workspace.time()), to_(to),
-      direction_(to < workspace.time() ? -1 : 1), conditions_(read(problem.conditions())),
-      paces_(problem.events().size()) {
+Events::Events(const Problem& problem, Workspace& workspace, Switches& switches, double to,
+               Follower* follower)
+    : problem_(problem), w_(workspace), switches_(switches), follower_(follower),
+      from_(workspace.time()), to_(to), direction_(to < workspace.time() ? -1 : 1),
+      conditions_(read(problem.conditions())), paces_(problem.events().size()) {
     for (std::size_t k = 0; k < conditions_.size(); ++k) {
         if (problem.events()[problem.watched_events()[k]].fires_at_start) {
             conditions_[k] = 0;
@@ -130,7 +131,7 @@ double Events::next_time() const {
     return direction_ * soonest;
 }
 
-void Events::fire(std::size_t event) {
+void Events::fire(std::size_t event, bool after_event) {
     const EventRoutines& routines = problem_.routines(event);
     const graph::Event& described = problem_.events()[event];
     const double delay = described.delay == graph::none ? 0 : read(routines.delay_and_priority)[0];
@@ -147,19 +148,27 @@ void Events::fire(std::size_t event) {
     if (described.values_at_trigger) {
         pending_.back().values = read(routines.values);
     }
+    if (follower_ != nullptr) {
+        pending_.back().ticket = follower_->fire(event, after_event);
+    }
 }
 
-void Events::check_conditions() {
+void Events::check_conditions(bool after_event) {
     const std::vector<std::size_t>& watched = problem_.watched_events();
     std::vector<double> now = read(problem_.conditions());
     std::erase_if(pending_, [&](const Firing& firing) {
-        return !problem_.events()[firing.event].persistent &&
-               now[std::lower_bound(watched.begin(), watched.end(), firing.event) -
-                   watched.begin()] == 0;
+        const bool lapses =
+            !problem_.events()[firing.event].persistent &&
+            now[std::lower_bound(watched.begin(), watched.end(), firing.event) - watched.begin()] ==
+                0;
+        if (lapses && follower_ != nullptr) {
+            follower_->cancel(firing.ticket);
+        }
+        return lapses;
     });
     for (std::size_t k = 0; k < now.size(); ++k) {
         if (now[k] != 0 && conditions_[k] == 0) {
-            fire(watched[k]);
+            fire(watched[k], after_event);
         }
     }
     conditions_ = std::move(now);
@@ -217,6 +226,9 @@ void Events::execute(Firing firing) {
     std::vector<double> values =
         firing.values.empty() ? read(routines.values) : std::move(firing.values);
     const std::vector<double> scales = read(routines.scales);
+    if (follower_ != nullptr) {
+        follower_->execute(firing.event, firing.ticket, values, scales);
+    }
     for (std::size_t k = 0; k < values.size(); ++k) {
         values[k] *= scales[k];
         if (!std::isfinite(values[k]) && !problem_.allows_nan()) {
@@ -238,11 +250,11 @@ bool Events::run_due(Listener& listener) {
         schedules_.pop_back();
         schedule.times.pop_back();
         refill(schedule);
-        fire(schedule.event);
+        fire(schedule.event, false);
         enqueue(std::move(schedule));
     }
     const bool any_timed = pending_.size() > delayed;
-    check_conditions();
+    check_conditions(false);
     if (any_timed) {
         std::stable_sort(pending_.begin(), pending_.end(),
                          [](const Firing& a, const Firing& b) { return a.event < b.event; });
@@ -259,7 +271,7 @@ bool Events::run_due(Listener& listener) {
         listener.event(last_event_, w_.time(), w_.now.y);
         assigned = assigned || !problem_.targets(last_event_).empty();
         switches_.update();
-        check_conditions();
+        check_conditions(true);
     }
     return assigned;
 }

@@ -5,6 +5,7 @@
 
 #include "solve/base/grid.hpp"
 #include "solve/base/listener.hpp"
+#include "solve/compiled/follower.hpp"
 #include "solve/jumps/switches.hpp"
 
 namespace odewire::solve {
@@ -15,7 +16,8 @@ constexpr std::size_t most_events_at_once = 100'000;
 class Events {
 public:
     /// At the start of a run, with the switches up to date.
-    Events(const Problem& problem, Workspace& workspace, Switches& switches, double to);
+    Events(const Problem& problem, Workspace& workspace, Switches& switches, double to,
+           Follower* follower);
 
     /// When the next timed or delayed event is due; NaN if none is.
     double next_time() const;
@@ -39,6 +41,7 @@ private:
         std::size_t event = 0;
         double time = 0;
         std::vector<double> values{}; ///< If they were read when it fired.
+        Follower::Ticket ticket = 0;
     };
 
     /// An event's last firing, and for how many in a row the gap has been shrinking.
@@ -61,8 +64,8 @@ private:
     void plan_grid(Schedule& schedule, double period, double first, double last) const;
     void refill(Schedule& schedule) const;
     std::vector<double> read(const Routine& routine);
-    void fire(std::size_t event);
-    void check_conditions();
+    void fire(std::size_t event, bool after_event);
+    void check_conditions(bool after_event);
     std::vector<Firing>::iterator next_due();
     void count(std::size_t event, Listener& listener);
     void execute(Firing firing);
@@ -70,6 +73,7 @@ private:
     const Problem& problem_;
     Workspace& w_;
     Switches& switches_;
+    Follower* follower_;
     double from_;
     double to_;
     double direction_;

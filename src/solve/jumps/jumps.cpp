@@ -22,11 +22,11 @@ constexpr double share_if_ill_timed = 0.3;
 } // namespace
 
 Jumps::Jumps(const Scene& scene, bool adaptive)
-    : Safeguard(scene), adaptive_(adaptive), gates_(scene),
+    : Safeguard(scene), follower_(scene.follower), adaptive_(adaptive), gates_(scene),
       switches_(problem_, w_, timeline_.direction), search_(w_), last_stop_(timeline_.from),
       chatter_(problem_.lowered().switches.size()) {
     switches_.update();
-    events_.emplace(problem_, w_, switches_, timeline_.to);
+    events_.emplace(problem_, w_, switches_, timeline_.to, follower_);
 }
 
 Allowance Jumps::allowance() const {
@@ -257,6 +257,9 @@ void Jumps::arrive() {
     last_stop_ = w_.time();
     gates_.turn_due();
     switches_.update();
+    if (follower_ != nullptr) {
+        follower_->cross();
+    }
     disturbed_ = events_->run_due(listener_);
     if (switches_.pass_thresholds()) {
         switches_.update();

@@ -54,6 +54,7 @@ private:
     void watch_for_pile_up(std::size_t crossed);
     void watch_for_chatter(Id crossed);
 
+    Follower* follower_;
     bool adaptive_;
     Gates gates_;
     Switches switches_;

@@ -86,6 +86,15 @@ template <class Item> std::vector<Id> guards_of(const std::vector<Item>& items) 
     return guards;
 }
 
+inline std::vector<Id> times_of(const std::vector<Gate>& gates) {
+    std::vector<Id> times;
+    times.reserve(gates.size());
+    for (const Gate& gate : gates) {
+        times.push_back(gate.time);
+    }
+    return times;
+}
+
 struct Lowered {
     std::vector<Id> held_rates;
     std::vector<Id> rates; ///< Those, or the free ones where a held branch has no value.

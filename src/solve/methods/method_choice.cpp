@@ -80,7 +80,7 @@ MethodChoice::MethodChoice(Workspace& workspace, Method method, Needs needs)
 
 void MethodChoice::engage(Contender& contender) {
     if (contender.method == Method::automatic) {
-        contender.method = stiff_method(w_);
+        contender.method = needs_.followed ? Method::rodas5p : stiff_method(w_);
     }
     if (!contender.stepper && contender.method == Method::bdf) {
         contender.stepper = make_bdf(w_);

@@ -16,13 +16,15 @@ class MethodChoice {
 public:
     struct Needs {
         bool adaptive;
-        bool dense;  ///< Some steps may be interpolated.
-        bool smooth; ///< Accuracy alone limits the steps, so long ones can be taken.
+        bool dense;            ///< Some steps may be interpolated.
+        bool smooth;           ///< Accuracy alone limits the steps, so long ones can be taken.
+        bool followed = false; ///< Derivatives take each step too, so steps should be few.
     };
 
     MethodChoice(Workspace& workspace, Method method, Needs needs);
 
     Stepper& stepper() const { return *current_->stepper; }
+    Method method() const { return current_->method; }
     /// The stepper if it is a tableau's, and otherwise null.
     OneStep* one_step() const { return current_->one_step; }
 

@@ -1,0 +1,128 @@
+#include "solve/tangents/tangents.hpp"
+
+#include "linear/lanes.hpp"
+
+namespace odewire::solve {
+
+Tangents::Tangents(const Derivatives& derivatives, std::vector<Seed> seeds, std::size_t directions)
+    : Saltation(derivatives, std::move(seeds)), directions_(directions),
+      width_(linear::width_for(directions)), registers_(register_count() * width_) {
+    for (const Seed& seed : seeds_) {
+        registers_[seed.slot * width_ + seed.direction] += seed.weight;
+    }
+}
+
+void Tangents::start(const Scene& scene, bool adaptive) {
+    Saltation::start(scene, adaptive);
+    constexpr double first_share = 1e-4; // A state at rest would take the span in one step.
+    first_step_ = adaptive ? first_share * scene.timeline.span() : never;
+    stepper_.emplace(width_, w_->rtol(), adaptive, [this, &listener = scene.listener] {
+        if (!listener.should_go_on(w_->time())) {
+            throw Failure(Failure::interrupted);
+        }
+    });
+}
+
+/// Keeping the run to their pace lets the tangents share its steps. Steps that time can hardly tell
+/// apart they take alone.
+double Tangents::largest_step() const {
+    constexpr double least_roundings = 1e6;
+    const bool is_first = std::isinf(stepper_->proposal()) && !std::isnan(first_step_);
+    return std::max(is_first ? first_step_ : stepper_->proposal(),
+                    least_roundings * resolution(w_->time()));
+}
+
+/// A direction that moves the largest variable by some share may be taken to move each by as much,
+/// and need be no more accurate than the variable then is. One that stays at zero has no size, so a
+/// small share of the largest stands in.
+void Tangents::weigh_variables() {
+    constexpr double share_if_absent = 1e-6;
+    const Workspace& w = *w_;
+    std::vector<double>& slack = stepper_->slack;
+    double largest = 0;
+    for (std::size_t i = 0; i < w.size; ++i) {
+        const double size = std::max(std::abs(w.now.y[i]), std::abs(w.next.y[i]));
+        slack[i] = size == 0 ? 0 : w.now.atol[i] + w.rtol() * size;
+        largest = std::max(largest, slack[i]);
+    }
+    const double scale = largest > 0 ? 1 / largest : 0;
+    for (std::size_t i = 0; i < w.size; ++i) {
+        stepper_->reach[i] = slack[i] == 0 ? share_if_absent : 1;
+        slack[i] = w.rtol() * (slack[i] == 0 ? share_if_absent : slack[i] * scale);
+    }
+}
+
+void Tangents::follow(const Stride& stride) {
+    const Segment& segment = stride.segment;
+    const double length = length_of(stride);
+    weigh_variables();
+    step_end_ = segment.to;
+    has_pieces_ = stride.interpolated && length != 0;
+    lost_ = true;
+    const double shift = 1 / segment.step * (1 / tableau_of(Method::rodas5p).gamma);
+    stepper_->advance(
+        {segment, w_->inputs.data(), stride.method, 0, length, has_pieces_,
+         stride.method == Method::rodas5p ? w_->matrix.factors_for(w_->time(), shift) : nullptr});
+    lost_ = false;
+}
+
+void Tangents::arrive(const Mode& mode) {
+    if (!std::isnan(step_end_)) {
+        std::copy_n(stepper_->values(), w_->size * width_, variables());
+    }
+    Saltation::arrive(mode);
+}
+
+void Tangents::catch_up() {
+    registers_.resize(register_count() * width_);
+    map_.apply(registers_.data(), width_);
+    map_.clear();
+}
+
+void Tangents::depart(const Mode& mode) {
+    Saltation::depart(mode);
+    catch_up();
+    const LinearEquations& equations = variation().tangent();
+    stepper_->set_equations(equations);
+    std::copy_n(variables(), w_->size * width_, stepper_->values());
+    step_end_ = w_->time();
+    has_pieces_ = false;
+
+    stepper_->feeds.clear();
+    auto coefficient = static_cast<std::uint32_t>(equations.pattern.entries());
+    for (std::size_t i = 0; i < w_->size; ++i) {
+        for (const std::uint32_t source : variation().feeds().row(i)) {
+            for (std::size_t d = 0; d < directions_; ++d) {
+                if (const double weight = registers_[sources()[source] * width_ + d]; weight != 0) {
+                    stepper_->feeds.push_back(
+                        {coefficient, static_cast<std::uint32_t>(i * width_ + d), weight});
+                }
+            }
+            ++coefficient;
+        }
+    }
+}
+
+void Tangents::observe(const std::vector<Id>& columns, double t, const double* y) {
+    observed_.assign(columns.size() * width_, never);
+    if (lost_ || w_ == nullptr) {
+        return;
+    }
+    if (is_at_stop()) {
+        catch_up();
+    } else if (has_pieces_ && t != step_end_) {
+        stepper_->interpolate_at(t, variables());
+    } else if (!std::isnan(step_end_)) {
+        std::copy_n(stepper_->values(), w_->size * width_, variables());
+    }
+    evaluate_columns(columns, t, y);
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+        sum_links(links_of_column(k), registers_.data(), width_, &observed_[k * width_]);
+    }
+}
+
+std::span<const double> Tangents::of_variable(std::size_t i) {
+    return {stepper_->values() + i * width_, directions_};
+}
+
+} // namespace odewire::solve
