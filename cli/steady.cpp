@@ -18,7 +18,7 @@ Command steady_command() {
         {{"--columns", "A,B,...", "The outputs to report (default: a run's)", Option::repeatable}}};
     return {"steady",
             "Find an equilibrium and its stability",
-            {time, span_options(), outputs, report_options()},
+            {time, span_options(), sensitivity_options(), outputs, report_options()},
             {"examples/two-lines.odw", "examples/xenon.odw --set phi=1e14"},
             steady_model};
 }

@@ -121,7 +121,8 @@ Command sweep_command() {
                          {"--log-y", "", "A logarithmic axis for the columns"}});
     return {"sweep",
             "Solve a model many times, over a grid, a table or random samples",
-            {runs, span_options(), rows, sensitivity_options(), method_options(), work, output, EventLog::options(), plot},
+            {runs, span_options(), rows, sensitivity_options(), method_options(), work, output,
+             EventLog::options(), plot},
             {
                 "examples/spring-mass.odw --vary k=1:4:7 --extremes",
                 "examples/spring-mass.odw --vary k=1:4:40 --vary \"x(0)=0:1:30\" --plot",

@@ -138,6 +138,9 @@ struct SteadyState {
     /// The options' columns, or else a run's, apart from the variables; and their values here.
     std::vector<std::string> outputs{};
     std::vector<double> output_values{};
+    /// For `Options::sensitivity`: names such as "dx/dk", and the derivatives that they stand for.
+    std::vector<std::string> sensitivities{};
+    std::vector<double> sensitivity_values{};
 
     /// One variable's or output's value. Throws ModelError, with the nearest name.
     double operator[](std::string_view name) const;

@@ -125,6 +125,7 @@ template <> nb::object Plain<SteadyState>::of(const SteadyState& item) {
         .add("conserved", item.conserved)
         .add("integrated", item.integrated)
         .add("outputs", by_name(item.outputs, item.output_values))
+        .add("sensitivities", by_name(item.sensitivities, item.sensitivity_values))
         .add("settles_at", by_name(item.variables, item.settles_at))
         .add("notes", item.notes)
         .as("SteadyState");

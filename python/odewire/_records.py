@@ -257,9 +257,10 @@ class SteadyState(_Answer):
     settles_at: dict[str, float] | None
     notes: list[str]
     outputs: dict[str, float] | None = None
+    sensitivities: dict[str, float] | None = None
 
     def __getitem__(self, name: str) -> float:
-        known = (self.outputs or {}) | self.values
+        known = (self.sensitivities or {}) | (self.outputs or {}) | self.values
         position_of(name, list(known))
         return known[name]
 

@@ -5,6 +5,7 @@
 #include "analysis/exact/exact.hpp"
 #include "analysis/modes/analyze.hpp"
 #include "analysis/modes/warned_run.hpp"
+#include "analysis/steady/rest_slopes.hpp"
 #include "analysis/steady/steady.hpp"
 #include "api/source_from_bytes.hpp"
 #include "io/read_file.hpp"
@@ -56,15 +57,16 @@ Model Model::from_steady(const Options& before, const Observer& observer) const 
     for (const auto& setting : family_->settings()) {
         (setting.first.ends_with(')') ? disturbances : inputs).insert(setting);
     }
-    const run::Family undisturbed(family_->source(), inputs);
+    const auto undisturbed = std::make_shared<const run::Family>(family_->source(), inputs);
     Options search = before;
-    search.at = {undisturbed.instantiate(before, false).from};
-    const SteadyState rest = analysis::steady(undisturbed, search);
+    search.at = {undisturbed->instantiate(before, false).from};
+    const SteadyState rest = analysis::steady(*undisturbed, search);
     if (!rest.stable && rest.settles_at.empty() && observer.warning) {
         observer.warning("the run starts at a steady state that is " + rest.verdict);
     }
+    run::StartSeeds seeds = analysis::seeds_from_rest(undisturbed, search, rest, disturbances);
     disturbances.merge(rest.initial_values());
-    return Model(undisturbed.with(disturbances));
+    return Model(undisturbed->with(disturbances, std::move(seeds)));
 }
 
 std::vector<std::string> Model::variables() const {
@@ -125,7 +127,9 @@ ClosedForm Model::exact_linearized(const Options& options) const {
 }
 
 SteadyState Model::steady(const Options& options) const {
-    return analysis::steady(*family_, options);
+    SteadyState state = analysis::steady(*family_, options);
+    analysis::add_sensitivities(*family_, options, state);
+    return state;
 }
 
 Convergence Model::converge(const Options& options, std::size_t halvings) const {

@@ -6,9 +6,9 @@
 #include "graph/rewrite.hpp"
 #include "model/delays.hpp"
 #include "odewire/error.hpp"
+#include "run/slopes.hpp"
 #include "structure/reduce.hpp"
 #include "text/elements.hpp"
-#include "run/slopes.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::run {
@@ -227,14 +227,15 @@ std::shared_ptr<const Columns> Compiled::columns_for(const Options& options) con
     }
     slopes();
     std::vector<std::string> header = plain->names();
-    for (const std::string& name : options.sensitivity) {
+    const std::vector<std::string> varied = names_to_vary(*this, options.sensitivity);
+    for (const std::string& name : varied) {
         for (const std::string& column : std::span(plain->names()).subspan(1)) {
-            header.push_back("d" + column + "/d" + name);
+            header.push_back(derivative_name(column, name));
         }
     }
     const std::lock_guard guard(problem_.workshop().lock);
     return std::make_shared<const Columns>(problem_, std::move(header), plain->values(),
-                                           slots_to_vary(*this, options.sensitivity));
+                                           slots_to_vary(*this, varied));
 }
 
 const Slopes& Compiled::slopes() const {

@@ -51,9 +51,23 @@ const model::System& Family::system() const {
 }
 
 std::shared_ptr<const Family> Family::with(const Settings& set) const {
+    if (!start_seeds_) {
+        return with(set, nullptr);
+    }
+    return with(set, [earlier = start_seeds_, set](const Compiled& compiled, Options options) {
+        options.set.insert(set.begin(), set.end());
+        return (*earlier)(compiled, options);
+    });
+}
+
+std::shared_ptr<const Family> Family::with(const Settings& set, StartSeeds start_seeds) const {
     Settings all = set;
     all.insert(settings_.begin(), settings_.end());
-    return std::make_shared<const Family>(source_, std::move(all));
+    const auto family = std::make_shared<Family>(source_, std::move(all));
+    if (start_seeds) {
+        family->start_seeds_ = std::make_shared<const StartSeeds>(std::move(start_seeds));
+    }
+    return family;
 }
 
 std::shared_ptr<const Compiled> Family::rebuilt(const Settings& changes) const {
@@ -99,7 +113,9 @@ Instance Family::instantiate(const Options& options, bool needs_state) const {
     given[compiled->from_slot()] = options.from.value_or(solve::never);
     given[compiled->to_slot()] =
         options.to.value_or(options.at.empty() ? solve::never : options.at.back());
-    return instance_of(std::move(compiled), given, needs_state);
+    Instance instance = instance_of(std::move(compiled), given, needs_state);
+    instance.start_seeds = start_seeds_;
+    return instance;
 }
 
 Instance instance_of(std::shared_ptr<const Compiled> compiled, std::span<const double> given,

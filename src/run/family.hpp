@@ -10,10 +10,14 @@
 
 #include "model/source.hpp"
 #include "run/stopwatch.hpp"
+#include "solve/tangents/seed.hpp"
 
 namespace odewire::run {
 
 class Compiled;
+
+/// For a start that was computed beforehand: how it moves with the options' sensitivities.
+using StartSeeds = std::function<std::vector<solve::Seed>(const Compiled&, const Options&)>;
 
 /// A compiled system with a number for everything: all that a run or an analysis starts from.
 struct Instance {
@@ -23,6 +27,7 @@ struct Instance {
     double from = 0;
     std::optional<double> to;
     std::vector<double> given{}; ///< As `Compiled::complete` took it.
+    std::shared_ptr<const StartSeeds> start_seeds{};
 
     const model::System& system() const;
 };
@@ -44,6 +49,8 @@ public:
 
     /// The same source with more settings.
     std::shared_ptr<const Family> with(const Settings& set) const;
+    /// The same, where the settings hold a start that depends on the inputs.
+    std::shared_ptr<const Family> with(const Settings& set, StartSeeds start_seeds) const;
 
     /// Applies the options' settings and span. Plain numbers never cause a build. Throws
     /// ModelError for whatever is still unset, unless `needs_state` forgives initial values,
@@ -57,6 +64,7 @@ private:
     Settings settings_;
     std::shared_ptr<const Compiled> base_; // Null if the model leaves data to the run.
     std::exception_ptr missing_data_;
+    std::shared_ptr<const StartSeeds> start_seeds_;
     mutable std::mutex mutex_;
     mutable std::vector<std::pair<Settings, std::shared_ptr<const Compiled>>> recent_;
 };

@@ -25,10 +25,13 @@ void throw_if_any(const std::string& fault, double t) {
 }
 
 std::shared_ptr<solve::Tangents> tangents_by(std::span<const std::size_t> slots,
-                                             const Instance& instance) {
+                                             const Instance& instance, const Options& options) {
     std::vector<solve::Seed> seeds;
-    for (const std::size_t slot : slots) {
-        seeds.push_back({slot, seeds.size()});
+    if (instance.start_seeds) {
+        seeds = (*instance.start_seeds)(*instance.compiled, options);
+    }
+    for (std::size_t d = 0; d < slots.size(); ++d) {
+        seeds.push_back({slots[d], d});
     }
     const Slopes& slopes = instance.compiled->slopes();
     seeds = slopes.at_start(instance, std::move(seeds));
@@ -53,7 +56,8 @@ void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns
     if (options_.dense && !columns->varied().empty()) {
         throw ModelError("sensitivities have no dense solution; ask for rows at the times wanted");
     }
-    tangents_ = columns->varied().empty() ? nullptr : tangents_by(columns->varied(), instance);
+    tangents_ =
+        columns->varied().empty() ? nullptr : tangents_by(columns->varied(), instance, options_);
     settings.follower = follower_ = tangents_ ? tangents_.get() : follower;
 
     if (columns_ != columns) {

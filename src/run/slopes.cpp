@@ -8,6 +8,7 @@
 #include "model/delays.hpp"
 #include "odewire/error.hpp"
 #include "run/compiled.hpp"
+#include "text/elements.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::run {
@@ -17,6 +18,9 @@ solve::Partials partials_of_defaults(const Compiled& compiled) {
     model::refuse_delays(compiled.written(), "sensitivities",
                          "compare runs at nearby values instead, as a sweep does");
     const model::System& system = compiled.system();
+    if (!system.algebraic.empty()) {
+        throw ModelError("sensitivities cannot handle algebraic variables");
+    }
     graph::Graph& graph = compiled.problem().workshop().graph;
     std::vector<graph::Id> defaults;
     defaults.reserve(compiled.slots());
@@ -135,6 +139,33 @@ const solve::Derivatives& Slopes::derivatives(std::span<const solve::Seed> seeds
     }
     const std::lock_guard guard(compiled_.problem().workshop().lock);
     return derivatives_.try_emplace(varied, compiled_.problem(), varied).first->second;
+}
+
+std::vector<std::string> names_to_vary(const Compiled& compiled,
+                                       const std::vector<std::string>& wanted) {
+    std::vector<std::string> names;
+    for (const std::string& name : wanted) {
+        const std::string suffix = name.ends_with("(0)") ? "(0)" : "";
+        std::vector<std::string> known;
+        const auto add_all = [&](const auto& items) {
+            for (const auto& item : items) {
+                known.push_back(item.name);
+            }
+        };
+        if (!compiled.slot_of(name)) {
+            suffix.empty() ? add_all(compiled.written().inputs)
+                           : add_all(compiled.written().variables);
+        }
+        const std::vector<std::size_t> elements =
+            text::find_elements(name.substr(0, name.size() - suffix.size()), known);
+        for (const std::size_t k : elements) {
+            names.push_back(known[k] + suffix);
+        }
+        if (elements.empty()) {
+            names.push_back(name);
+        }
+    }
+    return names;
 }
 
 std::vector<std::size_t> slots_to_vary(const Compiled& compiled,

@@ -26,6 +26,14 @@ private:
     mutable std::map<std::vector<bool>, solve::Derivatives> derivatives_;
 };
 
+inline std::string derivative_name(const std::string& of, const std::string& by) {
+    return "d" + of + "/d" + by;
+}
+
+/// The names, with the elements that "k", "k[*]" or "u[*](0)" stand for.
+std::vector<std::string> names_to_vary(const Compiled& compiled,
+                                       const std::vector<std::string>& wanted);
+
 /// The slot of each name. Throws ModelError for one that has no derivative, with the reason.
 std::vector<std::size_t> slots_to_vary(const Compiled& compiled,
                                        const std::vector<std::string>& names);

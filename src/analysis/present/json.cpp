@@ -145,6 +145,8 @@ std::string SteadyState::json() const {
     return Json::object()
         .add("values", by_name(variables, values))
         .add("outputs", outputs.empty() ? Json::object() : by_name(outputs, output_values))
+        .add("sensitivities",
+             sensitivities.empty() ? Json::object() : by_name(sensitivities, sensitivity_values))
         .add("stable", stable)
         .add("verdict", verdict)
         .add("eigenvalues", array_of(modes, mode_json))

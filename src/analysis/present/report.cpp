@@ -237,6 +237,9 @@ std::string SteadyState::report() const {
                                    integrated ? ", found with the help of integration" : "",
                                    value_lines(variables, values) + output_lines,
                                    law_lines(conserved), mode_lines(modes), verdict);
+    if (!sensitivities.empty()) {
+        text += "\nSensitivities\n" + value_lines(sensitivities, sensitivity_values);
+    }
     if (!settles_at.empty()) {
         text += "\nA run from the initial values settles elsewhere\n" +
                 value_lines(variables, settles_at);

@@ -349,6 +349,9 @@ double SteadyState::operator[](std::string_view name) const {
         found == variables.end() && output != outputs.end()) {
         return output_values[output - outputs.begin()];
     }
+    if (const auto slope = std::ranges::find(sensitivities, name); slope != sensitivities.end()) {
+        return sensitivity_values[slope - sensitivities.begin()];
+    }
     if (found == variables.end()) {
         throw ModelError(
             fmt::format("there is no variable '{}'{}", name, text::did_you_mean(name, variables)));

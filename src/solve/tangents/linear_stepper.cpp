@@ -43,6 +43,8 @@ public:
     double step() const { return s_.step_; }
     static double number(double value) { return value; }
     static bool autonomous() { return false; }
+    static bool has_mass() { return false; }
+    static void apply_mass(Row /*name*/) {}
     double* operator[](Row name) const { return s_.row(name); }
 
     void combine(Row out, Row base, std::span<const Term<double, Vector>> terms) {
