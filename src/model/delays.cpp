@@ -235,6 +235,15 @@ System resolve_delays(System system) {
     return system;
 }
 
+void resolve_at_start(System& system, std::span<Id* const> expressions) {
+    if (!system.delays.empty()) {
+        Shifter at_start(system, true);
+        for (Id* id : expressions) {
+            *id = at_start.resolve(*id);
+        }
+    }
+}
+
 void refuse_delays(const System& system, std::string_view what, std::string_view instead) {
     if (!system.delays.empty()) {
         throw ModelError(fmt::format("{}: {} cannot handle delays, such as '{}'; {}",

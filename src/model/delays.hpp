@@ -10,6 +10,9 @@ namespace odewire::model {
 /// Throws ModelError if something is defined in terms of its own past.
 System resolve_delays(System system);
 
+/// Rewrites expressions as they are at the start, where a past value is history or starting value.
+void resolve_at_start(System& system, std::span<graph::Id* const> expressions);
+
 /// The system with every past value taken for the present one, as it is in an equilibrium.
 System without_delays(System system);
 

@@ -58,6 +58,9 @@ void for_each_expression(System& system, bool at_start, const std::function<void
         offer(equation.left, false);
         offer(equation.right, false);
     }
+    for (Id& invariant : system.invariants) {
+        offer(invariant, false);
+    }
     for (Guess& guess : system.guesses) {
         offer(guess.value, true);
     }

@@ -110,6 +110,20 @@ std::map<std::size_t, const Start*> outermost_histories(Draft& draft, const Inli
     return chosen;
 }
 
+/// Unless it has a start. The equations may give an unknown another, so for that it is a guess.
+void start_from(System& system, std::size_t state, Id history) {
+    Variable& variable = system.variables[state];
+    if (variable.initial != graph::none ||
+        std::ranges::count(system.guesses, state, &Guess::variable) > 0) {
+        return;
+    }
+    if (variable.role == Variable::Role::variable) {
+        variable.initial = history;
+    } else {
+        system.guesses.push_back({state, history});
+    }
+}
+
 } // namespace
 
 Id recall(Draft& draft, const Start& use, Span whole, bool is_present) {
@@ -167,6 +181,9 @@ void choose_histories(Draft& draft, const Inliner& inline_names) {
     System& system = draft.system;
     graph::Graph& graph = draft.graph;
     const auto holds_derivative = [&](std::size_t i) {
+        if (system.variables[i].rate == graph::none) {
+            return false;
+        }
         const graph::Node rate = graph[system.variables[i].rate];
         return rate.op == graph::Op::symbol && rate.bank() == graph::Bank::state &&
                rate.index() == i + 1 && system.variables[i + 1].name.ends_with('\'');
@@ -188,8 +205,7 @@ void choose_histories(Draft& draft, const Inliner& inline_names) {
         std::size_t state = i;
         for (Id value = inline_names(line->value);; ++state) {
             system.histories.push_back({graph.state(state), value});
-            Id& initial = system.variables[state].initial;
-            initial = initial == graph::none ? value : initial;
+            start_from(system, state, value);
             if (!holds_derivative(state) || chosen.contains(state + 1)) {
                 break;
             }

@@ -49,7 +49,11 @@ Id RatesOf::rate_during_run(Id symbol) {
         return graph_.constant(1);
     }
     check_(symbol);
-    return node.bank() == graph::Bank::state ? system_.variables[node.index()].rate : none;
+    if (node.bank() != graph::Bank::state) {
+        return none;
+    }
+    const Id rate = system_.variables[node.index()].rate;
+    return rate != none ? rate : graph_.symbol(model::slope_bank, node.index());
 }
 
 Id RatesOf::rate_at_any_time(Id symbol) {

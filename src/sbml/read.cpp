@@ -34,10 +34,6 @@ public:
         each(model_.getListOfReactions(), &NetworkReader::read_reaction);
         each(model_.getListOfEvents(), &NetworkReader::read_event);
         assign_algebraic_rules(network_);
-        if (!network_.algebraic_rules.empty()) {
-            fail(network_.origin, network_.algebraic_rules[0].line,
-                 "algebraic rules that are nonlinear or must be solved together are not supported");
-        }
         supply_defaults();
         if (model_.getNumConstraints() > 0) {
             warn(model_.getConstraint(0)->getLine(), "the model's constraints are not checked");
@@ -284,7 +280,7 @@ private:
     void supply_defaults() {
         for (Quantity& quantity : network_.quantities) {
             if (quantity.kind != Kind::parameter && quantity.initial == none &&
-                quantity.rule == none) {
+                quantity.rule == none && !quantity.algebraic) {
                 const int value = quantity.kind == Kind::species ? 0 : 1;
                 warn(quantity.line,
                      fmt::format("'{}' has no initial value; taking {}", quantity.id, value));

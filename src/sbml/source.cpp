@@ -71,7 +71,8 @@ void route_setting(Network& network, Quantity& quantity, const std::string& key,
         throw ModelError(
             fmt::format("'{0}' changes during a run; set its initial value, '{0}(0)'", key));
     }
-    const std::string held = held_name(network, quantity) + (is_variable(quantity) ? "(0)" : "");
+    const char* suffix = is_unknown(quantity) ? "(0)~" : "(0)";
+    const std::string held = held_name(network, quantity) + (is_variable(quantity) ? suffix : "");
     if (quantity.kind != Kind::species || holds_amount(network, quantity) != name.concentration) {
         plain[held] = value;
     } else if (const double* number = std::get_if<double>(&value.content)) {

@@ -8,9 +8,14 @@
 
 namespace odewire::sbml {
 
+/// An algebraic rule determines it, by no formula.
+inline bool is_unknown(const Quantity& quantity) {
+    return quantity.algebraic && quantity.rule == none;
+}
+
 /// Without a rule, a quantity is a variable if this holds and otherwise an input.
 inline bool is_variable(const Quantity& quantity) {
-    return quantity.rate != none || quantity.reacts;
+    return quantity.rate != none || quantity.reacts || is_unknown(quantity);
 }
 
 inline bool may_change(const Quantity& quantity) {
@@ -21,7 +26,7 @@ inline bool may_change(const Quantity& quantity) {
 /// A species is held as its formulas mean it, which spares a division at each use, unless its
 /// compartment has no size to divide by, or changes size: then it is the amount that is conserved.
 inline bool holds_amount(const Network& network, const Quantity& species) {
-    if (species.means_amount || species.rule != none || species.rate != none) {
+    if (species.means_amount || species.rule != none || species.rate != none || species.algebraic) {
         return species.means_amount;
     }
     const Quantity& compartment = network.quantities[species.compartment];

@@ -1,5 +1,6 @@
 #include "sbml/translate.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <unordered_map>
@@ -34,6 +35,12 @@ public:
         lay_out(by_reactions);
         for (const Event& event : network_.events) {
             add_event(event);
+        }
+        for (const auto& [zero, line] : network_.algebraic_rules) {
+            const std::string place =
+                fmt::format("the algebraic rule at {}:{}", network_.origin, line);
+            system_.equations.push_back({zero, graph_.constant(0), {.within = place}});
+            system_.implicit = true;
         }
         choose_columns();
         excuse_unused_inputs();
@@ -80,6 +87,9 @@ private:
             if (quantity.rule != none) {
                 held_.push_back(quantity.rule);
                 system_.outputs.push_back({std::move(name), value_of(graph_, i)});
+            } else if (is_unknown(quantity)) {
+                held_.push_back(graph_.state(system_.variables.size()));
+                add_unknown(quantity, std::move(name), initial);
             } else if (is_variable(quantity)) {
                 held_.push_back(graph_.state(system_.variables.size()));
                 const Id rate = quantity.reacts ? by_reactions[i] : quantity.rate;
@@ -98,6 +108,15 @@ private:
                 }
             }
         }
+    }
+
+    /// Its initial value only says which root is meant. With none, an amount's or a size's is
+    /// positive.
+    void add_unknown(const Quantity& quantity, std::string name, Id initial) {
+        const Id positive = graph_.constant(quantity.kind == Kind::parameter ? 0 : 1);
+        system_.guesses.push_back({system_.variables.size(), initial != none ? initial : positive});
+        system_.variables.push_back(
+            {.name = std::move(name), .role = model::Variable::Role::unknown});
     }
 
     /// A concentration that an event assigns is meant at the size before the event, and a change of
@@ -145,7 +164,7 @@ private:
             const Quantity& quantity = quantities_[i];
             const Id initial = convert(quantity, quantity.initial, quantity.initial_is_amount,
                                        held_as_amount(quantity));
-            if (quantity.rule == none && initial != none &&
+            if (quantity.rule == none && !quantity.algebraic && initial != none &&
                 graph_.uses(before.expand(quantity.initial), bit(Bank::time))) {
                 system_.histories.push_back({held_[i], initial});
             }
@@ -166,7 +185,35 @@ private:
             species.push_back({graph_[held_[i]].index(), values.expand(each.rate),
                                values.expand(each.weight), each.stoichiometries});
         }
+        refuse_unknowns_between(species);
         add_fast_reactions(system_, species);
+    }
+
+    /// While the fast species settle, all else is held still.
+    void refuse_unknowns_between(const std::vector<FastSpecies>& species) {
+        std::vector<Id> rules;
+        for (const model::Equation& equation : system_.equations) {
+            rules.push_back(equation.left);
+        }
+        const std::vector<Id> read = graph_.reachable(rules);
+        std::vector<Id> rates;
+        bool moves_unknowns = false;
+        for (const FastSpecies& each : species) {
+            rates.push_back(each.rate);
+            moves_unknowns =
+                moves_unknowns || std::ranges::binary_search(read, graph_.state(each.variable));
+        }
+        for (const Id id : moves_unknowns ? graph_.reachable(rates) : std::vector<Id>()) {
+            const graph::Node node = graph_[id];
+            if (node.op == graph::Op::symbol && node.bank() == Bank::state &&
+                is_unknown(quantity_behind(id))) {
+                fail(
+                    network_.origin, quantity_behind(id).line,
+                    fmt::format("a fast reaction cannot use '{}', which follows fast species by an "
+                                "algebraic rule that is nonlinear or one of a system",
+                                quantity_behind(id).id));
+            }
+        }
     }
 
     /// Every species, then whatever else may change; or all there is, if nothing may.
@@ -246,6 +293,7 @@ private:
 
         const auto variables = system_.variables;
         const auto inputs = system_.inputs;
+        const auto guesses = system_.guesses;
         const auto settle_start = [&](Definitions& names) {
             expand(names, true);
             expand(rates, true);
@@ -257,6 +305,7 @@ private:
         // A size may start from a concentration inside it; the cycle is then of our own making.
         system_.variables = variables;
         system_.inputs = inputs;
+        system_.guesses = guesses;
         Definitions given = meanings(true);
         if (const auto cycle = settle_start(given); !cycle.empty()) {
             refuse(cycle, 0);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "graph/rewrite.hpp"
+#include "model/delays.hpp"
 #include "model/draft.hpp"
 #include "model/inputs.hpp"
 #include "odewire/error.hpp"
@@ -108,6 +109,7 @@ public:
         }
         translate_initial_values();
         Search search = demands();
+        resolve_delays(search);
         if (!search.variables.empty() || !search.fixed.empty()) {
             const std::vector<Id> variables = search.variables;
             search.refuse = std::move(refusal_);
@@ -187,6 +189,20 @@ private:
         for (std::size_t k = 0; k < roots.size(); ++k) {
             *places[k] = roots[k];
         }
+    }
+
+    /// With no history, a past value is one of the starting values that are sought.
+    void resolve_delays(Search& search) {
+        std::vector<Id*> values;
+        for (auto* list : {&search.fixed, &search.constraints, &search.wishes, &search.hints}) {
+            for (Demand& demand : *list) {
+                values.push_back(&demand.value);
+            }
+        }
+        for (Id& value : search.spare) {
+            values.push_back(&value);
+        }
+        model::resolve_at_start(system_, values);
     }
 
     Search demands() {

@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <random>
@@ -96,6 +97,50 @@ TEST(Delays, WorkInAComponentAndWhenItIsShown) {
     EXPECT_NEAR(model.simulate({.at = {10}}).row(0)[1], std::cos(10.0), 1e-6);
     EXPECT_NEAR(value_at(model.show(), 10), std::cos(10.0), 1e-6);
     EXPECT_NE(model.show(View::latex).find("x\\!\\left(t - "), std::string::npos);
+}
+
+TEST(Delays, MayBeNeutral) {
+    // x' = x + x'(t - 1) is exp(t) until 1, and then exp(t) + (t - 1) exp(t - 1).
+    const double e = std::numbers::e;
+    const double exact = e * e + e;
+    for (const char* text : {"unknown v; x' = v; v = x + v(t - 1); history x = 1, v = 0",
+                             "y = x(t - 1); x' = x + y'; history x = 1"}) {
+        EXPECT_NEAR(value_at(text, 2), exact, 1e-6) << text;
+    }
+    const Result brief =
+        Model::parse("unknown v; x' = v; v = -x + 0.5*v(t - 1e-6); x(0) = 1").simulate({.at = {2}});
+    EXPECT_NEAR(brief.row(0)[1], std::exp(-4.0), 1e-6);
+    EXPECT_LT(brief.stats().steps, 1000U);
+}
+
+TEST(Delays, StandInAlgebraicEquationsOfAnyIndex) {
+    // With no history, the past is the start, so y(0) = y(0)/2 + 1.
+    EXPECT_NEAR(value_at("unknown y; y = y(t - 1)/2 + 1 + t", 1.5), 3.75, 1e-9);
+    EXPECT_NEAR(value_at("x' = -y; unknown y; exp(y) = exp(x(t - 1)); x(0) = 1", 4),
+                lagged_decay(1, 1, 4), 1e-7);
+    const Model follower =
+        Model::parse("unknown u; x' = u; 0 = x - z(t - 1); z' = cos(t); history z = sin(t)");
+    EXPECT_NEAR(follower.simulate({.at = {5}, .columns = {"u"}}).row(0)[1], std::cos(4.0), 1e-6);
+}
+
+TEST(Delays, CarryWavesBetweenConnectors) {
+    // A lossless line. The source's end reflects -1/3 of a wave, and the load's 1/2.
+    const Model model = Model::parse(R"(import "std/electrical"
+        component Line
+          port a, b: Pin
+          unknown right, left
+          right = a.v + 50*a.i; left = b.v + 50*b.i
+          a.v - 50*a.i = left(t - 1); b.v - 50*b.i = right(t - 1)
+          history right = 0, left = 0
+        end
+        s = VoltageSource(V = 1); r = Resistor(R = 25); line = Line(); load = Resistor(R = 150)
+        g = Ground()
+        connect s.p, r.p; connect r.n, line.a; connect line.b, load.p; connect load.n, s.n, g.p)");
+    const Result result = model.simulate({.at = {0.5, 1.5, 3.5, 40}, .columns = {"load.v"}});
+    const std::array expected{0.0, 1.0, 5.0 / 6, 6.0 / 7};
+    for (std::size_t k = 0; k < expected.size(); ++k) {
+        EXPECT_NEAR(result.row(k)[1], expected[k], 1e-9);
+    }
 }
 
 TEST(Delays, ServeADenseResultAfterTheRun) {

@@ -61,6 +61,26 @@ TEST(SbmlAlgebraicRules, FindTheirOwnQuantitiesInAnyOrder) {
     expect_refusal(model.text(), "follows its algebraic rule", {{"u", 1}});
 }
 
+TEST(SbmlAlgebraicRules, MayBeNonlinearAndStartFromTheNearestRoot) {
+    Sbml model = clock_x().parameter("u", -1).output("slope", "(rateOf u)");
+    model.parameter("y", 0).initial("y", "u").rate("y", "u").output("late", "(delay u 3)");
+    algebraic(model, "(minus (times u u) (plus x 2))");
+    expect_values(model.at(5, {"u", "slope", "y", "late"}),
+                  {-3, -1.0 / 6, -2 - 38.0 / 3, -std::sqrt(6.0)});
+    expect_values(model.at(5, {"u"}, {{"u(0)", 1}}), {3});
+}
+
+TEST(SbmlAlgebraicRules, MayBeSolvedTogetherAndFollowEvents) {
+    Sbml model = clock_x().compartment("c", 2).species("S", "c", 0);
+    unknown(model, "u").event("(gt time 1)", {{"x", "(plus x 10)"}});
+    algebraic(algebraic(model, "(minus (plus u S) x)"),
+              "(minus (plus (times u u u) 16) (times 2 S))");
+    // So u^3 + 2u = 2x - 16, and x is 14.5.
+    const std::vector<double> found = model.at(2.5, {"u", "[S]", "S"});
+    const double u = found[0];
+    expect_values({u * u * u + 2 * u, found[1], found[2]}, {13, 14.5 - u, 29 - 2 * u});
+}
+
 TEST(SbmlAlgebraicRules, MustNotOverdetermineTheModel) {
     Sbml model = clock_x();
     expect_refusal(algebraic(model, "(minus x 1)").text(),

@@ -224,6 +224,9 @@ std::vector<Mode> leading(std::vector<Mode> modes, double resolved, std::size_t 
 } // namespace
 
 run::Family undelayed(const run::Instance& instance) {
+    if (instance.compiled->written().implicit) {
+        refuse(instance.system(), "there are algebraic equations too");
+    }
     model::System system = model::without_delays(instance.compiled->written());
     const auto number = [&](double value) {
         return std::isnan(value) ? graph::none : system.graph.constant(value);

@@ -31,8 +31,11 @@ std::vector<Id> squares_of(std::span<const Cone> cones) {
     return squares;
 }
 
-Lowered constrained(Lowered lowered, const Equations& equations) {
+Lowered constrained(const graph::Graph& graph, Lowered lowered, const Equations& equations) {
     lowered.algebraic = equations.algebraic;
+    if (!lowered.lags.all.empty()) {
+        find_smoothing(graph, lowered.rates, lowered.algebraic, lowered.lags);
+    }
     lowered.invariants = equations.invariants;
     return lowered;
 }
@@ -57,7 +60,8 @@ Problem::Problem(Equations equations)
       allows_nan_(equations.allows_nan), written_(std::move(equations.outputs)),
       timers_(find_timers(workshop_.graph, events_)),
       watched_events_(find_watched(events_, timers_)),
-      lowered_(constrained(lower(workshop_.graph, equations.rates,
+      lowered_(constrained(workshop_.graph,
+                           lower(workshop_.graph, equations.rates,
                                  conditions_of(events_, watched_events_), events_, equations.inputs,
                                  equations.pasts),
                            equations)),

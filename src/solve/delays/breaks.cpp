@@ -33,7 +33,8 @@ double Delays::next_stop(double target) const {
     return target;
 }
 
-/// Puts each lag in the epoch that it now reads. Returns the roughest jump that any has passed.
+/// Puts each lag in the epoch that it now reads. Returns the roughest jump that any has brought
+/// back.
 Delays::Jump Delays::seat_lags() {
     const double t = w_.time();
     const std::span epochs = history_->epochs();
@@ -54,8 +55,8 @@ Delays::Jump Delays::seat_lags() {
         }
         const auto [low, high] = std::minmax(before, window.epoch);
         for (const History::Epoch& epoch : epochs.subspan(low + 1, high - low)) {
-            passed = {std::min(passed.order, epoch.order),
-                      std::min(passed.generation, epoch.generation)};
+            passed = {std::min(passed.order, epoch.order + lags_.all[lag].smoothing),
+                      std::min(passed.generation, epoch.generation + 1)};
         }
         set_near(lag, t - times_[lag] <= resolution(t));
     }
@@ -71,10 +72,11 @@ bool Delays::turn(bool discontinuous) {
         throw Failure(Failure::stuck_delay);
     }
     const Jump passed = seat_lags();
+    // Whether a value itself jumps is seen afterwards.
     pending_ =
-        discontinuous && !is_own ? Jump{1, 0} : Jump{passed.order + 1, passed.generation + 1};
+        discontinuous && !is_own ? Jump{1, 0} : Jump{std::max(passed.order, 1), passed.generation};
     discontinuous = discontinuous || pending_.order <= highest_restarting_order;
-    if (passed.order == 0 && jumps_ != nullptr) {
+    if (passed.order <= 1 && jumps_ != nullptr) {
         jumps_->expect_jump();
     }
     // Switches and events may yet move a varying lag anywhere.
@@ -84,11 +86,24 @@ bool Delays::turn(bool discontinuous) {
     return discontinuous;
 }
 
+/// How far a value may move at a stop without having jumped, as its constraint is solved anew.
+double Delays::mending_of(std::size_t column) const {
+    constexpr double most_tolerances = 10;
+    const graph::Node symbol = compiled_.columns[column].symbol;
+    if (symbol.bank() != Bank::state ||
+        !std::ranges::binary_search(w_.dynamics().algebraic(), symbol.index())) {
+        return 0;
+    }
+    const std::size_t i = symbol.index();
+    return most_tolerances * (w_.tolerance(i) + w_.rtol() * std::abs(w_.now.y[i]));
+}
+
 void Delays::follow_jump(bool discontinuous) {
     Jump jump = std::exchange(pending_, {});
     for (std::size_t column = 0; column < last_values_.size(); ++column) {
         const double value = value_of(column, w_.now.y);
-        jump = std::abs(std::exchange(last_values_[column], value) - value) > 0 ? Jump{0, 0} : jump;
+        const double change = std::abs(std::exchange(last_values_[column], value) - value);
+        jump = change > mending_of(column) ? Jump{0, 0} : jump;
     }
     if (is_tracked(jump)) {
         history_->open_epoch(w_.time(), jump.order, jump.generation);

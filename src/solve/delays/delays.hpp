@@ -75,6 +75,7 @@ private:
 
     bool is_tracked(Jump jump) const;
     Jump seat_lags();
+    double mending_of(std::size_t column) const;
     void follow_jump(bool discontinuous);
     double limit_of(std::size_t lag) const;
     bool stay_in_epochs() const;

@@ -62,9 +62,6 @@ void Integrator::start() {
     keeps_steps_ = delays_ != nullptr || settings_.follower != nullptr;
     may_cruise_ = !grid_ && !keeps_steps_ && !settings_.reports_steps &&
                   settings_.limits.smallest == 0 && std::isinf(settings_.limits.largest);
-    if (jumps_ == nullptr && !w_.dynamics().algebraic().empty()) {
-        w_.consistency().solve(w_.time(), w_.now.y);
-    }
     timeline_.proposal = grid_ ? std::numeric_limits<double>::infinity() : settings_.limits.first;
     stop_here(true);
 }

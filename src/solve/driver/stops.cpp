@@ -20,6 +20,8 @@ void Integrator::stop_here(bool discontinuous) {
     }
     if (jumps) {
         jumps_->arrive();
+    } else if (discontinuous && !w_.dynamics().algebraic().empty()) {
+        w_.consistency().solve(w_.time(), w_.now.y);
     }
     if (delays_ != nullptr) {
         delays_->note_stop(discontinuous);

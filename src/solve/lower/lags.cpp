@@ -1,5 +1,6 @@
 #include "solve/lower/lags.hpp"
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 
@@ -18,6 +19,24 @@ std::pair<std::size_t, double> split_handle(const graph::Graph& graph, Id handle
         handle = leads ? sum.b : sum.a;
     }
     return {graph[handle].index(), derivative};
+}
+
+/// Calls `visit(lag, time, derivative)` for each reading beneath the roots.
+template <class Visit>
+void for_each_reading(const graph::Graph& graph, std::span<const Id> roots, Lags& lags,
+                      Visit visit) {
+    std::unordered_map<std::size_t, std::size_t> lag_at;
+    for (const Reading& reading : lags.readings) {
+        lag_at.emplace(reading.slot, reading.lag);
+    }
+    for (const Id id : graph.reachable(roots)) {
+        if (const graph::Node node = graph[id]; node.op == graph::Op::past) {
+            const auto [slot, derivative] = split_handle(graph, node.b);
+            if (const auto lag = lag_at.find(slot); lag != lag_at.end()) {
+                visit(lags.all[lag->second], node.a, static_cast<int>(derivative));
+            }
+        }
+    }
 }
 
 } // namespace
@@ -83,17 +102,18 @@ Lags separate_lags(graph::Graph& graph, const graph::Pasts& pasts,
 }
 
 void hold_lag_times(const graph::Graph& graph, std::span<const Id> roots, Lags& lags) {
-    std::unordered_map<std::size_t, std::size_t> lag_at;
-    for (const Reading& reading : lags.readings) {
-        lag_at.emplace(reading.slot, reading.lag);
-    }
-    for (const Id id : graph.reachable(roots)) {
-        if (const graph::Node node = graph[id]; node.op == graph::Op::past) {
-            if (const auto lag = lag_at.find(split_handle(graph, node.b).first);
-                lag != lag_at.end()) {
-                lags.all[lag->second].time = node.a;
-            }
-        }
+    for_each_reading(graph, roots, lags, [](Lag& lag, Id time, int) { lag.time = time; });
+}
+
+void find_smoothing(const graph::Graph& graph, std::span<const Id> rates,
+                    std::span<const Id> algebraic, Lags& lags) {
+    std::vector<Id> residuals(algebraic.size());
+    std::ranges::transform(algebraic, residuals.begin(), [&](Id i) { return rates[i]; });
+    for (const int integrations : {1, 0}) {
+        for_each_reading(graph, integrations == 1 ? rates : residuals, lags,
+                         [&](Lag& lag, Id, int derivative) {
+                             lag.smoothing = std::min(lag.smoothing, integrations - derivative);
+                         });
     }
 }
 

@@ -16,6 +16,9 @@ struct Lag {
     /// is read as x + p(s) - p(t), where p is the guess at the step's own course. That is exact
     /// without a delay, and lets an implicit method see a stiff term through a short one.
     std::size_t nearness = 0;
+    /// By how many derivatives a jump is smoother when this brings it back. That is 1 through a
+    /// rate, but less through an algebraic equation or the slope of the past: a neutral delay.
+    int smoothing = 1;
 };
 
 /// One recorded value at one lag.
@@ -44,5 +47,9 @@ Lags separate_lags(graph::Graph& graph, const graph::Pasts& pasts,
 
 /// Takes the lags' times from roots in which conditions have since been held.
 void hold_lag_times(const graph::Graph& graph, std::span<const Id> roots, Lags& lags);
+
+/// `algebraic` lists the rates that are residuals.
+void find_smoothing(const graph::Graph& graph, std::span<const Id> rates,
+                    std::span<const Id> algebraic, Lags& lags);
 
 } // namespace odewire::solve
