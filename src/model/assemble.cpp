@@ -250,7 +250,8 @@ private:
                 const bool is_lifted = symbol.owner->depth == 0 && symbol.owner->lists_outputs &&
                                        symbol.name.find('.') != std::string::npos;
                 std::fill_n(hidden.begin() + symbol.state, symbol.order,
-                            symbol.role != Variable::Role::unknown || is_lifted);
+                            symbol.role != Variable::Role::unknown || is_lifted ||
+                                symbol.name[symbol.owner->prefix.size()] == '_');
             }
         }
         const auto is_output = [](const Symbol* symbol) { return symbol->is_output(); };

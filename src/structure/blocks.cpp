@@ -7,6 +7,7 @@
 #include "linear/matching.hpp"
 #include "structure/dae.hpp"
 #include "structure/faults.hpp"
+#include "structure/power_law.hpp"
 
 namespace odewire::structure {
 namespace {
@@ -134,9 +135,15 @@ std::vector<Residual> solve_blocks(Dae& dae) {
             by_formula ? linear_system(dae, values, unknowns) : std::vector<std::vector<Id>>();
         if (matrix.empty()) {
             refuse_nonlinear_derivatives(dae, residuals, unknowns);
-            continue;
+            values[0] = by_formula && values.size() == 1
+                            ? root_of_power_law(dae, values[0], unknowns[0])
+                            : none;
+            if (values[0] == none) {
+                continue;
+            }
+        } else {
+            values = by_cramers_rule(dae.graph, matrix);
         }
-        values = by_cramers_rule(dae.graph, matrix);
         for (std::size_t j = 0; j < unknowns.size(); ++j) {
             dae.quantities[unknowns[j]].value = values[j];
             dae.quantities[unknowns[j]].origin = residuals[j].origin;

@@ -1,5 +1,6 @@
 #include "structure/elimination.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <queue>
@@ -9,8 +10,9 @@
 namespace odewire::structure {
 namespace {
 
-/// A pivot is at least this share of the others that its row offers, so no formula magnifies error.
-constexpr double least_pivot_share = 1e-4;
+/// A pivot is at least this share of the others of its kind in its row. A smaller one would shoot
+/// along a chain, and magnify error at each link.
+constexpr double least_pivot_share = 0.9;
 /// How many more entries a pivot may make than it removes. The solver's sparse factors do the rest.
 constexpr std::size_t most_fill = 32;
 
@@ -51,7 +53,7 @@ public:
     }
 
     /// Takes the pivots that are `offered(residual, quantity)`, from the shortest rows first.
-    template <class Offered> void run(Offered offered, double least_share) {
+    template <class Offered> void run(Offered offered) {
         for (Id r = 0; r < rows_.size(); ++r) {
             enqueue(r);
         }
@@ -61,7 +63,7 @@ public:
             rows_[r].queued = false;
             if (length < rows_[r].entries.size()) {
                 enqueue(r);
-            } else if (const Id atom = choose_pivot(rows_[r], offered, least_share); atom != none) {
+            } else if (const Id atom = choose_pivot(rows_[r], offered); atom != none) {
                 pivot(r, atom);
             }
         }
@@ -114,7 +116,7 @@ private:
         }
     }
 
-    template <class Offered> Id choose_pivot(const Line& row, Offered offered, double least_share) {
+    template <class Offered> Id choose_pivot(const Line& row, Offered offered) {
         bool is_plain = true;
         bool has_derivative = false;
         for (const auto& [atom, coefficient] : row.entries) {
@@ -123,35 +125,41 @@ private:
             has_derivative = has_derivative || (q != none && dae_.is_highest(q) &&
                                                 dae_.quantities[q].integral != none);
         }
+        const auto is_derivative = [&](Id q) {
+            return dae_.quantities[q].integral != none && dae_.is_highest(q);
+        };
         // A nonlinear unknown is better left than swapped for a derivative.
         const auto may_pivot = [&](Id atom) {
             const Column* column = column_at(atom);
             const Id q = dae_.quantity_at(atom);
-            return column != nullptr && !dae_.quantities[q].pinned && offered(row.residual, q) &&
-                   (!column->in_atom ||
-                    (is_plain && (!has_derivative || dae_.quantities[q].integral != none)));
+            return column != nullptr && !dae_.quantities[q].pinned &&
+                   (!column->in_atom || (is_plain && (!has_derivative || is_derivative(q))));
         };
-        double largest = 0;
+        std::array<double, 2> largest{};
         for (const auto& [atom, coefficient] : row.entries) {
-            largest = std::max(largest, may_pivot(atom) ? std::abs(coefficient.actual) : 0);
+            if (may_pivot(atom)) {
+                double& of_kind = largest[is_derivative(dae_.quantity_at(atom)) ? 1 : 0];
+                of_kind = std::max(of_kind, std::abs(coefficient.actual));
+            }
         }
         const std::size_t length = row.entries.size();
-        std::optional<std::tuple<bool, Quantity::Standing, std::size_t, Id>> best;
+        std::optional<std::tuple<Quantity::Standing, std::size_t, Id>> best;
         for (const auto& [atom, coefficient] : row.entries) {
-            if (!may_pivot(atom) || !(std::abs(coefficient.actual) > least_share * largest)) {
+            const Id q = dae_.quantity_at(atom);
+            if (!may_pivot(atom) || !offered(row.residual, q) || coefficient.is_dormant() ||
+                (std::abs(coefficient.actual) <
+                     least_pivot_share * largest[is_derivative(q) ? 1 : 0] &&
+                 dae_.quantities[q].standing != Quantity::Standing::tracker)) {
                 continue;
             }
-            const Id q = dae_.quantity_at(atom);
             const std::size_t count = columns_[q].count;
-            const bool divides = least_share > 0 && !graph_.is_constant(coefficient.id, 1) &&
-                                 !graph_.is_constant(coefficient.id, -1);
-            const std::tuple score{divides, dae_.quantities[q].standing, count, ~q};
+            const std::tuple score{dae_.quantities[q].standing, count, ~q};
             if ((length - 1) * (count - 1) <= length + count + most_fill &&
                 (!best || score < *best)) {
                 best = score;
             }
         }
-        return best ? graph_.state(~std::get<3>(*best)) : none;
+        return best ? graph_.state(~std::get<2>(*best)) : none;
     }
 
     void pivot(Id r, Id atom) {
@@ -235,9 +243,9 @@ std::size_t eliminate_highest(Dae& dae, Rows& rows) {
                dae.quantities[q].standing == Quantity::Standing::variable;
     };
     Elimination elimination(dae, rows, all, std::move(highest));
-    elimination.run(is_own_rate, least_pivot_share);
-    elimination.run(std::not_fn(is_derivative), least_pivot_share);
-    elimination.run(is_derivative, least_pivot_share);
+    elimination.run(is_own_rate);
+    elimination.run(std::not_fn(is_derivative));
+    elimination.run(is_derivative);
     elimination.drop_dormant();
     const auto solved = elimination.finish();
     for (const auto& [q, residual] : solved) {
@@ -251,7 +259,7 @@ std::size_t eliminate_highest(Dae& dae, Rows& rows) {
 std::size_t eliminate_states(Dae& dae, Rows& rows, std::span<const Id> constraints,
                              const std::vector<bool>& eligible) {
     Elimination elimination(dae, rows, constraints, eligible);
-    elimination.run([](Id, Id) { return true; }, 0);
+    elimination.run([](Id, Id) { return true; });
     const auto solved = elimination.finish();
     std::vector<Id> identities;
     identities.reserve(solved.size());

@@ -37,6 +37,35 @@ TEST(Equations, AGuessPicksTheRootEvenOfAnUnknownThatIsEliminated) {
     }
 }
 
+TEST(Equations, APowerLawIsFollowedThroughZero) {
+    const auto root = [](double t) { return std::copysign(sqrt(std::abs(sin(t))), sin(t)); };
+    for (const char* law : {"q*abs(q) = sin(t)", "2*sin(t) - sign(q)*q^2 = abs(q)*q",
+                            "1 = 1 + (q*sqrt(q^2) - sin(t))/3"}) {
+        expect_course(fmt::format("unknown q; {}; time 0 to 9", law), "q", root);
+    }
+}
+
+TEST(Equations, EliminationNeverShootsAlongAChain) {
+    // Linear finite elements for the heat equation, whose lowest mode is a sine.
+    const double rate = 6 * (1 - cos(pi / 101)) / (2 + cos(pi / 101));
+    expect_course(
+        "u[0] = 0*t; u[101] = 0*t; time 0 to 1000\nfor i in 1..100\n"
+        "(u[i-1]' + 4*u[i]' + u[i+1]')/6 = u[i-1] - 2*u[i] + u[i+1]; u[i](0) = sin(pi*i/101); end",
+        "u[50]", [=](double t) { return sin(pi * 50 / 101) * exp(-rate * t); });
+    // Each value is 2 - sqrt(3) of the one before.
+    expect_course("u[0] = 1 + t; u[101] = 0; time 0 to 1\nfor i in 1..100; unknown u[i]; u[i-1] + "
+                  "u[i+1] = 4*u[i]; end",
+                  "u[40]", [](double t) { return (1 + t) * std::pow(2 - sqrt(3), 40); });
+}
+
+TEST(Equations, ASwitchMayReadAnAlgebraicVariable) {
+    expect_course(
+        "unknown v; time 0 to 9; d = 5*sin(4*t) - v - 1; v/100 = d/(if d > 0 then 1e-5 else 1e9)",
+        "v", [](double t) { return std::max(5 * sin(4 * t) - 1, 0.0); });
+    expect_refusal<SolveError>("unknown y = 1; y = if y*t > 1 then -1 else 1; time 0 to 3",
+                               {"t = 1", "y"});
+}
+
 TEST(Equations, AnyIndexIsReduced) {
     // Five integrators in a row, with the last one's course given.
     expect_course(

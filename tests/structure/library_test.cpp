@@ -36,7 +36,7 @@ TEST(Library, LinearElectricalParts) {
 }
 
 TEST(Library, DiodesAndSwitches) {
-    expect_course(circuit({"CurrentSource(I = -t)", "Diode()"}), "e1.v",
+    expect_course(circuit({"CurrentSource(I = -t)", "Diode(Roff = 1e30)"}), "e1.v",
                   [](double t) { return 0.025852 * std::log1p(t / 1e-12); });
     expect_course(
         circuit({"VoltageSource(V = 5*sin(4*t))", "IdealDiode(Vf = 1)", "Resistor(R = 100)"}),

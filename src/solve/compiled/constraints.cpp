@@ -56,12 +56,11 @@ double Consistency::project(double t, double* y) {
                : std::numeric_limits<double>::infinity();
 }
 
-double Consistency::solve(double t, double* y) {
+void Consistency::solve(double t, double* y) {
     if (!equations_.search(prepare(t, y), tolerances_)) {
         std::copy(before_.begin(), before_.end(), y);
         throw Failure(Failure::no_root, w_.dynamics().algebraic()[equations_.unmet()]);
     }
-    return distance_moved(y);
 }
 
 void Consistency::polish(double t, double* y) {
@@ -70,6 +69,13 @@ void Consistency::polish(double t, double* y) {
             std::copy(before_.begin(), before_.end(), y);
         }
     }
+}
+
+bool Consistency::is_near_root(double t, const double* y, double tolerances) {
+    std::copy_n(y, w_.size, point_.begin());
+    return equations_.converge(prepare(t, point_.data()), tolerances_) &&
+           equations_.factors().rank() == equations_.values().size() &&
+           distance_moved(point_.data()) <= tolerances;
 }
 
 void Consistency::rates(double t, const double* y, double* result) {

@@ -27,11 +27,12 @@ public:
 
     /// Moves a point of the run onto the invariants. Returns by how many tolerances.
     double project(double t, double* y);
-    /// Solves for the algebraic variables after a jump. Returns how many tolerances they moved.
-    /// Throws Failure if they have no values.
-    double solve(double t, double* y);
+    /// Solves for the algebraic variables after a jump. Throws Failure if they have no values.
+    void solve(double t, double* y);
     /// Both, for a point that is off by error alone. Where that fails, the point stays.
     void polish(double t, double* y);
+    /// Whether the algebraic variables are within so many tolerances of a root.
+    bool is_near_root(double t, const double* y, double tolerances);
     /// The rates of all variables, with the algebraic ones solved for first.
     void rates(double t, const double* y, double* result);
 

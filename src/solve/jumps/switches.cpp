@@ -79,26 +79,35 @@ double Switches::rate_gap(std::size_t j, double guard, double t, const double* y
 
 // Levels and algebraic variables depend on each other, so they take turns until neither moves.
 void Switches::update() {
-    constexpr double most_error = 100; // In tolerances. A longer move is a jump.
     const std::span<const Id> algebraic = w_.dynamics().algebraic();
     update_levels();
-    if (algebraic.empty()) {
-        return;
-    }
-    for (std::size_t turn = 0; w_.consistency().solve(w_.time(), w_.now.y) > most_error; ++turn) {
+    for (std::size_t turn = 0; !algebraic.empty(); ++turn) {
         if (turn > 10 + 2 * switches_.size()) {
             throw Failure(Failure::no_root, algebraic[0]);
         }
+        w_.consistency().solve(w_.time(), w_.now.y);
+        forgive_errors();
         if (!update_levels()) {
             return;
         }
     }
-    // Mending an error must not take a guard back across the threshold that it has just reached.
-    earlier_guards_ = guards_;
+}
+
+/// Mending an error must not take a guard back across the threshold that it has just reached.
+void Switches::forgive_errors() {
+    constexpr double tolerances = 10;
+    const graph::Tape& tape = problem_.switches().tape();
+    std::vector<Interval> bounds;
+    const auto radius = [&](std::size_t i) { return tolerances * w_.tolerance(i); };
+    w_.bound(tape, Interval::point(w_.time()), w_.now.y, radius, bounds, w_.rtol());
+    const std::vector<double> earlier = guards_;
     evaluate_guards();
     for (std::size_t j = 0; j < switches_.size(); ++j) {
-        ranges_[j] = hull(ranges_[j], Interval::point(guards_[j]));
-        status_[j].guard = status_[j].guard == earlier_guards_[j] ? guards_[j] : status_[j].guard;
+        const Interval bound = bounds[tape.roots[j]];
+        if (bound.low <= ranges_[j].high && bound.high >= ranges_[j].low) {
+            ranges_[j] = hull(ranges_[j], Interval::point(guards_[j]));
+            status_[j].guard = status_[j].guard == earlier[j] ? guards_[j] : status_[j].guard;
+        }
     }
 }
 

@@ -75,6 +75,7 @@ private:
     double& slot(std::size_t j, Switch::Slot which);
     void evaluate_guards();
     bool update_levels();
+    void forgive_errors();
     void publish_range(std::size_t j);
     void set_level(std::size_t j, double level);
     bool is_at_pole(std::size_t j);

@@ -16,6 +16,8 @@ constexpr double visible_folds = 2;
 constexpr double straightness = 0.5;
 /// In radians. Within this a sine turns at most once, which its slopes then show.
 constexpr double widest_turn = 2.5;
+/// Of an algebraic variable in one step.
+constexpr double most_growth = 100;
 
 /// An operand at the two ends of a step, and how far its tangent there would take it.
 struct Passage {
@@ -96,7 +98,8 @@ Margins margins_of(graph::Graph& graph, const Lowered& lowered, bool slides) {
     using graph::Bank;
     const std::vector<Steep>& steep = lowered.steep;
     const std::size_t variables = lowered.rates.size();
-    if (lowered.edges.empty() && steep.empty() && lowered.switches.empty()) {
+    if (lowered.edges.empty() && steep.empty() && lowered.switches.empty() &&
+        lowered.algebraic.empty()) {
         return {};
     }
     const Id step = graph.symbol(Bank::time, Clock::step);
@@ -146,6 +149,13 @@ Margins margins_of(graph::Graph& graph, const Lowered& lowered, bool slides) {
         const Passage passage{recorded(operands[k]), recorded(ends[k]), recorded(slopes[k]),
                               recorded(end_slopes[k]), recorded(rounding)};
         leap = lesser(margin_of(steep[k].kind, recorded(steep[k].weight), passage), leap);
+    }
+    // An error is weighed by the value at the step's end, so it cannot vouch for one that soars.
+    for (const Id i : lowered.algebraic) {
+        const Recorded most = abs(recorded(graph.state(i))) * recorded(graph.constant(most_growth));
+        const Recorded end = abs(recorded(graph.symbol(Bank::result, i)));
+        leap = recorded(graph.select(graph.make(graph::Op::less_equal, end.id, most.id), leap.id,
+                                     graph.constant(-1)));
     }
     return {edge.id, leap.id, slides ? graph.constant(-1) : switch_margin(graph, lowered)};
 }

@@ -104,6 +104,10 @@ Safeguard::Refusal Leaps::inspect(Step& step) {
     if (!w_.is_below_margin(Outcome::leap_margin)) {
         return std::nullopt;
     }
+    if (!w_.dynamics().algebraic().empty() &&
+        !w_.consistency().is_near_root(step.end(), w_.next.y, telling_defect)) {
+        return 0.1;
+    }
     // A barrier at zero may be too thin for any sample, but what cannot turn negative must not.
     for (std::size_t i = 0; i < w_.size; ++i) {
         if (w_.now.y[i] > telling_defect * w_.tolerance(i) &&

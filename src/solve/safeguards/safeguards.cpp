@@ -29,7 +29,7 @@ Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
     const Lowered& lowered = scene.problem.lowered();
     all_.reserve(most);
     add<Watchdog>(scene, needs.most_attempts, needs.adaptive);
-    if (needs.adaptive && !lowered.steep.empty()) {
+    if (needs.adaptive && !(lowered.steep.empty() && lowered.algebraic.empty())) {
         add<Leaps>(scene, premises_);
     }
     if (scene.problem.recollection() != nullptr) {
