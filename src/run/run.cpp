@@ -230,6 +230,9 @@ EventRecord Run::event_record(std::size_t index, double t, const double* y) {
     const model::Event& event = system.events[index];
     const std::size_t bracketed = event.instance.empty() ? 0 : event.instance.size() + 3;
     fill_row(t, y);
+    if (event.action.assignments.empty()) {
+        before_event_.assign(row_.begin() + 1, row_.end());
+    }
     return {.time = t,
             .index = index,
             .name = event.name,

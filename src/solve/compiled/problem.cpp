@@ -1,6 +1,7 @@
 #include "solve/compiled/problem.hpp"
 
 #include "graph/removable.hpp"
+#include "solve/lower/passive.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -70,6 +71,7 @@ Problem::Problem(Equations equations)
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {
     written_.insert(written_.end(), equations.rates.begin(), equations.rates.end());
     compile_events();
+    passive_ = passive_switches(workshop_.graph, lowered_, events_, watched_events_);
     gate_times_.emplace(workshop_, times_of(lowered_.gates));
     if (!equations.pasts.lookbacks.empty()) {
         recollection_ = std::make_unique<const Recollection>(workshop_, lowered_.lags,

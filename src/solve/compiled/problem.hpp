@@ -173,6 +173,8 @@ public:
     /// The events whose conditions must be watched, and the values of those.
     const std::vector<std::size_t>& watched_events() const { return watched_events_; }
     const Routine& conditions() const { return conditions_; }
+    /// The switches that only decide when to record an event.
+    const std::vector<std::uint32_t>& passive() const { return passive_; }
     /// For each other event in turn: a timer's time, or the period, first, last and listed times.
     const Routine& schedules() const { return *schedules_; }
     const std::vector<Id>& schedule_ids() const { return schedule_ids_; }
@@ -199,6 +201,7 @@ private:
     Watched cones_;
     Watched forcing_;
     Routine conditions_;
+    std::vector<std::uint32_t> passive_;
     std::vector<Id> schedule_ids_;
     std::optional<Routine> schedules_;
     std::optional<Routine> gate_times_;

@@ -202,6 +202,9 @@ void Integrator::accept(double factor) {
     ++w_.stats.steps;
     const bool reviews = methods_.count_step();
     step_end_ = step_.end();
+    if (jumps_ != nullptr) {
+        jumps_->record_passages(step_);
+    }
     if (interpolated_) {
         report_inside();
     }

@@ -3,6 +3,7 @@
 #include <numbers>
 #include <utility>
 
+#include "solve/base/bracket.hpp"
 #include "solve/base/grid.hpp"
 
 namespace odewire::solve {
@@ -71,8 +72,8 @@ bool CrossingSearch::is_flat(std::size_t j) const {
     return std::isfinite(width) && variation + std::abs(margin) < 1e-6 * width;
 }
 
+/// After bounding the piece.
 CrossingSearch::Finding CrossingSearch::examine(double from, double to) {
-    bound_piece(from, to);
     const double width = segment_->fraction(to) - segment_->fraction(from);
     Finding finding = Finding::clear;
     bool sampled = false;
@@ -108,6 +109,38 @@ CrossingSearch::Finding CrossingSearch::examine(double from, double to) {
         }
     }
     return finding;
+}
+
+/// After bounding the whole step.
+void CrossingSearch::pass_over(std::span<const std::uint32_t> passable) {
+    const auto wraps = [&](Id angle) { return bounds_[angle].width() >= 2 * std::numbers::pi; };
+    passed_.clear();
+    for (const std::uint32_t j : passable) {
+        const graph::Interval value = bounds_[forms_->tape.roots[j]];
+        const graph::Interval slope = bounds_[forms_->tape.roots[ranges_.size() + j]];
+        if ((slope.low > 0 || slope.high < 0) && std::isfinite(value.width()) &&
+            !forms_->opaque[j] && std::ranges::none_of(forms_->angles, wraps)) {
+            passed_.push_back(j);
+            ranges_[j] = graph::Interval::everything();
+        }
+    }
+}
+
+double CrossingSearch::time_of_leaving(std::size_t j, graph::Interval range) {
+    const graph::Node guard = forms_->tape.nodes[forms_->tape.roots[j]];
+    const bool is_form = guard.op == graph::Op::symbol && guard.bank() == Bank::work;
+    return bisect(segment_->from, segment_->to, [&](double t) {
+        if (!is_form) {
+            guards_at(t, between_);
+            return range.contains(between_[j]);
+        }
+        const double s = segment_->fraction(t);
+        double value = 0;
+        for (std::size_t m = along_.degree + 1; m-- > 0;) {
+            value = value * s + along_[m][guard.index() / 2];
+        }
+        return range.contains(value);
+    });
 }
 
 /// After bounding the whole step.
@@ -212,7 +245,8 @@ double CrossingSearch::just_past(const Switches& switches, double time) {
     return any_outside(at_to_) ? later : time;
 }
 
-double CrossingSearch::first_crossing(const Switches& switches, const Segment& segment) {
+double CrossingSearch::first_crossing(const Switches& switches, const Segment& segment,
+                                      std::span<const std::uint32_t> passable) {
     mode_ = &switches.mode();
     forms_ = &mode_->guard_forms();
     segment_ = &segment;
@@ -229,10 +263,12 @@ double CrossingSearch::first_crossing(const Switches& switches, const Segment& s
     for (int pieces = 0; pieces < most_pieces || from == segment.from; ++pieces) {
         const double to =
             std::abs(width) >= std::abs(segment.to - from) ? segment.to : from + width;
-        const Finding finding = examine(from, to);
+        bound_piece(from, to);
         if (pieces == 0) {
+            pass_over(passable);
             note_turning();
         }
+        const Finding finding = examine(from, to);
         if (finding == Finding::unclear && std::abs(to - from) > finest) {
             width = (to - from) / 2;
             continue;

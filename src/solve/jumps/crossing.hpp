@@ -14,7 +14,12 @@ public:
 
     /// The first time at which a guard is out of range, to rounding; NaN if there is none. Where
     /// the step is too intricate to clear, it is the time up to which it was cleared.
-    double first_crossing(const Switches& switches, const Segment& segment);
+    /// It passes over the guards among `passable` that are monotone.
+    double first_crossing(const Switches& switches, const Segment& segment,
+                          std::span<const std::uint32_t> passable);
+    /// Those, and the time at which one of them leaves a range.
+    std::span<const std::uint32_t> passed() const { return passed_; }
+    double time_of_leaving(std::size_t j, graph::Interval range);
 
     /// The mode's guards at a time in the last step searched.
     void guards_at(double t, std::vector<double>& values);
@@ -31,6 +36,7 @@ private:
     void expand_forms();
     void bound_piece(double from, double to);
     Finding examine(double from, double to);
+    void pass_over(std::span<const std::uint32_t> passable);
     void note_turning();
     bool stays_in_range(std::size_t j, double width) const;
     bool is_flat(std::size_t j) const;
@@ -44,6 +50,7 @@ private:
     const Segment* segment_ = nullptr;
     std::vector<graph::Interval> ranges_;
     std::vector<std::uint32_t> turning_;
+    std::vector<std::uint32_t> passed_;
     Polynomial along_; // The forms along the step.
     std::vector<graph::Interval> form_bounds_;
     std::vector<graph::Interval> bounds_;

@@ -174,6 +174,19 @@ void Events::check_conditions(bool after_event) {
     conditions_ = std::move(now);
 }
 
+void Events::record_passing(double t, const double* y, Listener& listener) {
+    const std::vector<double> before = std::exchange(conditions_, read(problem_.conditions()));
+    for (std::size_t k = 0; k < before.size(); ++k) {
+        if (conditions_[k] != 0 && before[k] == 0) {
+            const std::size_t event = problem_.watched_events()[k];
+            if (++count_ > most_events) {
+                throw Failure(Failure::too_many_events, event);
+            }
+            listener.event(event, t, y);
+        }
+    }
+}
+
 /// The highest priority goes first, with ties drawn by lot as SBML asks. Events without one run
 /// in the order in which they fired, which is the model's order for those that fire together.
 std::vector<Events::Firing>::iterator Events::next_due() {
@@ -266,7 +279,9 @@ bool Events::run_due(Listener& listener) {
         pending_.erase(due);
         last_event_ = firing.event;
         count(last_event_, listener);
-        listener.before_event(w_.time(), w_.now.y);
+        if (!problem_.targets(last_event_).empty()) {
+            listener.before_event(w_.time(), w_.now.y);
+        }
         execute(std::move(firing));
         listener.event(last_event_, w_.time(), w_.now.y);
         assigned = assigned || !problem_.targets(last_event_).empty();

@@ -25,6 +25,8 @@ public:
     bool any_due() const;
     /// Runs what is due now, and what that triggers. Returns whether anything was assigned.
     bool run_due(Listener& listener);
+    /// Tells of the events that a passive switch has just set off, at a point inside a step.
+    void record_passing(double t, const double* y, Listener& listener);
     bool stopped() const { return stopped_; }
     std::size_t last_event() const { return last_event_; }
 

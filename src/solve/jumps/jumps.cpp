@@ -109,6 +109,63 @@ void Jumps::watch_for_graze(const Segment& segment, double crossing) {
     }
 }
 
+/// The passive switches that the step takes well beyond their thresholds. Any crossing that may be
+/// no more than the step's error needs a stop, where it is judged.
+std::span<const std::uint32_t> Jumps::passable(const Segment& segment) {
+    constexpr double tolerances = 10;
+    passable_.clear();
+    // A follower has no values inside a step that it has yet to follow.
+    if (problem_.passive().empty() || !mode().sliding().empty() || follower_ != nullptr) {
+        return passable_;
+    }
+    at_end_.resize(chatter_.size());
+    w_.evaluate(problem_.switches().values(), segment.to, w_.next.y, at_end_.data());
+    for (const std::uint32_t j : problem_.passive()) {
+        const graph::Interval range = switches_.ranges()[j];
+        const bool is_one_side = !range.empty() && !range.contains(0) && std::isinf(range.width());
+        if (is_one_side && range.contains(-at_end_[j]) && !range.contains(at_end_[j])) {
+            passable_.push_back(j);
+        }
+    }
+    if (!passable_.empty()) {
+        guard_bounds(
+            0,
+            [&](std::size_t i) {
+                return tolerances * (w_.tolerance(i) + w_.rtol() * std::abs(w_.next.y[i]));
+            },
+            0);
+        std::erase_if(passable_, [&](std::uint32_t j) {
+            return !(std::abs(at_end_[j]) > bounds_[problem_.switches().tape().roots[j]].width());
+        });
+    }
+    return passable_;
+}
+
+void Jumps::record_passages(Step& step) {
+    if (passable_.empty()) {
+        return;
+    }
+    passable_.clear();
+    // The step may have been cut short of some, or be a shorter one in place of that inspected.
+    w_.evaluate(problem_.switches().values(), step.end(), w_.next.y, at_end_.data());
+    std::vector<std::pair<double, std::uint32_t>> passages;
+    for (const std::uint32_t j : search_.passed()) {
+        if (const graph::Interval range = switches_.ranges()[j]; range.contains(-at_end_[j])) {
+            passages.emplace_back(timeline_.direction * search_.time_of_leaving(j, range), j);
+        }
+    }
+    std::sort(passages.begin(), passages.end());
+    std::vector<double> y(w_.size);
+    for (std::size_t k = 0; k < passages.size(); ++k) {
+        switches_.flip(passages[k].second);
+        if (k + 1 == passages.size() || passages[k + 1].first != passages[k].first) {
+            const double time = timeline_.direction * passages[k].first;
+            step.segment().evaluate(time, y.data());
+            events_->record_passing(time, y.data(), listener_);
+        }
+    }
+}
+
 Safeguard::Refusal Jumps::inspect(Step& step) {
     if (!w_.is_below_margin(Outcome::switch_margin)) {
         if (switches_.has_margins()) {
@@ -119,7 +176,7 @@ Safeguard::Refusal Jumps::inspect(Step& step) {
         return std::nullopt;
     }
     const Segment& segment = step.segment();
-    const double time = search_.first_crossing(switches_, segment);
+    const double time = search_.first_crossing(switches_, segment, passable(segment));
     if (adaptive_ && !grazed_ && !search_.turning().empty()) {
         watch_for_graze(segment, time);
     }

@@ -27,6 +27,8 @@ public:
     Allowance allowance() const override;
     /// Cuts the step at its first crossing.
     Refusal inspect(Step& step) override;
+    /// Records the events without an action that an accepted step has passed.
+    void record_passages(Step& step);
 
     /// How long the present rates would take to carry a guard out of range; NaN if more than
     /// `reach`. Both have the run's direction, and may be far too short for time to tell.
@@ -47,6 +49,7 @@ private:
 
     template <class Radius>
     graph::Interval guard_bounds(std::size_t j, Radius radius, double rounding);
+    std::span<const std::uint32_t> passable(const Segment& segment);
     bool is_ill_timed(const Segment& segment, double crossing);
     void watch_for_graze(const Segment& segment, double crossing);
     void watch_for_creep(Id crossed);
@@ -67,6 +70,7 @@ private:
     std::vector<double> halfway_;  // The guards halfway to a crossing that came suspiciously soon.
     std::vector<double> overshot_; // Or at the end of the step that any other cut short.
     std::vector<double> at_start_, at_end_;
+    std::vector<std::uint32_t> passable_;
     int unresolved_ = 0;
     int rebounds_ = 0;
     std::size_t last_crossed_ = 0;

@@ -40,6 +40,11 @@ void Switches::publish_range(std::size_t j) {
     slot(j, Switch::high) = ranges_[j].high;
 }
 
+void Switches::flip(std::size_t j) {
+    set_level(j, -slot(j, Switch::level));
+    publish_range(j);
+}
+
 bool Switches::hold_at(std::span<const double> guards) const {
     for (std::uint32_t j = 0; j < switches_.size(); ++j) {
         if (!holds_at(j, guards[j])) {

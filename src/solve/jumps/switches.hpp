@@ -43,6 +43,8 @@ public:
     /// If a step was cut short, one span holds the guards at the end that it had, or halfway here.
     Id arrive(std::span<const double> overshot, std::span<const double> halfway);
     bool pass_thresholds();
+    /// Turns the sign of a passive switch, which needs no stop.
+    void flip(std::size_t j);
     /// Whether the crossing just noted can only be the step's error, since the rates oppose it.
     bool crossed_against_rates(std::size_t j);
     /// Brings the levels in line with the guards, inner ones first, and algebraic variables
