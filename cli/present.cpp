@@ -53,7 +53,8 @@ OptionGroup only(OptionGroup group, const std::vector<std::string>& names) {
 std::string report_destination(const Arguments& arguments, const Model& model) {
     std::string path = destination(arguments, "-o", model);
     if (promises_another_format(path)) {
-        arguments.refuse("-o", "-o writes the report, as text or JSON; --plot draws", path);
+        arguments.refuse(
+            "-o", "-o writes the report, as text or JSON; end the name in .txt or .json", path);
     }
     return path;
 }

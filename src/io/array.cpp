@@ -57,7 +57,12 @@ public:
             has_totals_ = true;
         }
         Array array = numbers();
-        if (array.columns == 1) {
+        if (const std::size_t next = width_ + (has_totals_ ? 1 : 0);
+            headed_ && !heading(next).empty() && std::ranges::all_of(column(next), is_missing)) {
+            warn(fmt::format("the column {} has no numbers, and is left out",
+                             quote_cell(heading(next))));
+        }
+        if (width_ == 1) {
             check_no_gap();
         }
         array.columns = array.columns == 1 || rows_.size() == 1 ? 0 : array.columns;
@@ -117,6 +122,14 @@ private:
                (row.cells.size() >= width_ || !holds_number(row));
     }
 
+    /// A row of data looks like a header once its numbers are missing or spoilt, as "about 5" is.
+    bool may_be_damaged(const Record& row) const {
+        const std::string_view cell = row[width_ - 1];
+        const bool holds_figure = is_number(cell.substr(cell.rfind(' ') + 1)) ||
+                                  is_number(cell.substr(0, cell.find(' ')));
+        return !is_label(cell) || (holds_figure && width_ <= 2);
+    }
+
     /// Titles, the header and its units. A row that is none of these stays, to be refused by name.
     void drop_what_is_above() {
         auto body = std::find_if(rows_.begin(), rows_.end(), [&](const Record& row) {
@@ -134,9 +147,25 @@ private:
             --body;
         }
         auto header = body;
-        if (header - rows_.begin() > 1 && std::ranges::all_of(header[-1].cells, is_unit) &&
-            is_header(header[-2]) && header[-2].cells.size() >= header[-1].cells.size()) {
+        if (header - rows_.begin() > 1 &&
+            header[-1].cells.size() >= std::min<std::size_t>(width_, 2) &&
+            std::ranges::all_of(header[-1].cells, is_unit) && is_header(header[-2]) &&
+            header[-2].cells.size() >= header[-1].cells.size()) {
             --header;
+        }
+        if (header != rows_.begin() && may_be_damaged(header[-1])) {
+            const Record& row = header[-1];
+            const auto is_whole_header = [&](const Record& above) {
+                return above.cells.size() >= width_ && is_header(above) && width_ > 1;
+            };
+            const bool has_no_heading = row.cells.size() >= width_ && !is_label(row[width_ - 1]);
+            if (has_no_heading || std::any_of(rows_.begin(), header - 1, is_whole_header)) {
+                refuse_cell(row, width_ - 1);
+            }
+            if (!row[width_ - 1].empty()) {
+                warn(fmt::format("{} in row {} is taken for a heading, and not for a number",
+                                 quote_cell(row[width_ - 1]), row.line));
+            }
         }
         if (header != rows_.begin() && is_header(header[-1])) {
             sheet_.header = header[-1];

@@ -54,7 +54,7 @@ void keep_runs(Sheet& sheet, const Sets& sets) {
             }
             any = any || (sets(sheet.header[j]) && !is_missing(row[j]));
         }
-        return any && !holds_number(row);
+        return (any || std::ranges::count(row.cells, "-") > 1) && !holds_number(row);
     };
     if (!rows.empty() && holds_units(rows[0])) {
         rows.erase(rows.begin());

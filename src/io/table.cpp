@@ -6,6 +6,8 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <span>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -69,7 +71,7 @@ void put_in_order(const Sheet& sheet, Table& table, Argument::Kind kind, TableUs
     sort_rows(table);
 }
 
-/// A record of doses often starts with its subject, whose number would pass for a time.
+/// Any other number that comes first would pass for the time.
 void check_time_is_first(const Sheet& sheet, const std::vector<std::size_t>& columns) {
     for (const std::size_t column : columns) {
         if (names_a_time(sheet.header[column]) && !names_a_time(sheet.header[0])) {
@@ -151,8 +153,30 @@ Samples read_or_note(const Sheet& sheet, std::size_t column, char decimal_mark,
     return unknown;
 }
 
+/// A record of doses may name its one subject before the time.
+void drop_subject(Sheet& sheet) {
+    const auto header = std::ranges::find_if(sheet.rows, [](const Record& row) {
+        return !row[0].empty() && names_an_identifier(row[0]) && names_a_time(row[1]);
+    });
+    std::optional<std::string_view> subject;
+    for (Record& row : std::span(header, sheet.rows.end())) {
+        if (is_argument(row[1]) && !row.comment &&
+            std::exchange(subject, row[0]).value_or(row[0]) != row[0]) {
+            sheet.refuse(row, fmt::format("{} is a second subject, and a schedule is for one; keep "
+                                          "the rows of one, or remove the first column",
+                                          quote_cell(row[0])));
+        }
+        if (row.cells.size() > 1) {
+            row.cells.erase(row.cells.begin());
+        }
+    }
+}
+
 Sheet find_table(std::string_view text, const std::string& origin, TableUse use) {
     Sheet all = split_sheet(text, origin);
+    if (use == TableUse::schedule) {
+        drop_subject(all);
+    }
     const bool times_alone = use == TableUse::schedule &&
                              std::none_of(all.rows.begin(), all.rows.end(), [](const Record& row) {
                                  return row.cells.size() > 1 && is_argument(row[0]);

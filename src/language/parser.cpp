@@ -426,6 +426,23 @@ private:
         nested_statements({block.body, *innermost}, start);
     }
 
+    /// Without the colon, an action on the next line would pass for a definition.
+    void refuse_indented_action(Span event) const {
+        const auto column = [&](Span at) { return at.begin - file_.text.rfind('\n', at.begin); };
+        std::size_t ahead = 0;
+        while (in_.sees(Token::newline, ahead)) {
+            ++ahead;
+        }
+        const Span next = in_.peek(ahead).at;
+        const std::size_t line = file_.text.rfind('\n', event.begin) + 1;
+        const std::size_t indent = file_.text.find_first_not_of(" \t", line) - line + 1;
+        if (in_.sees(Token::name, ahead) && !in_.sees_word("end", ahead) &&
+            file_.text.rfind('\n', next.begin) + 1 > line && column(next) > indent) {
+            fail(next, "if this is what the event above does, put ':' before it; if not, indent it "
+                       "as the event is");
+        }
+    }
+
     Event event() {
         const Span start = in_.take().at;
         Event event;
@@ -446,6 +463,7 @@ private:
         }
         event.title = in_.since(start);
         if (in_.sees_end_of_statement() && !in_.sees(Token::colon, 1)) {
+            refuse_indented_action(start);
             return event; // It is only recorded.
         }
         in_.expect(Token::colon, "':' and what the event does");

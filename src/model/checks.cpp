@@ -186,10 +186,15 @@ void check_symbol(const Draft& draft, const Symbol& symbol) {
             fail(symbol.at,
                  tables.find(table)->second.kind == language::TableFile::Kind::array
                      ? fmt::format("{0} is an array; read one of its elements, as in {0}[i]", table)
-                     : fmt::format("a table's column is called like a function, as in {}{}({}), or "
-                                   "read row by row in an event 'at {}:'",
-                                   name, name == table ? ".column" : "", draft.system.time_name,
-                                   table));
+                     : fmt::format(
+                           "a table's column is called like a function, as in {0}({1}){2}, or "
+                           "read row by row in an event 'at {3}:'",
+                           name, draft.system.time_name,
+                           name == table
+                               ? fmt::format(" if it is the only one and otherwise {}.NAME({})",
+                                             name, draft.system.time_name)
+                               : "",
+                           table));
         }
     } else if (symbol.is_output() && symbol.outside.file != nullptr &&
                symbol.definer == symbol.owner && symbol.owner->lists_outputs &&

@@ -57,8 +57,11 @@ std::vector<double> absolute_tolerances(const Options& options, std::size_t vari
 
 solve::Settings solver_settings(const Options& options, const Instance& instance) {
     if (!instance.to) {
-        throw ModelError(Advice{"the run has no end: give one, as in ", Remedy{"to", "10"},
-                                ", or in a .odw model add a line such as 'time 0 to 10'"});
+        const double end = instance.from + std::max(10.0, 1e-6 * std::abs(instance.from));
+        throw ModelError(
+            Advice{"the run has no end: give one, as in ", Remedy{"to", fmt::format("{}", end)},
+                   fmt::format(", or in a .odw model add a line such as 'time {} to {}'",
+                               instance.from, end)});
     }
     if (!std::isfinite(*instance.to - instance.from)) {
         throw ModelError(fmt::format("the span from {} to {} has no finite length", instance.from,
@@ -76,7 +79,8 @@ solve::Settings solver_settings(const Options& options, const Instance& instance
         throw ModelError("limits on steps must be positive, with the smallest below the largest");
     }
     if (const model::System& system = instance.system();
-        !system.algebraic.empty() && (solve::is_explicit(options.method) || options.method == Method::adams)) {
+        !system.algebraic.empty() &&
+        (solve::is_explicit(options.method) || options.method == Method::adams)) {
         throw ModelError(Advice{
             fmt::format("{} is explicit, so it cannot solve the algebraic equation for {}; use "
                         "rodas5p, bdf, backward-euler or ",

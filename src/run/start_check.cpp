@@ -3,6 +3,7 @@
 #include "odewire/error.hpp"
 #include "run/autopsy.hpp"
 #include "run/diagnosis.hpp"
+#include "text/number.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::run {
@@ -23,7 +24,8 @@ graph::Id slot_default(const Compiled& compiled, std::size_t slot) {
                                         : system.variables[slot - compiled.state_slot()].initial;
 }
 
-[[noreturn]] void refuse_missing(const Compiled& compiled, std::span<const std::size_t> missing) {
+[[noreturn]] void refuse_missing(const Compiled& compiled, std::span<const std::size_t> missing,
+                                 double from) {
     const model::System& system = compiled.system();
     std::vector<std::string> known;
     for (const model::Input& input : system.inputs) {
@@ -52,8 +54,13 @@ graph::Id slot_default(const Compiled& compiled, std::size_t slot) {
         message += fmt::format("\n  and {} more", missing.size() - most_listed);
     }
     const std::string first = slot_name(compiled, missing[0]);
+    // In the text x(0) is ambiguous if the span starts elsewhere and passes through 0.
+    const std::string written =
+        missing[0] < compiled.state_slot() || !std::isfinite(from)
+            ? first
+            : fmt::format("{}({})", first.substr(0, first.rfind('(')), text::shortest(from));
     message +=
-        "\nAdd a line such as \"" + first + " = 1\" to the model, or set it for this run, as in ";
+        "\nAdd a line such as \"" + written + " = 1\" to the model, or set it for this run, as in ";
     throw ModelError(Advice{message, Remedy{"set", "1", first}});
 }
 
@@ -77,7 +84,7 @@ void check_start(const Compiled& compiled, std::span<const double> given,
         }
     }
     if (!missing.empty()) {
-        refuse_missing(compiled, missing);
+        refuse_missing(compiled, missing, values[compiled.from_slot()]);
     }
     std::string message;
     for (const std::size_t slot :

@@ -146,7 +146,8 @@ double level(const Vary& vary, std::size_t index) {
                                                         static_cast<double>(vary.count - 1));
 }
 
-Design::Design(const SweepOptions& options) : options_(&options), names_(options.table.names) {
+Design::Design(const SweepOptions& options, const std::string& example)
+    : options_(&options), names_(options.table.names) {
     check_runs_table(options.table);
     for (const Label& label : options.labels) {
         if (names_.empty() || label.cells.size() != options.table.columns[0].size()) {
@@ -164,7 +165,7 @@ Design::Design(const SweepOptions& options) : options_(&options), names_(options
     }
     if (names_.empty()) {
         throw ModelError(Advice{"a sweep needs something to vary, such as ",
-                                Remedy{"vary", "0:1:100", "k"}, ", or a table of runs"});
+                                Remedy{"vary", "0:1:100", example}, ", or a table of runs"});
     }
     check_sampling(options);
     multiply_runs(std::max<std::size_t>(options.samples, 1));

@@ -21,8 +21,8 @@ double level(const Vary& vary, std::size_t index);
 /// Finds any run's values from its number alone, in constant time and memory.
 class Design {
 public:
-    /// Keeps a reference to the options. Throws ModelError.
-    explicit Design(const SweepOptions& options);
+    /// Keeps a reference to the options. Throws ModelError, which may suggest varying `example`.
+    explicit Design(const SweepOptions& options, const std::string& example = "k");
 
     std::size_t runs() const { return runs_; }
     /// The table's names, then the others.

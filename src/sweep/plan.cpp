@@ -46,6 +46,19 @@ Options shared_options(const SweepOptions& options) {
     return run;
 }
 
+/// For the message, if the options vary nothing.
+std::string something_to_vary(const run::Family& family, const SweepOptions& options) {
+    if (!options.vary.empty() || !options.table.names.empty()) {
+        return {};
+    }
+    const auto given = family.with(options.run.set);
+    const model::System& system = given->system();
+    if (system.inputs.empty()) {
+        return system.variables.empty() ? "k" : system.variables[0].name + "(0)";
+    }
+    return system.inputs[0].name;
+}
+
 Settings settings_of(const sweep::Design& design, std::size_t run) {
     std::vector<double> values(design.names().size());
     design.fill(run, values);
@@ -65,8 +78,8 @@ std::size_t probed_run(std::size_t probe, std::size_t runs) {
 
 Sweep::Plan::Plan(const std::shared_ptr<const run::Family>& given_family,
                   SweepOptions given_options)
-    : options(std::move(given_options)), design(options), family(given_family),
-      run(shared_options(options)), time_column(1 + design.names().size()) {
+    : options(std::move(given_options)), design(options, something_to_vary(*given_family, options)),
+      family(given_family), run(shared_options(options)), time_column(1 + design.names().size()) {
     check_quantiles(options);
     if (options.after && !options.extremes && !options.events && !options.first_event) {
         throw ModelError(Advice{Remedy{"after"}, " limits the search for extremes and events; add ",

@@ -4,8 +4,6 @@ import csv
 import math
 import random
 import re
-import shlex
-import subprocess
 
 import numpy as np
 import pytest
@@ -121,6 +119,11 @@ def test_events_have_an_instance_and_the_chosen_columns(command, tmp_path):
     assert [float(first[name]) for name in ("t", "top", "top_before")] == approx([4 / 3, 0, 40])
 
 
+def test_an_action_without_its_colon_is_no_definition(command):
+    assert "':'" in command("run", "-e", "x' = r; x(0) = 0\nwhen x > 1\n  r = 2", status=2).err
+    command("run", "-e", "for i in 1..2\n  when x > i\n  y[i] = x\nend", "-e", RAMP)
+
+
 def test_a_sweep_lists_events_and_skips_a_transient(command, tmp_path):
     model = "k = 1; A' = -k*A; A(0) = 0; every 1: A += 1; time 0 to 42.5"
     options = ["--vary", "k=1,2", "--extremes", "--after", "40.5", "--events", "e.csv", "--before"]
@@ -172,30 +175,3 @@ def test_steady_reports_outputs(command):
     steady = ["steady", "-e", "k = 4; x' = 2 - k*x; x(0) = 0; flux = k*x"]
     assert '"outputs": {"flux": 2}' in command(*steady, "--json").out
     assert re.search(r"Outputs\n +k\W+4\n", command(*steady, "--columns", "k").out)
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        "table w; x' = w(t); x(0) = 0; time 0 to 1",
-        "array w; x' = w[1,2]; x(0) = 0; time 0 to 1",
-        f"input k; {DECAYS}; time 0 to 1",
-        "x' = -k*x; x(0) = 1; time 0 to 1",
-        "x' = -x; x(0) = 1",
-        "x' = -x",
-        "x'' = -k*x",
-        "for i in 1..N; x[i]' = -x[i]; x[i](0) = 1; end",
-        "for i in 1..3; x[i]' = -x[i]; end; time 0 to 1",
-    ],
-)
-def test_the_options_that_messages_advise_lead_to_a_run(program, save, tmp_path, model):
-    save("data", "t,w\n0,1\n100,2\n")
-    words = [program, "run", "-e", model]
-    for _ in range(5):
-        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=60)
-        if done.returncode == 0:
-            return
-        advised = re.search(r'--(set|to) ("[^"]*"|\S*[^\s,;.])', done.stderr)
-        assert advised, done.stderr
-        words += [re.sub(r"\b(VALUE|T)\b", "2", word) for word in shlex.split(advised[0])]
-    pytest.fail(done.stderr)

@@ -184,7 +184,10 @@ TEST(Table, AScheduleMayRepeatItsTimesAndKeepsTheirOrder) {
     EXPECT_EQ(table_in("t,x\n5,1\n2,9\n5,0\n2,3\n", TableUse::schedule).columns,
               (std::vector<Numbers>{{2, 2, 5, 5}, {9, 3, 1, 0}}));
     EXPECT_EQ(table_in("time\n3\n1\n", TableUse::schedule).columns, (std::vector<Numbers>{{1, 3}}));
-    EXPECT_THROW(table_in("ID,time,x\n1,0,5\n1,2,5\n", TableUse::schedule), ModelError);
+    EXPECT_EQ(table_in("ID,TIME,x\nP1,0,5\nP1,2,6\n", TableUse::schedule).columns,
+              (std::vector<Numbers>{{0, 2}, {5, 6}}));
+    EXPECT_THROW(table_in("ID,time,x\n1,0,5\n2,2,5\n", TableUse::schedule), ModelError);
+    EXPECT_THROW(table_in("x,time\n5,0\n6,2\n", TableUse::schedule), ModelError);
 }
 
 TEST(RunsTable, NeverLosesItsFirstRun) {
@@ -231,10 +234,20 @@ TEST(ArrayFile, LabelsAreLeftOut) {
     }
 }
 
+TEST(ArrayFile, WhatIsLeftOutInDoubtIsWarnedOf) {
+    for (const char* text : {"about 5\n2\n3\n", "a,b,c\n1,2,\n3,4,\n"}) {
+        std::vector<std::string> warnings;
+        parse_array(text, "", warnings);
+        EXPECT_EQ(warnings.size(), 1) << text;
+    }
+}
+
 TEST(ArrayFile, NoCellIsGuessed) {
-    for (const char* text : {"", "a,b\n", "1,2,3\n4,5\n7,8,9\n", "1,2\n3,4,5\n6,7\n",
-                             "1,,3\n4,5,6\n", ",2,3\n4,5,6\n7,8,9\n", "1,2\n3,n/a\n",
-                             "1,#DIV/0!\n3,4\n", "1/3\n2\n3\n", "1,2,\n3,4,5\n", "k\n1\n\n3\n"}) {
+    for (const char* text :
+         {"", "a,b\n", "1,2,3\n4,5\n7,8,9\n", "1,2\n3,4,5\n6,7\n", "1,,3\n4,5,6\n",
+          ",2,3\n4,5,6\n7,8,9\n", "1,2\n3,n/a\n", "1,#DIV/0!\n3,4\n", "1/3\n2\n3\n",
+          "1,2,\n3,4,5\n", "k\n1\n\n3\n", "age,n\nyoung,\nold,2\n", "age,n\n0-4,NaN\n5-9,2\n",
+          "young,#DIV/0!\nold,2\n", "age,n\nyoung,about 5\nold,2\n", ",a,b\na,,\nb,1,2\n"}) {
         std::vector<std::string> warnings;
         EXPECT_THROW(parse_array(text, "", warnings), ModelError) << text;
     }
