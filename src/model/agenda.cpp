@@ -84,7 +84,7 @@ void Agenda::fail_waiting(const Task& task) const {
     }
     throw ModelError(Advice{
         fmt::format("{}: {}; define it, or set it with ", language::position(task.at), cause),
-        Remedy{"set", "VALUE", std::string(name)}, language::excerpt(task.at)});
+        Remedy{"set", "3", std::string(name)}, language::excerpt(task.at)});
 }
 
 } // namespace odewire::model

@@ -220,6 +220,22 @@ std::shared_ptr<const Columns> Compiled::columns(const std::vector<std::string>&
     return last_columns_;
 }
 
+const Columns& Compiled::written_variables() const {
+    return *written_variables_.get(problem_.workshop(), [&] {
+        std::vector<std::string> header{system_.time_name};
+        std::vector<graph::Id> values;
+        for (const model::Variable& variable : written().variables) {
+            const auto kept = names().slots.find(variable.name);
+            // An output may have a variable's name, as in SBML.
+            const bool is_state = kept != names().slots.end() && kept->second >= state_slot();
+            values.push_back(is_state ? problem_.workshop().graph.state(kept->second - state_slot())
+                                      : column_value(variable.name, values.size()));
+            header.push_back(variable.name);
+        }
+        return std::make_shared<const Columns>(problem_, std::move(header), std::move(values));
+    });
+}
+
 std::shared_ptr<const Columns> Compiled::columns_for(const Options& options) const {
     std::shared_ptr<const Columns> plain = columns(options.columns);
     if (options.sensitivity.empty()) {

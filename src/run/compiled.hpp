@@ -48,6 +48,8 @@ public:
     std::shared_ptr<const Columns> columns(const std::vector<std::string>& names) const;
     /// Those that the options ask for, with their sensitivities.
     std::shared_ptr<const Columns> columns_for(const Options& options) const;
+    /// The variables as written, of which an implicit system may have lost some to its reduction.
+    const Columns& written_variables() const;
     /// Every variable, then these inputs. No name would do: an output may hide it, as in SBML.
     std::shared_ptr<const Columns> state_columns(std::span<const std::uint32_t> inputs) const;
 
@@ -73,6 +75,7 @@ private:
     solve::Lazy<Names> names_;
     solve::Lazy<solve::Routine> starting_values_;
     solve::Lazy<std::shared_ptr<const Columns>> default_columns_;
+    solve::Lazy<std::shared_ptr<const Columns>> written_variables_;
     mutable std::shared_ptr<const Columns> last_columns_;
     mutable std::vector<std::string> last_wanted_;
     solve::Lazy<std::shared_ptr<const Slopes>> slopes_;

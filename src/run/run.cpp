@@ -225,6 +225,17 @@ void Run::before_event(double t, const double* y) {
     }
 }
 
+std::vector<double> Run::written_state(double t, const double* y) {
+    solve::Workspace& w = integrator_->workspace();
+    if (!compiled_->written().implicit) {
+        return {y, y + compiled_->system().variables.size()};
+    }
+    const Columns& variables = compiled_->written_variables();
+    std::vector<double> row(variables.names().size());
+    variables.fill(integrator_->mode(), t, y, w.inputs.data(), row.data(), w.scratch);
+    return {row.begin() + 1, row.end()};
+}
+
 EventRecord Run::event_record(std::size_t index, double t, const double* y) {
     const model::System& system = compiled_->system();
     const model::Event& event = system.events[index];
@@ -236,7 +247,7 @@ EventRecord Run::event_record(std::size_t index, double t, const double* y) {
     return {.time = t,
             .index = index,
             .name = event.name,
-            .state = {y, y + system.variables.size()},
+            .state = written_state(t, y),
             .trigger = event.name.substr(0, event.name.size() - bracketed),
             .instance = instance_name(event),
             .before = before_event_,

@@ -101,6 +101,7 @@ private:
     [[noreturn]] void fail(const solve::Failure& failure);
 
     // These return the message for a column that is undefined, or nothing.
+    std::vector<double> written_state(double t, const double* y);
     std::string fill_row(double t, const double* y);
     std::string fill_values(double t, const double*& y);
     std::string write_row(double t, const double* y);

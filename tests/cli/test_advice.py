@@ -13,7 +13,7 @@ LINE = r"""(?:line such as|give it a value, as in|add one, as in) (?:"([^"]*)"|'
 
 def as_options(message):
     advised = " ".join(re.findall(OPTION, message.partition("error:")[2]))
-    return shlex.split(re.sub(r"\b(VALUE|T|N)$", "2", advised))
+    return shlex.split(re.sub(r"\b(T|N)$", "2", advised))
 
 
 def as_lines(message):

@@ -119,6 +119,14 @@ def test_events_have_an_instance_and_the_chosen_columns(command, tmp_path):
     assert [float(first[name]) for name in ("t", "top", "top_before")] == approx([4 / 3, 0, 40])
 
 
+@pytest.mark.parametrize("action", ["", ": kick = 1"])
+def test_events_list_the_variables_as_they_were_written(command, tmp_path, action):
+    model = "unknown a, b; a + b = 3*x; a = 2*b; y' = a; x' = 1; x(0) = 0; y(0) = 0; kick = 0"
+    command("run", "-e", model, "-e", f"when x > 2{action}", "--to", "3", "--events", "e.csv")
+    (event,) = table((tmp_path / "e.csv").read_text())
+    assert [float(event[name]) for name in "xyab"] == approx([2, 4, 4, 2])
+
+
 def test_an_action_without_its_colon_is_no_definition(command):
     assert "':'" in command("run", "-e", "x' = r; x(0) = 0\nwhen x > 1\n  r = 2", status=2).err
     command("run", "-e", "for i in 1..2\n  when x > i\n  y[i] = x\nend", "-e", RAMP)

@@ -36,6 +36,7 @@ std::vector<std::uint32_t> passive_switches(graph::Graph& graph, const Lowered& 
 
     std::vector<Id> acting = guards_of(lowered.switches);
     acting.insert(acting.end(), lowered.rates.begin(), lowered.rates.end());
+    acting.insert(acting.end(), lowered.invariants.begin(), lowered.invariants.end());
     for (std::size_t k = 0; k < watched.size(); ++k) {
         if (!is_only_recorded(events[watched[k]]) || sole[lowered.conditions[k]] == several) {
             acting.push_back(lowered.conditions[k]);
