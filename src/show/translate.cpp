@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/rewrite.hpp"
 #include "io/cell.hpp"
 #include "language/parser.hpp"
 #include "model/inputs.hpp"
@@ -144,6 +145,30 @@ void check_simultaneous(const model::System& system, std::set<std::string>& obst
     }
 }
 
+/// In the language an input follows its formula, so one that reads time just once gets the start.
+void fix_times_read_once(model::System& system, std::set<std::string>& obstacles) {
+    graph::Graph& graph = system.graph;
+    std::unordered_set<std::string_view> followers;
+    for (const model::Output& output : system.outputs) {
+        followers.insert(output.name);
+    }
+    const std::vector<bool> assigned = model::assigned_inputs(system);
+    for (std::size_t k = 0; k < system.inputs.size(); ++k) {
+        model::Input& input = system.inputs[k];
+        if (input.value == none || !graph.uses(input.value, bit(graph::Bank::time)) ||
+            assigned[k] || followers.contains(input.name)) {
+            continue;
+        }
+        const Id start = system.from != none ? system.from : graph.constant(0);
+        input.value = graph::rewrite(graph, {&input.value, 1}, [&](Id original, Id rebuilt) {
+            if (graph[original].op == Op::delayed) {
+                obstacles.insert(fmt::format("that '{}' starts from a past value", input.name));
+            }
+            return original == graph.time() ? start : rebuilt;
+        })[0];
+    }
+}
+
 std::vector<Id> all_expressions(model::System& system) {
     std::vector<Id> roots;
     for (const bool at_start : {true, false}) {
@@ -243,6 +268,7 @@ std::vector<std::string> fit_to_language(model::System& system) {
     name_delayed_values(system);
     std::set<std::string> obstacles = find_obstacles(system);
     check_simultaneous(system, obstacles, remarks);
+    fix_times_read_once(system, obstacles);
     if (!obstacles.empty()) {
         std::string message = "the model language cannot say:";
         for (const std::string& obstacle : obstacles) {

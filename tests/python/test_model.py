@@ -320,3 +320,8 @@ def test_plots(pyplot):
     with warnings.catch_warnings(action="error"):
         for answer in (model.analyze(), model.converge(method="euler", step=1), model.compare()):
             assert answer.plot().lines
+
+
+def test_component_has_a_history():
+    swing = ow.Component("swing").rate("x", "-x(t - pi/2)").history("x", "cos(t)")
+    assert ow.Model(swing).simulate(at=[3])["x"] == approx([math.cos(3)], abs=1e-7)

@@ -49,6 +49,15 @@ TEST(SbmlDelay, TakesInitialAssignmentsForTheHistory) {
     expect_values(model.at(3, {"y", "slope"}), {2, 1});
 }
 
+TEST(SbmlDelay, IsShownWithWhatReadsTimeOnlyAtTheStart) {
+    Sbml model = clock_x().output("slope", "(delay (rateOf x) 2)");
+    const Model shown = Model::parse(Model::parse(model.text()).show());
+    expect_values(values_at(shown, 1, {"slope"}), {0});
+    expect_values(values_at(shown, 3, {"slope"}), {1});
+    model = clock_x().parameter("p", 0).initial("p", "(plus time 3)");
+    expect_values(values_at(Model::parse(Model::parse(model.text()).show()), 1, {"p"}), {3});
+}
+
 TEST(SbmlDelay, CannotBeNegative) {
     expect_refusal(clock_x().output("y", "(delay x -1)").text(), "is negative");
 }
