@@ -205,7 +205,7 @@ def to_options(
     options: Mapping[str, Any], is_table: Callable[[str], bool] = lambda _: False
 ) -> dict[str, Any]:
     """A copy that later changes to the user's arrays and dicts do not reach."""
-    checked = {}
+    checked: dict[str, Any] = {}
     for name, value in options.items():
         if name not in _CONVERSIONS:
             raise TypeError(f"there is no option {name!r}{did_you_mean(name, _CONVERSIONS)}")

@@ -1,4 +1,4 @@
-// Any bytes give either a table that can be interpolated or a ModelError.
+// To each reader of tables, any bytes give either sound data or a ModelError.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -25,16 +25,37 @@ bool is_sound(const odewire::Table& table) {
            std::adjacent_find(argument.begin(), argument.end(), out_of_order) == argument.end();
 }
 
-} // namespace
+bool is_sound(const odewire::Array& array) {
+    return !array.values.empty() &&
+           array.values.size() % std::max<std::size_t>(array.columns, 1) == 0 &&
+           std::ranges::all_of(array.values, [](double x) { return std::isfinite(x); });
+}
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+template <class Check> void require_unless_refused(Check check) {
     try {
-        if (!is_sound(
-                odewire::io::parse_table({reinterpret_cast<const char*>(data), size}, "t").table)) {
+        if (!check()) {
             std::abort();
         }
     } catch (const odewire::ModelError&) {
-        return 0;
+        return;
     }
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    using namespace odewire::io;
+    const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+    std::vector<std::string> warnings;
+    require_unless_refused([&] { return is_sound(parse_table(bytes, "t").table); });
+    require_unless_refused([&] { return is_sound(parse_array(bytes, "t", warnings)); });
+    require_unless_refused([&] {
+        return std::ranges::is_sorted(parse_table(bytes, "t", TableUse::schedule).table.columns[0]);
+    });
+    require_unless_refused([&] {
+        const Runs runs =
+            parse_runs(bytes, "t", [](std::string_view name) { return name.size() == 1; });
+        return runs.numbers.names.size() == runs.numbers.columns.size();
+    });
     return 0;
 }
