@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,11 @@ namespace odewire::linear {
 /// on the column where its entry times the column's scale is largest. The other columns are free.
 class Echelon {
 public:
+    struct Entry {
+        std::uint32_t index;
+        double value;
+    };
+
     void factor(const graph::Pattern& pattern, std::span<const double> entries,
                 std::span<const double> scales);
 
@@ -23,14 +29,24 @@ public:
     void solve(std::span<const double> right_side, std::span<double> x) const;
     /// The same for a right side of zero, keeping what `x` has in the free columns.
     void complete_null_vector(std::span<double> x) const;
+    /// `solve`, for a caller with its own kind of number. Each `step(column, row, pivot, known)`
+    /// means x[column] = (right_side[row] - known . x) / pivot. With no row, x[column] stands in.
+    template <class Step> void for_each_step(Step step) const {
+        const auto part = [&](const std::vector<Entry>& all, auto end, std::size_t k) {
+            return std::span(all).first(pivots_[k].*end).subspan(k == 0 ? 0 : pivots_[k - 1].*end);
+        };
+        for (std::size_t k = 0; k < pivots_.size(); ++k) {
+            step(pivots_[k].column, pivots_[k].row, pivots_[k].value,
+                 part(lower_, &Pivot::lower_end, k));
+        }
+        for (std::size_t k = pivots_.size(); k-- > 0;) {
+            step(pivots_[k].column, std::nullopt, 1, part(upper_, &Pivot::upper_end, k));
+        }
+    }
 
 private:
     static constexpr std::uint32_t unused = ~std::uint32_t{0};
 
-    struct Entry {
-        std::uint32_t index;
-        double value;
-    };
     struct Pivot {
         std::uint32_t row, column;
         double value;

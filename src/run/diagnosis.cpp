@@ -292,6 +292,17 @@ std::string explain(const model::System& system, const solve::Integrator& integr
 std::string explain(const model::System& system, const solve::Integrator& integrator,
                     const solve::Doubt& doubt) {
     const std::string when = system.time_name + " = " + text::rounded(doubt.time);
+    if (doubt.kind == solve::Doubt::coincidence) {
+        return fmt::format("at {}, jumps coincide whose order matters, and a parameter moves them "
+                           "apart; later sensitivities are one-sided at best",
+                           when);
+    }
+    if (doubt.kind == solve::Doubt::perch) {
+        return fmt::format("at {}, the solution rests just on a threshold, a kink or the edge of a "
+                           "root, and a parameter moves it off; later sensitivities are one-sided "
+                           "at best",
+                           when);
+    }
     if (doubt.kind == solve::Doubt::graze) {
         const solve::Switch& each = integrator.problem().lowered().switches[doubt.index];
         const model::Event* event = event_of(system, each);

@@ -262,8 +262,12 @@ void Run::pile_up(std::size_t index, double t) {
 }
 
 void Run::doubt(const solve::Doubt& doubt) {
-    constexpr std::array topics{"regrowth", "rounding", "graze"};
-    warn(topics.at(doubt.kind), explain(compiled_->system(), *integrator_, doubt));
+    constexpr std::array topics{"regrowth", "rounding", "graze", "coincidence", "perch"};
+    const bool has_no_slope = doubt.kind == solve::Doubt::graze && follower_ != nullptr;
+    warn(topics.at(doubt.kind),
+         explain(compiled_->system(), *integrator_, doubt) +
+             (has_no_slope ? ". A graze has no derivative, so later sensitivities may mean nothing"
+                           : ""));
 }
 
 bool Run::should_go_on(double t) {

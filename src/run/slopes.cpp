@@ -18,9 +18,6 @@ solve::Partials partials_of_defaults(const Compiled& compiled) {
     model::refuse_delays(compiled.written(), "sensitivities",
                          "compare runs at nearby values instead, as a sweep does");
     const model::System& system = compiled.system();
-    if (!system.algebraic.empty()) {
-        throw ModelError("sensitivities cannot handle algebraic variables");
-    }
     graph::Graph& graph = compiled.problem().workshop().graph;
     std::vector<graph::Id> defaults;
     defaults.reserve(compiled.slots());
@@ -71,6 +68,9 @@ std::vector<std::uint32_t> reading_order(const graph::Pattern& pattern) {
         }
     }
     for (const model::Variable& variable : system.variables) {
+        if (variable.name + "(0)" == name) {
+            reason = ": the equations decide that value";
+        }
         known.push_back(variable.name + "(0)");
         if (variable.name == name) {
             reason = fmt::format(": it is a variable; for its initial value write {}(0)", name);

@@ -174,8 +174,9 @@ Solution gradient(const Leg& leg, std::size_t directions, const Options& options
         solution = std::move(found);
         return weights;
     };
-    // Only tangents can tell when the derivatives have settled.
-    const bool has_adjoint = !leg.times.empty() && !ends_at_rest(leg);
+    // Only tangents can tell when the derivatives have settled, and only they take a mass matrix.
+    const bool has_adjoint =
+        !leg.times.empty() && !ends_at_rest(leg) && leg.compiled->system().algebraic.empty();
     if (has_adjoint &&
         (way == Way::adjoint || (way == Way::cheaper && adjoint_is_cheaper(leg, directions)))) {
         if (auto found = by_adjoint(leg, directions, options, weigh_once); !found.empty()) {

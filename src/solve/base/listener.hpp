@@ -12,6 +12,9 @@ struct Doubt {
         regrowth, ///< Variable number `index` is within its tolerance of a rest that is unstable.
         rounding, ///< The rate of variable number `index` has lost its digits, beside a 0/0.
         graze,    ///< The guard of switch number `index` turns within its error of the threshold.
+        coincidence, ///< Jumps coincide, whose order matters to the derivatives that follow the
+                     ///< run.
+        perch,       ///< It rests on a threshold or an edge, which those derivatives leave.
     };
 
     Kind kind;

@@ -54,13 +54,14 @@ void Partials::Values::add_links(std::size_t root, double scale, std::vector<Lin
 
 LinearEquations::LinearEquations(Workshop& workshop, std::size_t unknowns, graph::Pattern entries,
                                  linear::Plan elimination, std::span<const Id> values,
-                                 bool transposed)
+                                 bool transposed, std::span<const Id> massless)
     : size(unknowns), pattern(std::move(entries)), plan(std::move(elimination)),
-      is_transpose(transposed), coefficients(workshop, values),
+      is_transpose(transposed), algebraic(massless), coefficients(workshop, values),
       slopes(workshop, rates_of_change(workshop.graph, values)) {}
 
 Variation::Variation(const Problem& problem, const Mode& mode, const std::vector<bool>& varied)
-    : workshop_(problem.workshop()), linear_(mode.dynamics().linearisation()) {
+    : workshop_(problem.workshop()), linear_(mode.dynamics().linearisation()),
+      algebraic_(mode.dynamics().algebraic()) {
     graph::Graph& graph = workshop_.graph;
     const std::size_t first_hoisted = problem.lowered().input_slots;
     const graph::Pattern hoisted = graph::gradients(graph, mode.hoisted(), [&](Id symbol) {
@@ -98,7 +99,7 @@ const LinearEquations& Variation::tangent() const {
                                linear_.plan.iterates()
                                    ? direct_plan(linear_.pattern, linear_.variables)
                                    : linear_.plan,
-                               values, false);
+                               values, false, algebraic_);
     });
 }
 

@@ -38,7 +38,8 @@ private:
 /// Linear equations x' = A x + b, whose coefficients follow a solution of the problem.
 struct LinearEquations {
     LinearEquations(Workshop& workshop, std::size_t unknowns, graph::Pattern entries,
-                    linear::Plan elimination, std::span<const Id> values, bool transposed);
+                    linear::Plan elimination, std::span<const Id> values, bool transposed,
+                    std::span<const Id> massless = {});
 
     std::size_t size;
     /// Any further rows are a border, as in `Linearisation`. Each reads the rows before it, or in a
@@ -46,8 +47,9 @@ struct LinearEquations {
     graph::Pattern pattern;
     linear::Plan plan;
     bool is_transpose;
-    Routine coefficients; ///< The entries of A, then any numbers that b is made of.
-    Routine slopes;       ///< Their rates of change, given the variables' in the work bank.
+    std::span<const Id> algebraic; ///< Their rows have 0 in place of x'.
+    Routine coefficients;          ///< The entries of A, then any numbers that b is made of.
+    Routine slopes; ///< Their rates of change, given the variables' in the work bank.
 };
 
 /// The variational equations of a mode. A source is a varied input that the rates read, or a
@@ -63,12 +65,13 @@ public:
 
     /// For a tangent of the variables.
     const LinearEquations& tangent() const;
-    /// For the adjoints of the variables, and then those of the sources.
+    /// For the adjoints of the variables, and then those of the sources. None may be algebraic.
     const LinearEquations& adjoint() const;
 
 private:
     Workshop& workshop_;
     const Linearisation& linear_;
+    std::span<const Id> algebraic_;
     graph::Pattern feeds_;
     std::vector<Id> feed_entries_;
     std::optional<Partials> sources_;

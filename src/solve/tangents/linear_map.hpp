@@ -30,6 +30,7 @@ public:
     void assign(Register target, std::initializer_list<Link> links) {
         assign(target, std::span(links.begin(), links.size()));
     }
+    bool empty() const { return assignments_.empty(); }
     void clear();
 
     void apply(double* registers, std::size_t width) const;

@@ -43,8 +43,12 @@ public:
     double step() const { return s_.step_; }
     static double number(double value) { return value; }
     static bool autonomous() { return false; }
-    static bool has_mass() { return false; }
-    static void apply_mass(Row /*name*/) {}
+    bool has_mass() const { return !s_.equations_->algebraic.empty(); }
+    void apply_mass(Row name) const {
+        for (const Id i : s_.equations_->algebraic) {
+            std::fill_n(s_.row(name) + i * s_.width_, s_.width_, 0);
+        }
+    }
     double* operator[](Row name) const { return s_.row(name); }
 
     void combine(Row out, Row base, std::span<const Term<double, Vector>> terms) {
@@ -271,7 +275,8 @@ double LinearStepper::measure(const double* error) {
 /// its explicit method, though not from these equations.
 const Tableau& LinearStepper::choose_method(double size, bool refused) {
     const Method followed = passage_->method;
-    if (followed == Method::rodas5p || followed == Method::backward_euler) {
+    if (followed == Method::rodas5p || followed == Method::backward_euler ||
+        !equations_->algebraic.empty()) {
         return tableau_of(Method::rodas5p);
     }
     const Tableau& method = tableau_of(is_explicit(followed) ? followed : Method::tsit5);
@@ -342,7 +347,8 @@ void LinearStepper::allow_for_rounding(int trial) {
     coefficients_offset_ = never;
     for (std::size_t i = 0; i < equations_->size; ++i) {
         const double decay = std::abs(coefficients_[equations_->pattern.diagonal(i)]);
-        const double memory = std::min(std::abs(step_), 1 / decay);
+        const bool at_once = decay > 0 && std::ranges::binary_search(equations_->algebraic, i);
+        const double memory = at_once ? 1 / decay : std::min(std::abs(step_), 1 / decay);
         for (std::size_t k = i * width_; k < (i + 1) * width_; ++k) {
             const double noise = std::abs(row(Row::sum)[k] - row(Row::argument)[k]);
             atol_[k] =

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "linear/echelon.hpp"
 #include "solve/base/failure.hpp"
 #include "solve/lower/levels.hpp"
 
@@ -65,42 +66,8 @@ Register Saltation::keep_derivative(std::size_t root, double scale, std::vector<
 }
 
 void Saltation::evaluate(const std::vector<Id>& roots, const Mode* observer) {
-    values_.evaluate(derivatives_.of(roots, observer), w_->time(), state_.data(), inputs_.data(),
-                     w_->scratch);
-}
-
-std::vector<double> Saltation::rates_in(const Mode& mode) {
-    std::vector<double> rates(state_.size());
-    double t = w_->time();
-    const graph::Memory memory{&t, state_.data(), inputs_.data(), nullptr, rates.data()};
-    mode.prepare()(memory, w_->scratch);
-    mode.dynamics().rates()(memory, w_->scratch);
-    return rates;
-}
-
-const std::vector<double>& Saltation::rates() {
-    if (!std::exchange(knows_rates_, true)) {
-        rates_ = rates_in(*mode_);
-    }
-    return rates_;
-}
-
-/// After a change, each switch whose guard has jumped follows it.
-void Saltation::settle_levels() {
-    const std::vector<Switch>& switches = problem_.lowered().switches;
-    std::vector<double> guards(switches.size());
-    double t = w_->time();
-    knows_rates_ = false;
-    for (bool changed = !switches.empty(); std::exchange(changed, false); guards_ = guards) {
-        problem_.switches().values()({&t, state_.data(), inputs_.data(), nullptr, guards.data()},
-                                     w_->scratch);
-        for (std::size_t j = 0; j < guards_.size(); ++j) {
-            if (differ(guards[j], guards_[j])) {
-                inputs_[switches[j].first_slot] = level_at(switches[j], guards[j]);
-                changed = true;
-            }
-        }
-    }
+    values_.evaluate(derivatives_.of(roots, observer), w_->time(), probe_->state(),
+                     probe_->inputs().data(), w_->scratch);
 }
 
 /// How fast the variables alone move an expression, given its derivative.
@@ -121,27 +88,104 @@ void Saltation::shift_to(Register shift) {
     }
     const Register time = derivatives_.time();
     const Register gap = keep(std::array{Link{shift, 1}, Link{time, -1}}, temporary_);
-    for (Register i = 0; i < state_.size(); ++i) {
-        if (const Register variable = derivatives_.first_variable() + i; rates()[i] != 0) {
-            map_.assign(variable, {{variable, 1}, {gap, rates()[i]}});
+    for (Register i = 0; i < w_->size; ++i) {
+        if (const Register variable = derivatives_.first_variable() + i; probe_->rates()[i] != 0) {
+            map_.assign(variable, {{variable, 1}, {gap, probe_->rates()[i]}});
         }
     }
     shift_ = shift;
     shift == still ? map_.assign(time, {}) : map_.assign(time, {{shift, 1}});
 }
 
+/// Gives the algebraic variables the derivatives that their equations ask for.
+void Saltation::solve_for_algebraic() {
+    const Lowered& lowered = problem_.lowered();
+    if (lowered.algebraic.empty()) {
+        return;
+    }
+    std::vector<Id> residuals;
+    for (const Id i : lowered.algebraic) {
+        residuals.push_back(lowered.rates[i]);
+    }
+    evaluate(residuals);
+    const Register first = derivatives_.first_variable();
+    graph::Pattern pattern;
+    std::vector<double> entries;
+    std::vector<std::vector<Link>> right_sides(residuals.size());
+    for (std::size_t row = 0; row < residuals.size(); ++row) {
+        values_.add_links(row, -1, right_sides[row]);
+        std::erase_if(right_sides[row], [&](const Link& link) {
+            const bool unknown =
+                link.from >= first && w_->dynamics().is_algebraic(link.from - first);
+            if (unknown) {
+                pattern.columns.push_back(link.from - first);
+                entries.push_back(-link.weight);
+            }
+            return unknown;
+        });
+        pattern.end_row();
+    }
+    std::vector<double> scales(w_->size);
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+        scales[i] = w_->tolerance(i);
+    }
+    linear::Echelon factors;
+    factors.factor(pattern, entries, scales);
+    factors.for_each_step([&](std::uint32_t column, std::optional<std::uint32_t> row, double pivot,
+                              std::span<const linear::Echelon::Entry> known) {
+        links_ = row ? right_sides[*row] : std::vector<Link>{{first + column, 1}};
+        for (const auto& [other, entry] : known) {
+            links_.push_back({first + other, -entry});
+        }
+        for (Link& link : links_) {
+            link.weight /= pivot;
+        }
+        map_.assign(first + column, links_);
+    });
+}
+
+/// Goes to the shift of a cause that is about to act. If that parts it from the one before, the
+/// derivative exists only if their order makes no difference.
+void Saltation::note_cause(const Cause& cause, Register shift) {
+    constexpr double short_gap = 1e-8; // Of the time so far.
+    if (causes_.empty()) {
+        before_causes_ = probe_->point();
+    }
+    causes_.push_back(cause);
+    if (latest_shift_ == still) {
+        latest_shift_ = take(permanent_);
+    }
+    links_.assign(shift == still ? 0 : 1, {shift, 1});
+    const std::vector<Link> own = links_;
+    links_.push_back({latest_shift_, -1});
+    if (causes_.size() > 1 && moves(links_)) {
+        const double elapsed = w_->time() - timeline_->from;
+        const double gap = short_gap * (elapsed != 0 ? std::abs(elapsed) : timeline_->span());
+        if (probe_->order_matters(before_causes_, causes_, gap)) {
+            listener_->doubt({Doubt::coincidence, 0, w_->time()});
+        }
+    }
+    map_.assign(latest_shift_, own);
+    shift_to(shift);
+}
+
+void Saltation::turn(std::size_t slot, double level) {
+    probe_->inputs()[slot] = level;
+    probe_->settle();
+    solve_for_algebraic();
+}
+
 void Saltation::start(const Scene& scene, bool /*adaptive*/) {
     w_ = &scene.w;
-    direction_ = scene.timeline.direction;
+    timeline_ = &scene.timeline;
+    listener_ = &scene.listener;
+    probe_.emplace(problem_, derivatives_.first_variable(), scene.w);
 }
 
 void Saltation::arrive(const Mode& mode) {
     mode_ = &mode;
     at_stop_ = true;
-    state_.assign(w_->now.y, w_->now.y + w_->size);
-    inputs_ = w_->inputs;
-    guards_.clear();
-    settle_levels();
+    probe_->rejoin(mode);
     crossings_.clear();
     cause_ = still;
     if (!std::exchange(started_, true)) {
@@ -150,7 +194,11 @@ void Saltation::arrive(const Mode& mode) {
             shift_ = cause_ = start_shift_ = take(permanent_);
             map_.assign(start_shift_, {{derivatives_.time(), 1}});
         }
+        solve_for_algebraic();
         read_timetables();
+    }
+    if (!(std::abs(w_->time() - std::exchange(instant_, w_->time())) <= resolution(w_->time()))) {
+        causes_.clear();
     }
 }
 
@@ -178,14 +226,14 @@ void Saltation::read_timetables() {
         }
         for (std::size_t k = 0; k < (is_timer ? 1 : described.times.size()); ++k, ++root) {
             const double time = values_.value(root);
-            if (direction_ * (time - w_->time()) >= 0 || same_instant(time, w_->time())) {
+            if (timeline_->direction * (time - w_->time()) >= 0 || same_instant(time, w_->time())) {
                 table.listed.emplace_back(time, keep_derivative(root, 1, permanent_));
             } else if (is_timer) { // It can only fire at the start.
                 table.listed.emplace_back(w_->time(), start_shift_);
             }
         }
         std::sort(table.listed.begin(), table.listed.end(), [&](const auto& a, const auto& b) {
-            return direction_ * (a.first - b.first) > 0;
+            return timeline_->direction * (a.first - b.first) > 0;
         });
         if (permanent_.size() > kept_before || start_shift_ != still) {
             timetables_.emplace(event, std::move(table));
@@ -215,7 +263,7 @@ Register Saltation::scheduled_shift(std::size_t event) {
 Register Saltation::shift_of_crossing(std::size_t guard) {
     links_.clear();
     values_.add_links(guard, 1, links_);
-    double speed = drift(links_, rates());
+    double speed = drift(links_, probe_->rates());
     for (const Link& link : links_) {
         speed += link.from == derivatives_.time() ? link.weight : 0;
     }
@@ -227,10 +275,12 @@ void Saltation::cross() {
     std::vector<std::pair<std::uint32_t, double>> turns;
     for (std::uint32_t j = 0; j < switches.size(); ++j) {
         const std::size_t slot = switches[j].first_slot;
-        const double level = level_at(switches[j], guards_[j]);
+        const double level = level_at(switches[j], probe_->guards()[j]);
         // A sign that the run has kept is within its margin for rounding.
-        const bool kept = switches[j].kind == graph::Op::sign && w_->inputs[slot] == inputs_[slot];
-        if (differ(level, inputs_[slot]) && !kept && inputs_[slot + Switch::sliding] == 0) {
+        const bool kept =
+            switches[j].kind == graph::Op::sign && w_->inputs[slot] == probe_->inputs()[slot];
+        if (differ(level, probe_->inputs()[slot]) && !kept &&
+            probe_->inputs()[slot + Switch::sliding] == 0) {
             turns.emplace_back(j, level);
         }
     }
@@ -254,27 +304,30 @@ void Saltation::cross() {
     auto crossing = crossings_.begin();
     for (const auto& [j, level] : turns) {
         if (crossing != crossings_.end() && crossing->first == j) {
-            shift_to(switches[j].jumps ? crossing->second : shift_);
+            if (switches[j].jumps) {
+                note_cause({.slot = switches[j].first_slot, .level = level}, crossing->second);
+            }
             ++crossing;
         }
-        inputs_[switches[j].first_slot] = level;
-        settle_levels();
+        turn(switches[j].first_slot, level);
     }
     turn_gates();
 }
 
 void Saltation::turn_gates() {
     const std::vector<Gate>& gates = problem_.lowered().gates;
-    bool evaluated = false;
+    std::vector<std::pair<std::size_t, Register>> turns;
     for (std::size_t k = 0; k < gates.size(); ++k) {
-        if (differ(w_->inputs[gates[k].slot], inputs_[gates[k].slot])) {
-            if (!std::exchange(evaluated, true)) {
+        if (differ(w_->inputs[gates[k].slot], probe_->inputs()[gates[k].slot])) {
+            if (turns.empty()) {
                 evaluate(times_of(gates));
             }
-            shift_to(keep_derivative(k, 1, temporary_));
-            inputs_[gates[k].slot] = w_->inputs[gates[k].slot];
-            settle_levels();
+            turns.emplace_back(gates[k].slot, keep_derivative(k, 1, temporary_));
         }
+    }
+    for (const auto& [slot, shift] : turns) {
+        note_cause({.slot = slot, .level = w_->inputs[slot]}, shift);
+        turn(slot, w_->inputs[slot]);
     }
 }
 
@@ -304,7 +357,7 @@ Follower::Ticket Saltation::fire(std::size_t event, bool set_off_by_event) {
         shift_to(firing.shift);
         evaluate({described.delay}, &problem_.plain());
         links_.assign({{firing.shift, 1}});
-        values_.add_links(0, direction_, links_);
+        values_.add_links(0, timeline_->direction, links_);
         firing.shift = keep(links_, firing.owned);
     }
     if (free_tickets_.empty()) {
@@ -333,7 +386,7 @@ void Saltation::execute(std::size_t event, Ticket ticket, std::span<const double
     if (values.empty() && !described.stops) {
         return;
     }
-    shift_to(cause_);
+    note_cause({event}, cause_);
     if (results.empty()) {
         evaluate(part_of(described, &graph::Assignment::value), &problem_.plain());
         for (std::size_t k = 0; k < values.size(); ++k) {
@@ -355,9 +408,20 @@ void Saltation::execute(std::size_t event, Ticket ticket, std::span<const double
         const bool is_input = symbol.bank() == Bank::input;
         const Register target = symbol.index() + (is_input ? 0 : derivatives_.first_variable());
         results[k] == still ? map_.assign(target, {}) : map_.assign(target, {{results[k], 1}});
-        (is_input ? inputs_ : state_)[symbol.index()] = values[k] * scales[k];
     }
-    settle_levels();
+    probe_->assign(event, values, scales);
+    probe_->settle();
+    solve_for_algebraic();
+}
+
+/// Takes a guard's derivative to zero, by a kick that moves the guard by 1.
+void Saltation::project_along(std::span<const Link> guard, std::span<const double> kick) {
+    const Register offset = keep(guard, temporary_);
+    for (Register i = 0; i < kick.size() && offset != still; ++i) {
+        if (const Register variable = derivatives_.first_variable() + i; kick[i] != 0) {
+            map_.assign(variable, {{variable, 1}, {offset, -kick[i]}});
+        }
+    }
 }
 
 /// Whichever side of its threshold a disturbed state starts on, it is back at once, along the
@@ -370,11 +434,11 @@ void Saltation::project_onto_slides() {
             if (member.lags) { // The switches that it averages over have times of their own.
                 throw Failure(Failure::no_derivative);
             }
-            double* slots = &inputs_[switches[member.index].first_slot];
+            double* slots = &probe_->inputs()[switches[member.index].first_slot];
             slots[Switch::level] = slots[member.leader == leader ? Switch::above : Switch::below];
         }
-        settle_levels();
-        return rates_in(problem_.plain());
+        probe_->settle();
+        return probe_->rates_in(problem_.plain());
     };
     constexpr double least_push = 1e-9; // Of what it was, before the earlier guards had their part.
     evaluate(mode_->guard_ids());
@@ -393,35 +457,65 @@ void Saltation::project_onto_slides() {
             }
         }
         const double push = drift(guard, kick);
-        const Register offset = keep(guard, temporary_);
-        if (!(std::abs(push) > least_push * std::abs(whole_push)) || offset == still) {
-            continue; // The earlier thresholds imply this one.
-        }
-        for (Register i = 0; i < kick.size(); ++i) {
-            if (const Register variable = derivatives_.first_variable() + i; kick[i] != 0) {
-                kick[i] /= push;
-                map_.assign(variable, {{variable, 1}, {offset, -kick[i]}});
+        if (std::abs(push) > least_push * std::abs(whole_push)) { // Or the earlier ones imply it.
+            for (double& part : kick) {
+                part /= push;
             }
+            project_along(guard, kick);
+            settled.emplace_back(std::move(guard), std::move(kick));
         }
-        settled.emplace_back(std::move(guard), std::move(kick));
+    }
+}
+
+/// A root empties its variable in a finite time, so whatever is added at the edge is gone at once.
+void Saltation::project_onto_edges() {
+    constexpr double least_pull = 1e3; // Its rate of decay there, times the time so far.
+    const std::vector<Edge>& edges = problem_.lowered().edges;
+    if (edges.empty()) {
+        return;
+    }
+    evaluate(guards_of(edges));
+    for (std::size_t k = 0; k < edges.size(); ++k) {
+        const Id i = edges[k].variable;
+        if (i == graph::none || values_.value(k) != 0 || probe_->rates()[i] != 0) {
+            continue;
+        }
+        std::vector<Link> guard;
+        values_.add_links(k, 1, guard);
+        std::vector<double> kick(w_->size);
+        kick[i] = 1;
+        const double here = probe_->state()[i];
+        const double size = here != 0 ? resolution(here) : std::sqrt(least_tolerance);
+        const double nudge = std::copysign(size, drift(guard, kick));
+        probe_->state()[i] += nudge;
+        kick = probe_->rates_in(*mode_);
+        probe_->state()[i] = here;
+        std::ranges::transform(kick, probe_->rates(), kick.begin(), std::minus<>());
+        if (-kick[i] / nudge * (w_->time() - timeline_->from) > least_pull) {
+            const double push = drift(guard, kick);
+            for (double& part : kick) {
+                part /= push;
+            }
+            project_along(guard, kick);
+        }
     }
 }
 
 void Saltation::depart(const Mode& mode) {
     const bool is_new = std::exchange(mode_, &mode) != &mode;
-    state_.assign(w_->now.y, w_->now.y + w_->size);
-    inputs_ = w_->inputs;
-    guards_.clear();
-    settle_levels();
+    probe_->rejoin(mode);
+    solve_for_algebraic();
     shift_to(still);
     if (is_new || variation_ == nullptr) {
         variation_ = &derivatives_.in(mode);
     }
     give_back(sources_);
-    values_.evaluate(variation_->sources(), w_->time(), state_.data(), inputs_.data(), w_->scratch);
+    values_.evaluate(variation_->sources(), w_->time(), probe_->state(), probe_->inputs().data(),
+                     w_->scratch);
     for (std::size_t k = 0; k < variation_->sources().pattern().size(); ++k) {
         keep_derivative(k, 1, sources_);
     }
+    project_onto_edges();
     if (is_new && !mode.leaders().empty()) {
         project_onto_slides();
     }
@@ -442,7 +536,7 @@ std::span<const Link> Saltation::links_of_column(std::size_t column) {
     if (!stopped_) {
         std::erase_if(links_, [&](const Link& link) { return link.from == derivatives_.time(); });
         if (shift_ != still) {
-            links_.push_back({derivatives_.time(), -drift(links_, rates())});
+            links_.push_back({derivatives_.time(), -drift(links_, probe_->rates())});
         }
     }
     return links_;

@@ -8,6 +8,7 @@
 
 #include "solve/compiled/safeguard.hpp"
 #include "solve/tangents/derivatives.hpp"
+#include "solve/tangents/probe.hpp"
 #include "solve/tangents/seed.hpp"
 
 namespace odewire::solve {
@@ -37,6 +38,9 @@ protected:
         return stride.cut ? segment.fraction(segment.to) * segment.step : segment.step;
     }
 
+    /// Whether some links of the registers, with all of `map_` applied, are known not to cancel.
+    virtual bool moves(std::span<const Link> /*links*/) { return false; }
+
     bool is_at_stop() const { return at_stop_; }
     std::size_t register_count() const { return register_count_; }
     const Mode& mode() const { return *mode_; }
@@ -52,6 +56,7 @@ protected:
     const Problem& problem_;
     const std::vector<Seed> seeds_;
     Workspace* w_ = nullptr;
+    Listener* listener_ = nullptr;
     LinearMap map_;
 
 private:
@@ -76,19 +81,21 @@ private:
     Register keep_derivative(std::size_t root, double scale, std::vector<Register>& owner);
     void evaluate(const std::vector<Id>& roots, const Mode* observer = nullptr);
 
-    const std::vector<double>& rates();
-    std::vector<double> rates_in(const Mode& mode);
-    void settle_levels();
     double drift(std::span<const Link> links, const std::vector<double>& rates) const;
     void shift_to(Register shift);
+    void solve_for_algebraic();
+    void note_cause(const Cause& cause, Register shift);
+    void turn(std::size_t slot, double level);
 
     void read_timetables();
     Register scheduled_shift(std::size_t event);
     Register shift_of_crossing(std::size_t guard);
     void turn_gates();
+    void project_along(std::span<const Link> guard, std::span<const double> kick);
     void project_onto_slides();
+    void project_onto_edges();
 
-    double direction_ = 1;
+    const Timeline* timeline_ = nullptr;
     const Mode* mode_;
     const Variation* variation_ = nullptr;
     std::size_t register_count_;
@@ -105,8 +112,12 @@ private:
     Register shift_ = still; // That which time's register holds.
     Register cause_ = still; // The shift of the latest cause.
     std::vector<std::pair<std::uint32_t, Register>> crossings_;
-    std::vector<double> state_, inputs_, guards_, rates_;
-    bool knows_rates_ = false;
+    std::optional<Probe> probe_;
+    // The causes of this instant, which may take several stops, and the point before them.
+    std::vector<Cause> causes_;
+    Probe::Point before_causes_;
+    double instant_ = never;
+    Register latest_shift_ = still; // A lasting copy of the last one's.
 
     Partials::Values values_;
     std::vector<Link> links_;

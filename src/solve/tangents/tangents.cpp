@@ -64,6 +64,70 @@ void Tangents::follow(const Stride& stride) {
         {segment, w_->inputs.data(), stride.method, 0, length, has_pieces_,
          stride.method == Method::rodas5p ? w_->matrix.factors_for(w_->time(), shift) : nullptr});
     lost_ = false;
+    if (!perches_.empty() && !stride.cut) {
+        watch_perches();
+    }
+}
+
+bool Tangents::moves(std::span<const Link> links) {
+    constexpr double cancelled = 1e-5;
+    constexpr double noise = 1e3; // In absolute tolerances.
+    catch_up();
+    for (std::size_t d = 0; d < directions_; ++d) {
+        double sum = 0;
+        double allowed = 0;
+        for (const auto& [from, weight] : links) {
+            const double slope = registers_[from * width_ + d];
+            sum += slope == 0 ? 0 : weight * slope;
+            allowed += slope == 0 ? 0 : cancelled * std::abs(weight * slope);
+            if (from >= derivatives_.first_variable() && from < derivatives_.time()) {
+                allowed += noise * std::abs(weight) * atol(from - derivatives_.first_variable(), d);
+            }
+        }
+        if (std::abs(sum) > allowed) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// A guard that stays at zero takes another side, or none, under the least disturbance.
+void Tangents::find_perches() {
+    const Lowered& lowered = problem_.lowered();
+    perches_.clear();
+    for (std::size_t j = 0; j < lowered.switches.size(); ++j) {
+        const double* slots = &w_->inputs[lowered.switches[j].first_slot];
+        if (lowered.switches[j].kind == graph::Op::sign && slots[Switch::level] == 0 &&
+            slots[Switch::sliding] == 0) {
+            perches_.push_back(j);
+        }
+    }
+    for (std::size_t k = 0; k < lowered.edges.size(); ++k) {
+        perches_.push_back(lowered.switches.size() + k);
+    }
+    if (!perches_.empty() && perch_partials_ == nullptr) {
+        std::vector<Id> guards = guards_of(lowered.switches);
+        const std::vector<Id> edges = guards_of(lowered.edges);
+        guards.insert(guards.end(), edges.begin(), edges.end());
+        perch_partials_ = &derivatives_.of(guards);
+    }
+}
+
+void Tangents::watch_perches() {
+    perch_values_.evaluate(*perch_partials_, step_end_, w_->next.y, w_->inputs.data(), w_->scratch);
+    std::erase_if(perches_, [&](std::size_t k) {
+        return k >= problem_.lowered().switches.size() && perch_values_.value(k) != 0;
+    });
+    std::copy_n(stepper_->values(), w_->size * width_, variables());
+    std::vector<Link> links;
+    for (const std::size_t k : perches_) {
+        links.clear();
+        perch_values_.add_links(k, 1, links);
+        if (moves(links)) {
+            perches_.clear();
+            return listener_->doubt({Doubt::perch, 0, w_->time()});
+        }
+    }
 }
 
 void Tangents::arrive(const Mode& mode) {
@@ -75,8 +139,10 @@ void Tangents::arrive(const Mode& mode) {
 
 void Tangents::catch_up() {
     registers_.resize(register_count() * width_);
-    map_.apply(registers_.data(), width_);
-    map_.clear();
+    if (!map_.empty()) {
+        map_.apply(registers_.data(), width_);
+        map_.clear();
+    }
 }
 
 void Tangents::depart(const Mode& mode) {
@@ -87,6 +153,7 @@ void Tangents::depart(const Mode& mode) {
     std::copy_n(variables(), w_->size * width_, stepper_->values());
     step_end_ = w_->time();
     has_pieces_ = false;
+    find_perches();
 
     stepper_->feeds.clear();
     auto coefficient = static_cast<std::uint32_t>(equations.pattern.entries());

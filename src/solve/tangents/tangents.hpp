@@ -34,12 +34,18 @@ private:
     double* variables() { return registers_.data() + derivatives_.first_variable() * width_; }
     void catch_up();
     void weigh_variables();
+    bool moves(std::span<const Link> links) override;
+    void find_perches();
+    void watch_perches();
 
     std::size_t directions_;
     std::size_t width_;
     std::vector<double> registers_; // Between stops, the stepper has the variables.
     std::optional<LinearStepper> stepper_;
     std::vector<double> observed_;
+    const Partials* perch_partials_ = nullptr; // Of the switches' guards, then the edges'.
+    std::vector<std::size_t> perches_;         // Those that have been zero since the last stop.
+    Partials::Values perch_values_;
     double first_step_ = never; // Unless the steps are fixed.
     double step_end_ = never;
     bool has_pieces_ = false;
