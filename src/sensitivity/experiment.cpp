@@ -58,6 +58,7 @@ public:
             keep(run_.columns_at(w.time(), w.now.y));
         }
         solution_.stats = w.stats;
+        solution_.stats.backend = leg_.compiled->backend();
         solution_.stats.solve_seconds = stopwatch.seconds();
         return std::move(solution_);
     }

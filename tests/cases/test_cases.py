@@ -22,6 +22,7 @@ CASES = [
     for kind, models in [
         ("textbook", EXAMPLES),
         *((kind, HERE / kind) for kind in ("hard", "invariance", "twins", "field", "delay")),
+        ("sensitivity", HERE / "sensitivity"),
     ]
     for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
 ]
@@ -73,7 +74,7 @@ def test_answer_depends_on_the_mathematics_alone(command, tmp_path, model, case)
     for label, text in respelling.rewrites(source, case, model.parent.name == "delay"):
         if text.split() != plain.split():
             check(label, text)
-    if {"--set", "--columns", "--step"} & set(case.get("args", [])):
+    if {"--set", "--columns", "--step", "--sensitivity"} & set(case.get("args", [])):
         return
     draw = random.Random(model.name)
     names = sorted({name for row in case["values"].values() for name in row})

@@ -126,9 +126,10 @@ TEST(Sensitivity, NeedsNoVariables) {
 
 TEST(Sensitivity, TakesWholeArraysAndSharedSums) {
     // The mean decays at the rate m, whatever the coupling does within the array.
-    const std::string text = "for i in 1..40: u[i]' = 1e4*(mean - u[i]) - m*u[i] + f[i]\n"
-                             "for i in 1..40: u[i](0) = i\n for i in 1..40: input f[i] = 0\n"
-                             "mean = sum(u[i] for i in 1..40)/40; m = 0.5";
+    const std::string text =
+        "for i in 1..40; u[i]' = 1e4*(mean - u[i]) - m*u[i] + f[i]; end\n"
+        "for i in 1..40; u[i](0) = i; end\n for i in 1..40; input f[i] = 0; end\n"
+        "mean = sum(u[i] for i in 1..40)/40; m = 0.5";
     expect_last(run_to(text, {"f[*]", "m", "u(0)"}, 2, {.columns = {"mean"}}),
                 {{"dmean/df[7]", (1 - std::exp(-1.0)) / 20},
                  {"dmean/dm", -41 * std::exp(-1.0)},
@@ -275,8 +276,8 @@ TEST(SensitivityWithEquations, HoldsAtAHigherIndex) {
 }
 
 TEST(SensitivityFaults, NameWhatIsWrongWithAName) {
-    const std::string text = "n = 3; for i in 1..n: u[i]' = -rate*u[i]\n"
-                             "for i in 1..n: u[i](0) = 1\n rate = 2; total = u[1] + u[2]";
+    const std::string text = "n = 3; for i in 1..n; u[i]' = -rate*u[i]; end\n"
+                             "for i in 1..n; u[i](0) = 1; end\n rate = 2; total = u[1] + u[2]";
     for (const auto& [name, words] : std::map<std::string, std::string>{{"n", "shapes the model"},
                                                                         {"rat", "rate"},
                                                                         {"u[1]", "u[1](0)"},
@@ -292,13 +293,13 @@ TEST(SensitivityFaults, NameWhatIsWrongWithAName) {
 TEST(SensitivityFaults, AnInfiniteOneIsNoNumber) {
     EXPECT_THROW(run_to("x' = sqrt(k); k = 0; x(0) = 0", {"k"}, 1), SolveError);
     EXPECT_TRUE(warns_of(run_to("x' = sqrt(k*x); k = 0; x(0) = 1", {"k"}, 1), "one-sided"));
-    EXPECT_TRUE(warns_of(run_to("y = sqrt(k); k = 0", {"k"}, 1), "dy/dk"));
+    EXPECT_TRUE(warns_of(run_to("y = sqrt(k); k = 0", {"k"}, 1, {.columns = {"y"}}), "dy/dk"));
 }
 
 TEST(SensitivityElsewhere, SweepsAndVerificationHaveIt) {
     const Model model = Model::parse(decay);
     const SweepResult swept =
-        model.sweep({.run = {.to = 2, .sensitivity = {"k"}}, .vary = {Vary::list("k", {1, 2})}});
+        model.sweep({.vary = {Vary::list("k", {1, 2})}, .run = {.to = 2, .sensitivity = {"k"}}});
     EXPECT_NEAR(swept["dx/dk"][1], -6 * std::exp(-4.0), 1e-7);
     const Verification verified = model.verify({.to = 2, .sensitivity = {"k"}});
     ASSERT_EQ(verified.columns.size(), 2);

@@ -160,8 +160,8 @@ TEST(Gradient, TangentsAdjointsAndDifferencesAgreeOnRandomModels) {
 }
 
 TEST(Gradient, HoldsThroughSharedSumsAndAStop) {
-    const Leg leg = leg_of("for i in 1..20: u[i]' = 500*(mean^2/i - u[i]) + a*i\n"
-                           "for i in 1..20: u[i](0) = b/i\n"
+    const Leg leg = leg_of("for i in 1..20; u[i]' = 500*(mean^2/i - u[i]) + a*i; end\n"
+                           "for i in 1..20; u[i](0) = b/i; end\n"
                            "mean = sum(u[i] for i in 1..20)/20; c' = a + mean; c(0) = 0\n"
                            "when c > b: stop\n a = 1; b = 1",
                            {{"a", 2}, {"b", 1.5}}, {0.001, 0.3, 2});
@@ -172,8 +172,9 @@ TEST(Gradient, HoldsThroughSharedSumsAndAStop) {
 }
 
 TEST(Gradient, ComesFromTheAdjointForManyParametersAndFewRows) {
-    const std::string text = "for i in 1..50: u[i]' = -k[i]*u[i]\n for i in 1..50: u[i](0) = 1\n"
-                             "for i in 1..50: input k[i] = 1";
+    const std::string text =
+        "for i in 1..50; u[i]' = -k[i]*u[i]; end\n for i in 1..50; u[i](0) = 1; end\n"
+        "for i in 1..50; input k[i] = 1; end";
     Parameters all;
     for (int i = 1; i <= 50; ++i) {
         all[fmt::format("k[{}]", i)] = 1;

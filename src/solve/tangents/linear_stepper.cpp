@@ -19,8 +19,11 @@ constexpr double stretch_to_finish = 1.1;
 /// What leaves zero like a high power of time meets no relative tolerance in its first step. That
 /// is let pass once it is this share of the passage.
 constexpr double share_for_birth = 1e-6;
-/// Of an explicit method's stability limit. A step that is refused beyond it is taken for stiff.
+/// Of an explicit method's stability limit. Steps that are held to more than this are stiff.
 constexpr double share_if_stiff = 0.2;
+/// The worst of many derivatives sets the step, and its estimate is far above its true error. At so
+/// many tolerances they come out about as accurate as the variables.
+constexpr double leniency = 4;
 constexpr std::size_t attempts_between_polls = 256;
 constexpr std::size_t cache_line = 64;
 
@@ -118,8 +121,8 @@ private:
 
 LinearStepper::LinearStepper(std::size_t width, double rtol, bool adaptive,
                              std::function<void()> poll)
-    : width_(width), rtol_(rtol), adaptive_(adaptive), poll_(std::move(poll)), gains_(width),
-      proposal_(no_limit), after_transient_(no_limit) {
+    : most_gains(width, no_limit), width_(width), rtol_(rtol), adaptive_(adaptive),
+      poll_(std::move(poll)), gains_(width), proposal_(no_limit), after_transient_(no_limit) {
     StepControl<double>(1, last_ideal_, most_growth_).restart();
 }
 
@@ -250,6 +253,9 @@ double LinearStepper::measure(const double* error) {
                     gain[d] = greater(weight * std::abs(to[at + d]), gain[d]);
                 }
             }
+            for (std::size_t d = 0; d < lanes; ++d) {
+                gain[d] = std::min(gain[d], most_gains[lane + d]);
+            }
             for (std::size_t i = 0, at = lane; i < slack.size(); ++i, at += width_) {
                 const double weight = slack[i];
 #pragma omp simd
@@ -268,7 +274,7 @@ double LinearStepper::measure(const double* error) {
                 gains_[lane + d] = gain[d];
             }
         });
-    return std::isfinite(total) ? largest * largest : no_limit;
+    return std::isfinite(total) ? largest * largest / (leniency * leniency) : no_limit;
 }
 
 /// The solution's own, unless that is no tableau. A solution at rest also hides its stiffness from
@@ -280,7 +286,7 @@ const Tableau& LinearStepper::choose_method(double size, bool refused) {
         return tableau_of(Method::rodas5p);
     }
     const Tableau& method = tableau_of(is_explicit(followed) ? followed : Method::tsit5);
-    if (stiff_ || refused) {
+    if (stiff_ || refused || 2 * size > proposal_) {
         const double* entries = coefficients_at(offset_);
         const double sign = std::copysign(1, passage_->to - passage_->from);
         double fastest = 0;

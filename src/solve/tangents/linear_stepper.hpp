@@ -52,9 +52,10 @@ public:
 
     std::vector<Feed> feeds;
     // An error in an unknown is judged beside its own size, and also beside its `slack` times the
-    // vector's gain. That is the largest product of an unknown with its `reach`.
+    // vector's gain. That is the largest product of an unknown with its `reach`, up to a limit.
     std::vector<double> reach;
     std::vector<double> slack;
+    std::vector<double> most_gains;
 
 private:
     class Algebra;

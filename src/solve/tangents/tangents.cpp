@@ -14,6 +14,8 @@ Tangents::Tangents(const Derivatives& derivatives, std::vector<Seed> seeds, std:
 
 void Tangents::start(const Scene& scene, bool adaptive) {
     Saltation::start(scene, adaptive);
+    size_up_seeds();
+    peaks_.resize(w_->size);
     constexpr double first_share = 1e-4; // A state at rest would take the span in one step.
     first_step_ = adaptive ? first_share * scene.timeline.span() : never;
     stepper_.emplace(width_, w_->rtol(), adaptive, [this, &listener = scene.listener] {
@@ -32,23 +34,54 @@ double Tangents::largest_step() const {
                     least_roundings * resolution(w_->time()));
 }
 
-/// A direction that moves the largest variable by some share may be taken to move each by as much,
-/// and need be no more accurate than the variable then is. One that stays at zero has no size, so a
-/// small share of the largest stands in.
+/// The largest share by which each direction moves a number that the run starts from. Infinite if
+/// one of those is zero.
+void Tangents::size_up_seeds() {
+    seed_shares_.assign(width_, 0);
+    for (const auto& [slot, direction, weight] : seeds_) {
+        if (weight != 0 && slot != derivatives_.time()) {
+            const Register first = derivatives_.first_variable();
+            const double value = slot < first ? w_->inputs[slot] : w_->now.y[slot - first];
+            seed_shares_[direction] = std::max(seed_shares_[direction], std::abs(weight / value));
+        }
+    }
+}
+
+/// A direction that moves some variable by a share of its peak may be taken to move each by as
+/// much, and need then be no more accurate than that variable is. One tiny variable must not excuse
+/// all the others, so the share is at most that of the seeds. Where those have none, it is that of
+/// the largest derivative to the largest variable.
+///
+/// A variable that stays at zero has no size, so it counts as the largest, but for little.
 void Tangents::weigh_variables() {
     constexpr double share_if_absent = 1e-6;
     const Workspace& w = *w_;
+    std::vector<double>& reach = stepper_->reach;
     std::vector<double>& slack = stepper_->slack;
     double largest = 0;
     for (std::size_t i = 0; i < w.size; ++i) {
         const double size = std::max(std::abs(w.now.y[i]), std::abs(w.next.y[i]));
-        slack[i] = size == 0 ? 0 : w.now.atol[i] + w.rtol() * size;
-        largest = std::max(largest, slack[i]);
+        peaks_[i] = std::max(peaks_[i], size);
+        slack[i] = w.now.atol[i] + w.rtol() * size;
+        reach[i] = 1 / std::max(peaks_[i], slack[i] / w.rtol());
+        largest = std::max(largest, peaks_[i]);
     }
-    const double scale = largest > 0 ? 1 / largest : 0;
+    largest = largest > 0 ? largest : 1;
     for (std::size_t i = 0; i < w.size; ++i) {
-        stepper_->reach[i] = slack[i] == 0 ? share_if_absent : 1;
-        slack[i] = w.rtol() * (slack[i] == 0 ? share_if_absent : slack[i] * scale);
+        if (peaks_[i] == 0) {
+            slack[i] = share_if_absent * w.rtol() * largest;
+            reach[i] = share_if_absent / largest;
+        }
+    }
+    for (std::size_t d = 0; d < directions_; ++d) {
+        double& most = stepper_->most_gains[d] = seed_shares_[d];
+        if (std::isinf(most) || most == 0) {
+            most = 0;
+            for (std::size_t i = 0; i < w.size; ++i) {
+                const double weight = (peaks_[i] == 0 ? share_if_absent : 1) / largest;
+                most = std::max(most, weight * std::abs(of_variable(i)[d]));
+            }
+        }
     }
 }
 

@@ -33,6 +33,7 @@ public:
 private:
     double* variables() { return registers_.data() + derivatives_.first_variable() * width_; }
     void catch_up();
+    void size_up_seeds();
     void weigh_variables();
     bool moves(std::span<const Link> links) override;
     void find_perches();
@@ -42,6 +43,7 @@ private:
     std::size_t width_;
     std::vector<double> registers_; // Between stops, the stepper has the variables.
     std::optional<LinearStepper> stepper_;
+    std::vector<double> seed_shares_, peaks_;
     std::vector<double> observed_;
     const Partials* perch_partials_ = nullptr; // Of the switches' guards, then the edges'.
     std::vector<std::size_t> perches_;         // Those that have been zero since the last stop.
