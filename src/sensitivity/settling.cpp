@@ -5,7 +5,7 @@
 namespace odewire::sensitivity {
 namespace {
 
-constexpr double growth_between_looks = 4;
+constexpr double growth_between_looks = 2;
 /// The end of a transient can hide a drift from one look, but not from two.
 constexpr int quiet_looks_needed = 2;
 /// What has sunk to this share of its peak is judged by that.

@@ -6,7 +6,7 @@
 namespace odewire::sensitivity {
 
 /// Tells when a run and its tangents have come to rest. It looks at them each time that the run has
-/// grown four times as long. A drift, however slow, then shows as changes that keep growing.
+/// grown twice as long. A drift, however slow, then shows as changes that keep growing.
 class Settling {
 public:
     /// No run is followed for longer.

@@ -226,15 +226,15 @@ TEST(Gradient, IsTheSameFromCheckpoints) {
 
 TEST(Settling, KeepsTotalsAndWhatTheWayDecides) {
     // A and B share what C does not get, which is a/(a + b) of the whole.
-    const Solution found =
-        jacobian(leg_of("S' = -(a + b)*S; A' = a*S - 1e4*(A - K*B); B' = 1e4*(A - K*B); C' = b*S;"
-                        "a = 1; b = 1; K = 1; S(0) = 1; A(0) = 0; B(0) = 0; C(0) = 0",
-                        {{"K", 3}, {"a", 1e-3}, {"b", 3e-3}}, {0, for_ever}),
-                 3, {});
+    const Leg leg =
+        leg_of("S' = -(a + b)*S; A' = a*S - 1e4*(A - K*B); B' = 1e4*(A - K*B); C' = b*S;"
+               "a = 1; b = 1; K = 1; S(0) = 1; A(0) = 0; B(0) = 0; C(0) = 0",
+               {{"K", 3}, {"a", 1e-3}, {"b", 3e-3}}, {0, for_ever});
+    const Solution found = jacobian(leg, 3, {});
     EXPECT_NEAR(found.values[6], 1. / 16, 1e-8);
     expect_close({found.derivatives.begin() + 18, found.derivatives.begin() + 21},
                  {-1. / 64, 750. / 16, -250. / 16}, 1e-7);
-    EXPECT_LT(found.stats.steps, 600);
+    EXPECT_LT(found.stats.steps, 2 * values(leg, {}).stats.steps);
 }
 
 TEST(Settling, WaitsForSlowDriftsLateEventsAndTangents) {
