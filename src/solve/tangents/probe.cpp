@@ -80,7 +80,9 @@ void Probe::settle() {
             if (w_.dynamics().algebraic().empty()) {
                 return;
             }
-            if (w_.consistency().solve(w_.time(), w_.now.y) <= most_error) {
+            const bool was_near = w_.consistency().is_near_root(w_.time(), w_.now.y, most_error);
+            w_.consistency().solve(w_.time(), w_.now.y);
+            if (was_near) {
                 break;
             }
         } catch (const Failure&) { // Halfway through a stop the equations need have no root.

@@ -194,6 +194,7 @@ void Saltation::arrive(const Mode& mode) {
             shift_ = cause_ = start_shift_ = take(permanent_);
             map_.assign(start_shift_, {{derivatives_.time(), 1}});
         }
+        probe_->settle();
         solve_for_algebraic();
         read_timetables();
     }
