@@ -49,6 +49,7 @@ SUITES = {
     "mean": Suite("fill"),
     "cube": Suite("fill", ("sundials",)),
     "sweeps": Suite("sweeps", ("sundials", "heyoka")),
+    "fitting": Suite("fitting", data="petab"),
 }
 
 
@@ -112,6 +113,7 @@ def parse_arguments() -> argparse.Namespace:
         "--biomodels", type=Path, metavar="FOLDER", help="SBML files, index.tsv and reference/"
     )
     parser.add_argument("--bcr", type=Path, metavar="FOLDER", help="bcr.odw and reference.json")
+    parser.add_argument("--petab", type=Path, metavar="FOLDER", help="benchmarks/, reference.json")
     arguments = parser.parse_intermixed_args()
     for name in arguments.suites:
         if name not in SUITES:

@@ -69,6 +69,8 @@ struct Command {
     std::vector<std::string> examples; ///< The first also goes into the general help.
     /// Reports a failure by throwing one of the library's errors, which decides the exit status.
     void (*run)(const Arguments&);
+    /// If it also takes a second file, "DATA", these lines of the help say so.
+    std::string usage{};
 };
 
 /// Runs the command that the words name, or prints the help or version that they ask for.

@@ -13,5 +13,6 @@ Command steady_command();
 Command converge_command();
 Command compare_command();
 Command sweep_command();
+Command fit_command();
 
 } // namespace odewire::cli

@@ -59,8 +59,10 @@ public:
         Arguments::Values values;
         for (const std::string& word : app_.remaining()) {
             if (word != "--") {
-                check_is_model(word, values.contains("MODEL"));
-                values["MODEL"] = {word};
+                const bool has_model = values.contains("MODEL") || app_.count("-e") > 0;
+                const char* name = has_model && !command_.usage.empty() ? "DATA" : "MODEL";
+                check_is_model(word, values.contains(name));
+                values[name] = {word};
             }
         }
         for (const Option& option : options_) {
@@ -158,10 +160,11 @@ private:
 };
 
 std::string command_help(const Command& command, const OptionParser& parser) {
-    std::string help =
-        fmt::format("{}.\n\nUsage: odewire {} MODEL [OPTIONS]\n"
-                    "MODEL is a .odw or SBML file, or - for standard input.\n{}\nExamples:\n",
-                    command.summary, command.name, parser.help());
+    const std::string usage =
+        command.usage.empty() ? "odewire " + command.name + " MODEL [OPTIONS]" : command.usage;
+    std::string help = fmt::format(
+        "{}.\n\nUsage: {}\nMODEL is a .odw or SBML file, or - for standard input.\n{}\nExamples:\n",
+        command.summary, usage, parser.help());
     for (const std::string& example : command.examples) {
         help += fmt::format("  odewire {} {}\n", command.name, example);
     }

@@ -48,7 +48,7 @@ int main(int argc, char** argv) {
         const std::vector<cli::Command> commands{
             cli::run_command(),     cli::show_command(),   cli::analyze_command(),
             cli::exact_command(),   cli::steady_command(), cli::converge_command(),
-            cli::compare_command(), cli::sweep_command(),
+            cli::compare_command(), cli::sweep_command(),  cli::fit_command(),
         };
         cli::dispatch(commands, {argv + 1, argv + argc});
         return done;

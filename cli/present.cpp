@@ -50,8 +50,8 @@ OptionGroup only(OptionGroup group, const std::vector<std::string>& names) {
     return group;
 }
 
-std::string report_destination(const Arguments& arguments, const Model& model) {
-    std::string path = destination(arguments, "-o", model);
+std::string report_destination(const Arguments& arguments, const Sources& sources) {
+    std::string path = destination(arguments, "-o", sources);
     if (promises_another_format(path)) {
         arguments.refuse(
             "-o", "-o writes the report, as text or JSON; end the name in .txt or .json", path);
@@ -59,8 +59,8 @@ std::string report_destination(const Arguments& arguments, const Model& model) {
     return path;
 }
 
-PlotTarget::PlotTarget(const Arguments& arguments, const Model& model)
-    : wanted_(arguments.has("--plot")), path_(destination(arguments, "--plot", model)),
+PlotTarget::PlotTarget(const Arguments& arguments, const Sources& sources)
+    : wanted_(arguments.has("--plot")), path_(destination(arguments, "--plot", sources)),
       title_(arguments.text("--title")), x_label_(arguments.text("--x-label")),
       y_labels_(arguments.all("--y-label")) {
     for (const char* option :

@@ -13,7 +13,7 @@ OptionGroup plot_options();   ///< --plot and its labels
 /// Where --plot sends a figure, if anywhere. Make it first, so that a bad path costs no work.
 class PlotTarget {
 public:
-    PlotTarget(const Arguments& arguments, const Model& model);
+    PlotTarget(const Arguments& arguments, const Sources& sources);
 
     bool wanted() const { return wanted_; }
     bool is_terminal() const { return wanted_ && path_.empty(); }
@@ -28,7 +28,7 @@ private:
 };
 
 /// Where -o sends a report.
-std::string report_destination(const Arguments& arguments, const Model& model);
+std::string report_destination(const Arguments& arguments, const Sources& sources);
 
 /// Loads the model, asks it a question under the command line's options, and writes the answer.
 template <class Question> void present(const Arguments& arguments, Question ask) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -131,11 +132,33 @@ Options read_options(const Arguments& arguments) {
     return options;
 }
 
-std::string destination(const Arguments& arguments, std::string_view option, const Model& model) {
+std::optional<std::uint64_t> whole_number(std::string_view text) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
+                                                                    : std::nullopt;
+}
+
+std::uint64_t read_seed(const Arguments& arguments) {
+    const auto seed = arguments.has("--seed") ? whole_number(arguments.text("--seed")) : 0;
+    if (!seed) {
+        arguments.refuse("--seed", "--seed needs a whole number", arguments.text("--seed"));
+    }
+    return *seed;
+}
+
+Sources::Sources(const Model& model) {
+    for (const auto& [name, path] : model.tables()) {
+        paths.push_back(path);
+    }
+}
+
+std::string destination(const Arguments& arguments, std::string_view option,
+                        const Sources& sources) {
     std::string path = arguments.text(option);
     bool is_source = path != "-" && io::same_file(path, arguments.text("MODEL"));
-    for (const auto& [name, table_path] : model.tables()) {
-        is_source = is_source || io::same_file(path, table_path);
+    for (const std::string& source : sources.paths) {
+        is_source = is_source || io::same_file(path, source);
     }
     if (is_source) {
         arguments.refuse(
@@ -155,8 +178,8 @@ bool promises_another_format(const std::string& path) {
 }
 
 std::string table_destination(const Arguments& arguments, std::string_view option,
-                              const Model& model) {
-    std::string path = destination(arguments, option, model);
+                              const Sources& sources) {
+    std::string path = destination(arguments, option, sources);
     if (promises_another_format(path) || io::has_extension(path, ".tsv") ||
         io::has_extension(path, ".md")) {
         arguments.refuse(option,

@@ -21,12 +21,25 @@ Settings read_settings(const Arguments& arguments, std::string_view option);
 Options read_options(const Arguments& arguments);
 std::vector<Method> read_methods(const Arguments& arguments);
 
+std::optional<std::uint64_t> whole_number(std::string_view text);
+/// --seed, or 0.
+std::uint64_t read_seed(const Arguments& arguments);
+
+/// The files that a command reads, apart from MODEL itself.
+struct Sources {
+    Sources(const Model& model); // NOLINT(google-explicit-constructor): most commands read no more.
+    explicit Sources(std::vector<std::string> files) : paths(std::move(files)) {}
+
+    std::vector<std::string> paths;
+};
+
 /// The path given to an option that writes a file, or nothing. Refuses one that would replace the
 /// model or its data.
-std::string destination(const Arguments& arguments, std::string_view option, const Model& model);
+std::string destination(const Arguments& arguments, std::string_view option,
+                        const Sources& sources);
 /// Likewise for rows, which are CSV or JSON whatever else the name may promise.
 std::string table_destination(const Arguments& arguments, std::string_view option,
-                              const Model& model);
+                              const Sources& sources);
 
 /// What --stats prints.
 io::Json stats_json(const Stats& stats);

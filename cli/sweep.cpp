@@ -1,5 +1,3 @@
-#include <charconv>
-
 #include "commands.hpp"
 #include "event_log.hpp"
 #include "present.hpp"
@@ -7,13 +5,6 @@
 
 namespace odewire::cli {
 namespace {
-
-std::optional<std::uint64_t> whole_number(std::string_view text) {
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc{} && end == text.data() + text.size() ? std::optional(value)
-                                                                    : std::nullopt;
-}
 
 SweepOptions read_sweep_options(const Arguments& arguments) {
     SweepOptions options{.samples = arguments.count("--samples").value_or(0),
@@ -39,13 +30,7 @@ SweepOptions read_sweep_options(const Arguments& arguments) {
             arguments.refuse("--vary", "this is both set and varied; keep one of the two", text);
         }
     }
-    if (arguments.has("--seed")) {
-        const auto seed = whole_number(arguments.text("--seed"));
-        if (!seed) {
-            arguments.refuse("--seed", "--seed needs a whole number", arguments.text("--seed"));
-        }
-        options.seed = *seed;
-    }
+    options.seed = read_seed(arguments);
     for (const std::string& fraction : arguments.list("--quantiles")) {
         options.quantiles.push_back(arguments.evaluate("--quantiles", fraction));
     }

@@ -89,6 +89,14 @@ odewire_layer(trace)
 
 odewire_layer(sweep Threads::Threads)
 
+odewire_layer(fit/base Eigen3::Eigen Threads::Threads)
+odewire_layer(fit/objective)
+odewire_layer(fit/search)
+odewire_layer(fit/data)
+find_package(yaml-cpp REQUIRED)
+odewire_layer(fit/petab yaml-cpp)
+odewire_layer(fit/present)
+
 odewire_layer(api ${CMAKE_DL_LIBS})
 
 add_subdirectory(sbml)

@@ -15,6 +15,9 @@ namespace odewire {
 
 class Component;
 class Sweep;
+struct Fit;
+struct FitData;
+struct FitOptions;
 struct SweepOptions;
 struct SweepResult;
 struct Verification;
@@ -69,6 +72,8 @@ public:
     Stats stream(const Options& options, const Observer& observer) const;
     /// Many runs, as odewire/sweep.hpp describes them. One that fails does not end the others.
     SweepResult sweep(const SweepOptions& options) const;
+    /// Estimates inputs and initial values, as odewire/fit.hpp describes it.
+    Fit fit(const FitData& data, const FitOptions& options) const;
     /// As `stream`, then solves again in other ways to estimate the error. See verify.hpp.
     Verification verify(const Options& options = {}, const Observer& observer = {}) const;
 

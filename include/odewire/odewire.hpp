@@ -5,6 +5,7 @@
 #include "odewire/answers.hpp"
 #include "odewire/component.hpp"
 #include "odewire/error.hpp"
+#include "odewire/fit.hpp"
 #include "odewire/model.hpp"
 #include "odewire/odeint.hpp"
 #include "odewire/options.hpp"

@@ -10,5 +10,6 @@ NB_MODULE(_core, module) {
     bind_model(module);
     bind_analysis(module);
     bind_sweep(module);
+    bind_fit(module);
     bind_ported(module);
 }

@@ -4,6 +4,7 @@ from . import integrate
 from ._component import Component
 from ._core import __version__
 from ._errors import Error, Interrupted, ModelError, SolveError, SystemFailure
+from ._fit import Fit, FitProblem
 from ._model import Model, load
 from ._odeint import ODEintWarning, odeint
 from ._options import Options
@@ -13,6 +14,8 @@ from ._records import (
     Comparison,
     Convergence,
     Event,
+    Likelihood,
+    Profile,
     Stats,
     SteadyState,
     Verification,
@@ -29,13 +32,17 @@ __all__ = [
     "Convergence",
     "Error",
     "Event",
+    "Fit",
+    "FitProblem",
     "Interrupted",
+    "Likelihood",
     "Model",
     "ModelError",
     "ODEintWarning",
     "OdeResult",
     "OdeSolution",
     "Options",
+    "Profile",
     "Result",
     "SolveError",
     "Stats",

@@ -11,6 +11,9 @@ from . import _core
 from ._callback import raising_from
 from ._component import Component
 from ._errors import Interrupted, ModelError, SolveError, warn_of
+from ._executor import Executor
+from ._fit import Fit, FitProblem
+from ._fit_input import Unknowns
 from ._options import (
     Options,
     Settings,
@@ -25,7 +28,7 @@ from ._pickling import FORMAT, check_format
 from ._records import Analysis, ClosedForm, Comparison, Convergence, SteadyState, Verification
 from ._result import Result
 from ._source import Source, build_core, declared_tables
-from ._sweep import Executor, SweepResult, run_sweep, to_design, to_runs
+from ._sweep import SweepResult, run_sweep, to_design, to_runs
 
 # In the order of odewire::View.
 View = Literal["equations", "ports", "jacobian", "latex", "json", "diagram"]
@@ -179,6 +182,30 @@ class Model:
         if after is not None:
             design["after"] = to_number("after", after)
         return run_sweep(model, design, checked, executor, batch)
+
+    def fit(
+        self,
+        data: Any,
+        estimate: Unknowns = (),
+        *,
+        by: str | Iterable[str] = (),
+        each: Unknowns = (),
+        errors: Mapping[str, str] | None = None,
+        profile: bool = False,
+        starts: int = 0,
+        seed: int = 0,
+        threads: int = 0,
+        executor: Executor | None = None,
+        **options: Unpack[Options],
+    ) -> Fit:
+        """Estimates inputs and initial values from `data`. `FitProblem` describes the arguments."""
+        progress = options.pop("progress", None)
+        problem = FitProblem(
+            self, data, estimate, by=by, each=each, errors=errors, threads=threads, **options
+        )
+        return problem.fit(
+            profile=profile, starts=starts, seed=seed, executor=executor, progress=progress
+        )
 
     @cached_property
     def _tables(self) -> list[str]:

@@ -172,6 +172,57 @@ class _Illustrated(_Answer):
         return draw(self._figure, ax)
 
 
+class Estimate(NamedTuple):
+    value: float
+    standard_error: float
+    low: float
+    high: float
+    identifiable: bool
+    at_bound: bool
+
+
+class Profile(NamedTuple):
+    """A 95% interval, and the objective's rise at each value. An open end is the last tried."""
+
+    low: float
+    high: float
+    open_below: bool
+    open_above: bool
+    values: Floats
+    rises: Floats
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Likelihood(_Answer):
+    """The negative log-likelihood at one point, and its gradient, with any priors apart."""
+
+    nllh: float
+    chi2: float
+    gradient: Floats
+    log_prior: float
+    prior_gradient: Floats
+    stats: Stats
+    warnings: list[str]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FitOutcome(_Answer):
+    estimates: list[Estimate]
+    point: Floats
+    correlations: Floats
+    profiles: list[Profile]
+    predictions: Floats
+    rss: float
+    nllh: float
+    log_prior: float
+    starts: int
+    starts_agreeing: int
+    evaluations: int
+    failures: int
+    converged: bool
+    warnings: list[str]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Verification(_Report):
     """How far a run's rows are from those of two much tighter solves: an estimate, not a bound."""

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import Interrupted, ModelError, warn_of
+from ._executor import Executor, first_copy, submitter
 from ._options import to_columns, to_count, to_floats, to_text
 from ._pickling import check_format
 from ._plot import draw
@@ -28,12 +29,6 @@ if TYPE_CHECKING:
 _BATCHES = 128
 _MOST_RUNS_IN_BATCH = 10_000
 _MOST_BATCHES_UNDER_WAY = 512
-
-
-class Executor(Protocol):
-    """A `concurrent.futures.Executor` or a Dask client."""
-
-    def submit(self, function: Callable[..., Any], /, *args: Any) -> Any: ...
 
 
 class Swept(Protocol):
@@ -78,13 +73,8 @@ class _Job:
         return isinstance(other, _Job) and other.key == self.key
 
 
-@lru_cache(maxsize=2)
-def _first_copy(job: _Job) -> _Job:
-    return job
-
-
 def _run_batch(job: _Job, first: int, last: int) -> Batch:
-    job = job if job.model is not None else _first_copy(job)
+    job = job if job.model is not None else first_copy(job)
     return job.sweep.run(first, last)
 
 
@@ -204,17 +194,6 @@ def to_design(
     }
 
 
-def _submitter(executor: Executor, job: _Job) -> Callable[[int, int], Any]:
-    if not hasattr(executor, "submit"):
-        raise TypeError("executor must be a concurrent.futures executor or a Dask client")
-    if not hasattr(executor, "scheduler_info"):
-        return lambda first, last: executor.submit(_run_batch, job, first, last)
-    # As a task's result, the job is sent once, and Dask can restore it if its worker is lost.
-    client: Any = executor
-    sent = client.submit(_first_copy, job, pure=False)
-    return lambda first, last: client.submit(_run_batch, sent, first, last, pure=False)
-
-
 def _collect_from(
     executor: Executor,
     job: _Job,
@@ -222,14 +201,14 @@ def _collect_from(
     collector: _core.Collector,
     progress: Callable[[float], bool | None] | None,
 ) -> None:
-    submit = _submitter(executor, job)
+    submit = submitter(executor, job)
     runs = job.sweep.runs()
     under_way: deque[Any] = deque()
     try:
         sent = 0
         while sent < runs or under_way:
             while sent < runs and len(under_way) < _MOST_BATCHES_UNDER_WAY:
-                under_way.append(submit(sent, min(sent + size, runs)))
+                under_way.append(submit(_run_batch, sent, min(sent + size, runs)))
                 sent += size
             batch = under_way[0].result()
             under_way.popleft()

@@ -1,6 +1,7 @@
 // From a sheet's cells to numbers. Every reader of users' tables shares these.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,10 @@ using Samples = std::vector<double>;
 
 /// A file's bytes as plain text. Throws ModelError, as all of these do, if it is none.
 std::string text_of(std::string_view bytes, const std::string& origin);
+/// The rows beneath the header with the most names that `knows` accepts, without units and totals.
+/// If there is no header, the message says that it `needs` names such as these.
+Sheet find_named_sheet(std::string_view text, const std::string& origin,
+                       const std::function<bool(std::string_view)>& knows, std::string_view needs);
 /// Refuses a row with numbers beyond the header's last name.
 void check_widths(const Sheet& sheet);
 /// '.' or ',', as the numbers in these columns show.

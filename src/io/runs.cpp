@@ -1,7 +1,6 @@
 // A table of runs. Every row beneath its header and units is a run, or else is refused.
 #include <algorithm>
 #include <span>
-#include <tuple>
 
 #include <fmt/core.h>
 
@@ -11,74 +10,12 @@
 #include "odewire/error.hpp"
 
 namespace odewire::io {
-namespace {
 
-using Sets = std::function<bool(std::string_view)>;
-
-/// The first row with the most names that the model knows, or failing that the widest of words.
-std::size_t find_header_of_runs(const Sheet& sheet, const Sets& sets) {
-    constexpr std::size_t most_rows_above = 1000;
-    std::size_t best = sheet.rows.size();
-    std::tuple<bool, bool, long, std::size_t> best_merit{};
-    for (std::size_t i = 0; i < std::min(sheet.rows.size(), most_rows_above); ++i) {
-        const Record& row = sheet.rows[i];
-        const long known = holds_number(row) ? 0 : std::ranges::count_if(row.cells, sets);
-        // A header may start with '#', but a comment that lists some of the names is none.
-        const std::tuple merit{known > 0, !row.comment, known, known > 0 ? 0 : row.cells.size()};
-        if (!holds_number(row) && merit > best_merit) {
-            best = i;
-            best_merit = merit;
-        }
-    }
-    if (best == sheet.rows.size()) {
-        throw ModelError(sheet.origin + " needs a header of names such as k or x(0), and then a "
-                                        "row of numbers for each run");
-    }
-    return best;
-}
-
-void keep_runs(Sheet& sheet, const Sets& sets) {
-    std::vector<Record>& rows = sheet.rows;
-    const std::size_t header = find_header_of_runs(sheet, sets);
-    sheet.header = rows[header];
-    rows.erase(rows.begin(), rows.begin() + static_cast<long>(header) + 1);
-    // A run may be called #1.
-    const bool has_hashes = !sets(sheet.header[0]) && names_an_identifier(sheet.header[0]);
-    std::erase_if(
-        rows, [&](const Record& row) { return row.comment && !(has_hashes && is_number(row[0])); });
-    const auto holds_units = [&](const Record& row) {
-        bool any = false;
-        for (std::size_t j = 0; j < row.cells.size(); ++j) {
-            if (sets(sheet.header[j]) && !is_unit(row[j])) {
-                return false;
-            }
-            any = any || (sets(sheet.header[j]) && !is_missing(row[j]));
-        }
-        return (any || std::ranges::count(row.cells, "-") > 1) && !holds_number(row);
-    };
-    if (!rows.empty() && holds_units(rows[0])) {
-        rows.erase(rows.begin());
-    }
-    const auto is_note = [&](const Record& row) {
-        return row.cells.size() == 1 && is_letter(row[0][0]) &&
-               row[0].find_first_of(" :") != std::string_view::npos &&
-               (sets(sheet.header[0]) || row[0].find(':') != std::string_view::npos);
-    };
-    while (!rows.empty() && (is_total(rows.back()[0]) || is_note(rows.back()))) {
-        rows.pop_back();
-    }
-    if (rows.empty()) {
-        sheet.refuse(sheet.header, "the table ends without any row of numbers");
-    }
-}
-
-} // namespace
-
-Runs parse_runs(std::string_view bytes, const std::string& origin, const Sets& sets) {
+Runs parse_runs(std::string_view bytes, const std::string& origin,
+                const std::function<bool(std::string_view)>& sets) {
     const std::string text = text_of(bytes, origin);
-    Sheet sheet = split_sheet(text, origin);
-    keep_runs(sheet, sets);
-    check_widths(sheet);
+    const Sheet sheet =
+        find_named_sheet(text, origin, sets, "k or x(0), and then a row of numbers for each run");
 
     Runs runs;
     std::vector<std::size_t> columns;

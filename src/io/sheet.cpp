@@ -224,7 +224,11 @@ std::string quote_cell(std::string_view cell) {
 }
 
 Sheet split_sheet(std::string_view text, const std::string& origin) {
-    Sheet sheet{origin, choose_delimiter(text)};
+    return split_sheet(text, origin, choose_delimiter(text));
+}
+
+Sheet split_sheet(std::string_view text, const std::string& origin, char delimiter) {
+    Sheet sheet{origin, delimiter};
     Splitter splitter(text, sheet.delimiter);
     sheet.rows = splitter.records(most_cells);
     if (!splitter.done()) {

@@ -31,6 +31,8 @@ struct Sheet {
 
 /// Every record that is not blank, comments too, with no header chosen. There may be none.
 Sheet split_sheet(std::string_view text, const std::string& origin);
+/// The same, for a format that fixes its delimiter.
+Sheet split_sheet(std::string_view text, const std::string& origin, char delimiter);
 
 /// Drops titles, comments, blank rows, a row of units and closing totals. A row with fewer than
 /// `least_width` cells is no header.

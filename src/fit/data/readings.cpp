@@ -1,0 +1,264 @@
+#include "fit/data/readings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "io/cell.hpp"
+#include "io/columns.hpp"
+#include "text/number.hpp"
+#include "text/suggest.hpp"
+
+namespace odewire::fit {
+namespace {
+
+enum class Role { none, time, measured, deviation, setting };
+
+struct Heading {
+    std::string text; ///< As it is written.
+    std::string name{};
+    Role role = Role::none;
+    bool splits = false; ///< `by` names it.
+};
+
+/// The names that a model gives a meaning in a header.
+class Vocabulary {
+public:
+    explicit Vocabulary(const model::System& system) {
+        for (const model::Output& output : system.outputs) {
+            roles_.emplace(output.name, Role::measured);
+        }
+        for (const model::Variable& variable : system.variables) {
+            roles_.emplace(variable.name, Role::measured);
+        }
+        for (const auto& [name, role] : Roles(roles_)) {
+            roles_.emplace(name + "_sd", Role::deviation);
+            roles_.emplace(name + "(0)", Role::setting);
+        }
+        for (const model::Input& input : system.inputs) {
+            roles_.emplace(input.name, Role::setting);
+        }
+        roles_[system.time_name] = Role::time;
+    }
+
+    /// A header may add units, and spaces for underscores.
+    Heading read(std::string_view text) const {
+        std::string tight(text);
+        std::erase(tight, ' ');
+        // The brackets of x(1) and u[7] hold no units.
+        const std::size_t open = std::min(text.find_last_of("([{"), text.size());
+        const bool has_index = text.find_first_not_of("()[]0123456789,. ", open) == text.npos;
+        const std::string unitless(io::trimmed(text.substr(0, has_index ? text.size() : open)));
+        const std::string plain =
+            has_index && open < text.size() ? tight : io::to_name(io::without_units(text));
+        for (const std::string& name : {std::string(text), tight, unitless, plain}) {
+            if (const auto found = roles_.find(name); found != roles_.end()) {
+                return {std::string(text), name, found->second};
+            }
+        }
+        return {std::string(text), plain};
+    }
+
+    std::string hint_for(const Heading& heading) const {
+        std::vector<std::string> names;
+        for (const auto& [name, role] : roles_) {
+            names.push_back(name);
+        }
+        return text::did_you_mean(heading.name, names);
+    }
+
+private:
+    using Roles = std::map<std::string, Role, std::less<>>;
+
+    Roles roles_;
+};
+
+/// The model's name for time, or else the first column, unless that is plainly something else.
+void choose_time(std::vector<Heading>& headings, const Readings& readings,
+                 const std::string& time_name) {
+    if (std::ranges::count(headings, Role::time, &Heading::role) > 0) {
+        return;
+    }
+    const auto is_spare = [](const Heading& one) { return one.role == Role::none && !one.splits; };
+    auto time = headings.begin();
+    if (!is_spare(*time) || time->text.empty() || io::names_an_identifier(time->text)) {
+        time = std::ranges::find_if(headings, [&](const Heading& one) {
+            return is_spare(one) && io::names_a_time(one.text);
+        });
+    }
+    if (time == headings.end()) {
+        throw ModelError(fmt::format("{} has no column of times; call it '{}', or put it first",
+                                     readings.origin, time_name));
+    }
+    time->role = Role::time;
+}
+
+std::vector<Heading> read_header(const std::vector<std::string>& texts,
+                                 const Vocabulary& vocabulary, const model::System& system,
+                                 const std::vector<std::string>& by, Readings& readings) {
+    std::vector<Heading> headings;
+    headings.reserve(texts.size());
+    for (const std::string& text : texts) {
+        headings.push_back(vocabulary.read(text));
+    }
+    for (const std::string& name : by) {
+        const auto found = std::ranges::find_if(
+            headings, [&](const Heading& one) { return one.text == name || one.name == name; });
+        if (found == headings.end()) {
+            throw ModelError(fmt::format("{} has no column '{}' to split the experiments by{}",
+                                         readings.origin, name, text::did_you_mean(name, texts)));
+        }
+        found->splits = true;
+    }
+    choose_time(headings, readings, system.time_name);
+
+    std::set<std::string> seen;
+    for (const Heading& heading : headings) {
+        if (heading.role != Role::none && !seen.insert(heading.name).second) {
+            throw ModelError(fmt::format("{} has two columns for '{}'; put repeated measurements "
+                                         "in rows of their own",
+                                         readings.origin, heading.name));
+        }
+        if (heading.role == Role::none && !heading.splits && !heading.text.empty()) {
+            readings.warnings.push_back(fmt::format(
+                "the column {} of {} is left out, since the model has no such name{}",
+                io::quote_cell(heading.text), readings.origin, vocabulary.hint_for(heading)));
+        }
+    }
+    if (std::ranges::count(headings, Role::measured, &Heading::role) == 0) {
+        std::string message =
+            readings.origin + " has no column with the name of a variable or an output";
+        for (const std::string& warning : readings.warnings) {
+            message += "\n  " + warning;
+        }
+        throw ModelError(message);
+    }
+    return headings;
+}
+
+void take(Readings& readings, const Heading& heading, std::vector<double> numbers) {
+    const auto infinite = std::ranges::find_if(numbers, [](double x) { return std::isinf(x); });
+    if (infinite != numbers.end()) {
+        readings.refuse(infinite - numbers.begin(),
+                        fmt::format("column {} is infinite", io::quote_cell(heading.text)));
+    }
+    if (heading.role == Role::time) {
+        readings.times = std::move(numbers);
+    } else if (heading.role == Role::deviation) {
+        readings.deviations[heading.name.substr(0, heading.name.rfind('_'))] = std::move(numbers);
+    } else {
+        (heading.role == Role::measured ? readings.measured : readings.settings)
+            .push_back({heading.name, std::move(numbers)});
+    }
+}
+
+/// Dates are read from the first column.
+io::Argument read_dates(io::Sheet sheet, std::size_t column) {
+    for (io::Record& row : sheet.rows) {
+        row.cells = {row[column], row[column + 1]};
+    }
+    sheet.header.cells = {sheet.header[column], sheet.header[column + 1]};
+    return io::read_argument(sheet, '.');
+}
+
+} // namespace
+
+std::string Readings::place(std::size_t row) const {
+    return fmt::format("{}, row {}", origin, lines[row]);
+}
+
+void Readings::refuse(std::size_t row, const std::string& cause) const {
+    throw ModelError(place(row) + ": " + cause);
+}
+
+Readings readings_in_file(std::string_view bytes, const std::string& origin,
+                          const model::System& system, const std::vector<std::string>& by) {
+    const Vocabulary vocabulary(system);
+    const std::string text = io::text_of(bytes, origin);
+    const io::Sheet sheet = io::find_named_sheet(
+        text, origin,
+        [&](std::string_view cell) { return vocabulary.read(cell).role != Role::none; },
+        "t and the model's variables, and then rows of numbers");
+    Readings readings{origin};
+    for (const io::Record& row : sheet.rows) {
+        readings.lines.push_back(row.line);
+    }
+    const std::vector<Heading> headings = read_header(
+        {sheet.header.cells.begin(), sheet.header.cells.end()}, vocabulary, system, by, readings);
+
+    std::vector<std::size_t> numeric;
+    for (std::size_t c = 0; c < headings.size(); ++c) {
+        const std::string_view first = sheet.rows[0][c];
+        if (headings[c].role == Role::time && io::is_argument(first) && !io::is_number(first)) {
+            const io::Argument days = read_dates(sheet, c);
+            if (days.kind != io::Argument::Kind::dates) {
+                readings.refuse(0,
+                                io::quote_cell(first) +
+                                    " is a clock time; give numbers in the model's unit of time");
+            }
+            readings.times = days.values;
+            readings.from_dates = true;
+        } else if (headings[c].role != Role::none) {
+            numeric.push_back(c);
+        }
+        for (std::size_t row = 0; headings[c].splits && row < sheet.rows.size(); ++row) {
+            readings.labels[headings[c].name].emplace_back(sheet.rows[row][c]);
+        }
+    }
+    const char decimal_mark = io::choose_decimal_mark(sheet, numeric);
+    for (const std::size_t c : numeric) {
+        take(readings, headings[c], io::read_samples(sheet, c, decimal_mark));
+    }
+    return readings;
+}
+
+Readings readings_in_memory(const FitData& data, const model::System& system,
+                            const std::vector<std::string>& by) {
+    const Table& table = data.table;
+    if (table.columns.empty() || table.columns.size() != table.names.size()) {
+        throw ModelError("the data need a file's path, or columns of numbers with a name for each");
+    }
+    Readings readings{"the data"};
+    for (std::size_t row = 0; row < table.columns[0].size(); ++row) {
+        readings.lines.push_back(row + 1);
+    }
+    std::vector<std::string> texts = table.names;
+    for (const auto& [name, cells] : data.labels) {
+        texts.push_back(name);
+    }
+    const std::vector<Heading> headings =
+        read_header(texts, Vocabulary(system), system, by, readings);
+    for (std::size_t c = 0; c < headings.size(); ++c) {
+        const Heading& heading = headings[c];
+        const bool is_text = c >= table.columns.size();
+        std::vector<std::string> cells = is_text ? data.labels.at(heading.text) : decltype(cells){};
+        if ((is_text ? cells.size() : table.columns[c].size()) != readings.lines.size()) {
+            throw ModelError(fmt::format("the columns '{}' and '{}' of the data differ in length",
+                                         texts[0], heading.text));
+        }
+        if (heading.role != Role::none && is_text) {
+            const auto word = std::ranges::find_if(
+                cells, [](const auto& cell) { return !io::is_number(cell) && !cell.empty(); });
+            readings.refuse(word == cells.end() ? 0 : word - cells.begin(),
+                            fmt::format("column '{}' holds text, {}, where it needs a number",
+                                        heading.text,
+                                        io::quote_cell(word == cells.end() ? "" : *word)));
+        }
+        if (heading.role != Role::none) {
+            take(readings, heading, table.columns[c]);
+        }
+        if (heading.splits) {
+            for (std::size_t row = 0; !is_text && row < readings.lines.size(); ++row) {
+                const double number = table.columns[c][row];
+                cells.push_back(std::isnan(number) ? "" : text::shortest(number));
+            }
+            readings.labels[heading.name] = std::move(cells);
+        }
+    }
+    return readings;
+}
+
+} // namespace odewire::fit

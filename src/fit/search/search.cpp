@@ -1,0 +1,163 @@
+#include "fit/search/search.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace odewire::fit {
+namespace {
+
+constexpr Patience in_window{1e-2, 1e-2, 15};
+constexpr Patience in_search{1e-4, 1e-3, 400};
+constexpr Patience in_refinement{1e-10, 1e-6, 300};
+
+constexpr std::size_t most_default_starts = 20;
+/// The work of one evaluation from each default start, at most. A fit then takes seconds.
+constexpr double work_for_default_starts = 4e6;
+constexpr int draws_per_start = 20;
+/// How far a start lies from the problem's own where no bound says: two decades.
+constexpr double scatter = 4.6;
+
+constexpr double window_growth = 1.5;
+constexpr std::size_t first_window_per_parameter = 3;
+constexpr std::size_t first_window_part = 16;
+/// A short window fixes few parameters. A prior of this width keeps the others from drifting off.
+constexpr double window_leash = 2;
+
+double draw(const Parameter& parameter, const Coordinate& coordinate, double fraction) {
+    if (const auto& prior = parameter.start_prior) {
+        const auto below = [&](double z) { return prior->below(coordinate.value(z)); };
+        const double level = std::lerp(below(coordinate.low()), below(coordinate.high()), fraction);
+        return bisect(coordinate.low(), coordinate.high(), level, below);
+    }
+    const double start = coordinate.of(parameter.start);
+    const bool bounded = std::isfinite(coordinate.of(parameter.low) - parameter.high);
+    return bounded ? std::lerp(coordinate.low(), coordinate.high(), fraction)
+                   : std::lerp(std::max(coordinate.low(), start - scatter),
+                               std::min(coordinate.high(), start + scatter), fraction);
+}
+
+/// The first draw that can be solved, or else the last.
+Vector scattered_start(const Problem& problem, std::size_t start, Objective& objective) {
+    // The engine's output is the same everywhere, which that of a distribution is not.
+    const std::uint64_t seed = problem.options.seed;
+    std::seed_seq key{seed, seed >> 32U, std::uint64_t{start}};
+    std::mt19937 engine(key);
+    Vector point(problem.parameters.size());
+    for (int i = 0; i < draws_per_start && (i == 0 || !objective.at(point)); ++i) {
+        for (std::size_t k = 0; k < point.size(); ++k) {
+            const double fraction = std::ldexp(static_cast<double>(engine()) + 0.5, -32);
+            point[k] = draw(problem.parameters[k], objective.coordinates()[k], fraction);
+        }
+    }
+    return point;
+}
+
+/// The ends of ever longer windows, short of the whole span.
+Vector horizons_of(const Problem& problem) {
+    Vector times;
+    for (const Measurement& measurement : problem.measurements) {
+        times.push_back(measurement.time);
+    }
+    std::sort(times.begin(), times.end());
+    Vector horizons;
+    const std::size_t first =
+        std::min(first_window_per_parameter * problem.parameters.size(), times.size() / 3);
+    for (std::size_t count = std::max({first, times.size() / first_window_part, std::size_t{2}});
+         count < times.size() && times[count - 1] < times.back();
+         count = static_cast<std::size_t>(window_growth * static_cast<double>(count))) {
+        if (horizons.empty() || horizons.back() < times[count - 1]) {
+            horizons.push_back(times[count - 1]);
+        }
+    }
+    return horizons;
+}
+
+/// Early data fit a wrong frequency or growth rate smoothly, where all the data have many minima.
+Vector through_windows(const Problem& problem, Objective& objective, const Vector& start) {
+    Descent descent{start};
+    for (const double horizon : horizons_of(problem)) {
+        const auto leashed = [&](const Vector& point) {
+            std::optional<Quadratic> found = objective.at(point, horizon);
+            constexpr double stiffness = 1 / (window_leash * window_leash);
+            for (std::size_t k = 0; found && k < point.size(); ++k) {
+                const double distance = point[k] - start[k];
+                found->value += stiffness * distance * distance / 2;
+                found->gradient[k] += stiffness * distance;
+                found->curvature(k, k) += stiffness;
+            }
+            return found;
+        };
+        descend(leashed, objective.coordinates().box(), in_window, descent);
+    }
+    return descent.point;
+}
+
+void record(FitAttempt& attempt, const Descent& descent, const Objective& objective) {
+    attempt.values = objective.coordinates().values(descent.point);
+    attempt.objective = descent.value;
+    attempt.evaluations += objective.evaluations();
+    attempt.failures += objective.failures();
+}
+
+} // namespace
+
+std::size_t count_starts(const Problem& problem, const Baseline& baseline) {
+    if (problem.options.starts > 0) {
+        return problem.options.starts;
+    }
+    const double affordable = work_for_default_starts / (baseline.work + 1);
+    return std::clamp<std::size_t>(static_cast<std::size_t>(affordable), 1, most_default_starts);
+}
+
+FitAttempt search(const Problem& problem, const Baseline& baseline, std::size_t start,
+                  std::size_t threads, Watch& watch) {
+    Objective objective(problem, baseline, Objective::Accuracy::rough, threads, watch);
+    const Box& box = objective.coordinates().box();
+    Vector point = objective.coordinates().of(each(problem.parameters, &Parameter::start));
+    Descent direct{point};
+    Descent windowed{point};
+    try {
+        // The problem's own start is taken both ways, and the others take turns.
+        if (start > 0) {
+            direct.point = point = scattered_start(problem, start, objective);
+        }
+        if (start == 0 || start % 2 == 1) {
+            descend(objective.surface(), box, in_search, direct);
+        }
+        if (start % 2 == 0) {
+            windowed.point = through_windows(problem, objective, point);
+            descend(objective.surface(), box, in_search, windowed);
+        }
+    } catch (const Interrupted&) {
+        // The watch keeps word of it.
+    }
+    FitAttempt attempt;
+    record(attempt, windowed.value < direct.value - indistinguishable ? windowed : direct,
+           objective);
+    return attempt;
+}
+
+const FitAttempt& best_of(const std::vector<FitAttempt>& attempts) {
+    double least = infinity;
+    for (const FitAttempt& attempt : attempts) {
+        least = std::min(least, attempt.objective);
+    }
+    constexpr double tie = 1e-3; // About what a rough search leaves ungained.
+    return *std::find_if(attempts.begin(), attempts.end(), [&](const FitAttempt& attempt) {
+        return attempt.objective <= least + tie;
+    });
+}
+
+bool refine(const Problem& problem, const Baseline& baseline, FitAttempt& attempt, Watch& watch) {
+    Objective objective(problem, baseline, Objective::Accuracy::full, threads_of(problem), watch);
+    Descent descent{objective.coordinates().of(attempt.values), attempt.objective};
+    try {
+        descend(objective.surface(), objective.coordinates().box(), in_refinement, descent);
+    } catch (const Interrupted&) {
+        // The watch keeps word of it.
+    }
+    record(attempt, descent, objective);
+    return descent.converged;
+}
+
+} // namespace odewire::fit
