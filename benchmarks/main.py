@@ -40,6 +40,7 @@ SUITES = {
     "everyday": Suite("everyday"),
     "first-result": Suite("first_result", ("scipy", "heyoka")),
     "odeint": Suite("drop_in", ("scipy",)),
+    "styles": Suite("styles", ("scipy", "numba", "pandas")),
     "ported": Suite("tank_chain", ("psymple",)),
     "neurons": Suite("network", ("scipy",)),
     "delays": Suite("delays", ("jitcdde",)),

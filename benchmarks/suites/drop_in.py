@@ -1,6 +1,7 @@
 """`odewire.odeint` and `solve_ivp` beside SciPy's, on the same Python functions.
 
-Each of odewire's times is that of a whole call: tracing, compiling, solving and checking.
+Each of odewire's times is that of a whole call: tracing, solving and checking. A first call also
+compiles, and a repeated one finds that code kept.
 """
 
 import math
@@ -19,6 +20,7 @@ from harness.problem import published
 from harness.report import Figure, Report, duration, geometric_mean, power, ratio, speed_up, table
 from harness.timing import least_seconds
 from models.python_rates import EASY, STIFF
+from odewire import _core
 from suites.classic import TARGETS, compare
 
 TOLERANCE = 1.49012e-8  # odeint's default.
@@ -27,20 +29,25 @@ TOLERANCE = 1.49012e-8  # odeint's default.
 class Row(NamedTuple):
     problem: str
     scipy: float
+    first: float
     compiled: float
     called: float
     errors: str = ""
 
     def cells(self) -> list[str]:
         cells = [self.problem, duration(self.scipy)]
-        for seconds in (self.compiled, self.called):
+        for seconds in (self.first, self.compiled, self.called):
             cells += duration(seconds), ratio(self.scipy / seconds)
         return [*cells, self.errors]
 
 
 def _take_turns(theirs: Callable[..., Any], ours: Callable[..., Any]) -> list[float]:
-    calls = (theirs, ours, partial(ours, compile=False))
-    rounds = [[least_seconds(call, 0.005)[0] for call in calls] for _ in range(8)]
+    def keep() -> None:
+        pass
+
+    calls = [(theirs, keep), (ours, _core.forget_compiled), (ours, keep)]
+    calls.append((partial(ours, compile=False), keep))
+    rounds = [[least_seconds(call, 0.005, before)[0] for call, before in calls] for _ in range(8)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
@@ -64,8 +71,8 @@ class Stiff:
     def with_same_arguments(self) -> Row:
         calls = partial(self.solve, scipy.integrate), partial(self.solve, odewire)
         errors = ", ".join(power(self.problem.error(call())) for call in calls)
-        theirs, compiled, called = _take_turns(*calls)
-        return Row(self.problem.name, theirs, compiled, called, errors)
+        theirs, first, compiled, called = _take_turns(*calls)
+        return Row(self.problem.name, theirs, first, compiled, called, errors)
 
     def on_ladder(self) -> list[Solver]:
         modules = {"odewire": odewire, "SciPy": scipy.integrate}
@@ -81,32 +88,34 @@ def _easy_rows() -> Iterator[Row]:
             "solve_ivp": (lambda t, y, f=function: f(y, t), (0, 10), initial),
         }
         for name, arguments in calls.items():
-            theirs, compiled, called = _take_turns(
+            theirs, first, compiled, called = _take_turns(
                 partial(getattr(scipy.integrate, name), *arguments),
                 partial(getattr(odewire, name), *arguments),
             )
-            yield Row(f"{function.__name__}, `{name}`", theirs, compiled, called)
+            yield Row(f"{function.__name__}, `{name}`", theirs, first, compiled, called)
 
 
 def odeint() -> Report:
     warnings.simplefilter("error", scipy.integrate.ODEintWarning)  # This is how it fails.
     problems = [Stiff(function) for function in STIFF]
     stiff, easy = [each.with_same_arguments() for each in problems], list(_easy_rows())
-    header = ["Problem", "SciPy", "Compiled", "Ratio", "Callbacks", "Ratio"]
+    header = ["Problem", "SciPy", "First call", "Ratio", "Repeated", "Ratio", "Callbacks", "Ratio"]
     same = table([*header, "Errors: SciPy, compiled"], (row.cells() for row in stiff + easy))
     ladders = {each.problem.name: each.on_ladder() for each in problems}
     equal, ratios = compare(ladders, ["SciPy"], TARGETS)
 
     pairs = [(row.called, row.scipy) for row in stiff + easy]
-    pairs += [(row.compiled, row.scipy) for row in easy]
+    pairs += [(row.first, row.scipy) for row in easy]
     near = sum(ours <= max(1.5 * theirs, theirs + 1e-3) for ours, theirs in pairs)
     mean = geometric_mean(row.scipy / row.compiled for row in stiff)
-    work = "`odeint` on five stiff Python functions"
+    first = geometric_mean(row.scipy / row.first for row in stiff)
+    work = "Repeated `odeint` calls on five stiff Python functions"
     return Report(
         ["With the same arguments:", same, "At equal error:", equal],
         [
-            speed_up(work, "SciPy", mean, 30, headline=True),
-            speed_up("The same at equal error", "SciPy", geometric_mean(ratios["SciPy"])),
+            speed_up(work, "SciPy", mean, 40, headline=True),
+            speed_up("The first of those calls", "SciPy", first),
+            speed_up("The repeated calls at equal error", "SciPy", geometric_mean(ratios["SciPy"])),
             Figure(
                 "Callbacks and trivial problems",
                 "SciPy",

@@ -72,10 +72,12 @@ bool read_results(nb::handle value, std::span<double> results) {
 class Caller {
 public:
     Caller(nb::handle function, std::size_t size)
-        : function_(function), call_(function.attr("call")), size_(size),
-          time_position_(nb::cast<bool>(function.attr("time_first")) ? 0 : 1), arguments_(2) {
-        const nb::tuple extras = function.attr("args");
-        for (const nb::handle extra : extras) {
+        : function_(function), size_(size), arguments_(2) {
+        const nb::tuple how = function.attr("how_to_call")();
+        call_ = how[0];
+        time_position_ = nb::cast<bool>(how[1]) ? 0 : 1;
+        make_array_ = how[3];
+        for (const nb::handle extra : how[2]) {
             arguments_.push_back(extra.ptr());
         }
     }
@@ -86,7 +88,7 @@ public:
         std::optional<RowOfDoubles> copy;
         if (!array_.is_valid() || Py_REFCNT(array_.ptr()) > 1 ||
             copy.emplace(array_).values().size() != size_) {
-            array_ = nb::module_::import_("numpy").attr("empty")(size_);
+            array_ = make_array_(size_);
             copy.emplace(array_);
         }
         std::copy(state.begin(), state.end(), copy->values().begin());
@@ -115,9 +117,10 @@ private:
 
     nb::handle function_;
     nb::object call_;
+    nb::object make_array_;
     nb::object array_;
     std::size_t size_;
-    std::size_t time_position_;
+    std::size_t time_position_ = 0;
     std::vector<PyObject*> arguments_;
     bool warned_ = false;
 };

@@ -4,6 +4,7 @@
 NB_MODULE(_core, module) {
     using namespace odewire::python;
     module.attr("__version__") = ODEWIRE_VERSION;
+    nb::set_leak_warnings(false); // What a daemon thread holds at exit is no leak.
     translate_errors();
     bind_traced(module);
     bind_problem(module);

@@ -49,8 +49,17 @@ private:
 };
 
 /// A run that calls back holds the GIL, and each call looks for Ctrl-C.
-trace::Surround surround_for_python(std::size_t called_steps) {
+trace::Surround surround_for_python(std::size_t called_steps, double tightening, std::size_t size) {
     return [=](bool calls_back, Options& options, const std::function<Result()>& work) {
+        // Among many variables, the largest error is already a stricter test than SciPy's mean.
+        constexpr std::size_t many = 50;
+        if (!calls_back || size < many) {
+            options.rtol /= tightening;
+            options.atol = options.atol ? std::optional(*options.atol / tightening) : std::nullopt;
+            for (double& atol : options.atols) {
+                atol /= tightening;
+            }
+        }
         if (!calls_back) {
             return without_gil(options.progress, work);
         }
@@ -140,7 +149,8 @@ Solved solve_problem(nb::handle rates, nb::handle jacobian, nb::handle pattern,
                      const std::optional<Numbers>& at, bool dense, std::string_view method,
                      double rtol, const std::vector<double>& atol, double first_step,
                      double smallest_step, double largest_step, std::size_t steps,
-                     std::size_t called_steps, std::vector<double> stops) {
+                     std::size_t called_steps, std::vector<double> stops, double tightening,
+                     bool fills_in) {
     Options options{.from = from,
                     .to = to,
                     .at = at ? to_vector(*at) : std::vector<double>{},
@@ -160,6 +170,7 @@ Solved solve_problem(nb::handle rates, nb::handle jacobian, nb::handle pattern,
     const std::size_t size = initial.size();
     Loans loans;
     trace::Problem problem{loans.function(rates, size), to_vector(initial)};
+    problem.fills_in = fills_in;
     if (!jacobian.is_none()) {
         problem.jacobian = loans.caller(jacobian, size);
     }
@@ -170,7 +181,9 @@ Solved solve_problem(nb::handle rates, nb::handle jacobian, nb::handle pattern,
         problem.crossings.push_back({loans.function(crossing[0], size), nb::cast<int>(crossing[1]),
                                      nb::cast<std::size_t>(crossing[2])});
     }
-    return {trace::solve(std::move(problem), options, surround_for_python(called_steps)), size};
+    return {trace::solve(std::move(problem), options,
+                         surround_for_python(called_steps, tightening, size)),
+            size};
 }
 
 } // namespace
@@ -186,7 +199,8 @@ void bind_problem(nb::module_& module) {
     module.def("solve_problem", solve_problem, "rates"_a, "jacobian"_a.none(), "pattern"_a.none(),
                "crossings"_a, "initial"_a, "start"_a, "end"_a, "at"_a.none(), "dense"_a, "method"_a,
                "rtol"_a, "atol"_a, "first_step"_a, "smallest_step"_a, "largest_step"_a, "steps"_a,
-               "called_steps"_a, "stops"_a);
+               "called_steps"_a, "stops"_a, "tightening"_a, "fills_in"_a);
+    module.def("forget_compiled", trace::forget_compiled);
 }
 
 } // namespace odewire::python

@@ -79,6 +79,20 @@ template <Op op> PyObject* binary_slot(PyObject* a, PyObject* b) {
     return on_operands(a, b, [](const auto& x, const auto& y) { return Tracer::apply(op, x, y); });
 }
 
+/// Where the other operand is complex, has the operation done again on a complex number.
+template <binaryfunc on_reals, binaryfunc again> PyObject* or_complex(PyObject* a, PyObject* b) {
+    PyObject* result = on_reals(a, b);
+    if (result != Py_NotImplemented || !(PyComplex_Check(a) || PyComplex_Check(b))) {
+        return result;
+    }
+    Py_DECREF(result);
+    const bool is_first = Py_IS_TYPE(a, traced_type);
+    const nb::object number =
+        nb::steal(PyObject_CallMethod(is_first ? a : b, "as_complex", nullptr));
+    return !number.is_valid() ? nullptr
+                              : (is_first ? again(number.ptr(), b) : again(a, number.ptr()));
+}
+
 template <Op op> PyObject* unary_slot(PyObject* a) {
     return number_from([a] { return Tracer::apply(op, number_in(a)); });
 }
@@ -169,10 +183,10 @@ template <class Function> PyType_Slot slot(int number, Function function) {
 
 nb::object make_traced_type() {
     static std::array<PyGetSetDef, 2> getters{{{"__class__", class_getter, {}, {}, {}}}};
-    std::array slots{slot(Py_nb_add, add_slot),
-                     slot(Py_nb_subtract, binary_slot<Op::sub>),
-                     slot(Py_nb_multiply, multiply_slot),
-                     slot(Py_nb_true_divide, binary_slot<Op::div>),
+    std::array slots{slot(Py_nb_add, or_complex<add_slot, PyNumber_Add>),
+                     slot(Py_nb_subtract, or_complex<binary_slot<Op::sub>, PyNumber_Subtract>),
+                     slot(Py_nb_multiply, or_complex<multiply_slot, PyNumber_Multiply>),
+                     slot(Py_nb_true_divide, or_complex<binary_slot<Op::div>, PyNumber_TrueDivide>),
                      slot(Py_nb_remainder, binary_slot<Op::mod>),
                      slot(Py_nb_power, power_slot),
                      slot(Py_nb_and, and_slot),
@@ -209,8 +223,16 @@ Traced operand(nb::handle object) {
 nb::object function_named(const std::string& name) {
     const Op op = graph::function_named(name).value();
     if (arity(op) == 1) {
-        return nb::cpp_function(
-            [op](nb::handle x) { return to_python(Tracer::apply(op, operand(x))); });
+        return nb::cpp_function([op, name](nb::handle x) -> nb::object {
+            if (const std::optional<Traced> number = to_traced(x)) {
+                return to_python(Tracer::apply(op, *number));
+            }
+            if (nb::hasattr(x, "angle") || PyComplex_Check(x.ptr())) {
+                return nb::handle(reinterpret_cast<PyObject*>(traced_type))
+                    .attr("of_complex")(name, x);
+            }
+            return to_python(Tracer::apply(op, operand(x)));
+        });
     }
     return nb::cpp_function([op](nb::handle a, nb::handle b) {
         return to_python(Tracer::apply(op, operand(a), operand(b)));
@@ -261,6 +283,10 @@ void bind_traced(nb::module_& module) {
     module.def("select", [](nb::handle condition, nb::handle then, nb::handle otherwise) {
         return to_python(
             Tracer::apply(Op::select, operand(condition), operand(then), operand(otherwise)));
+    });
+    module.def("skips", [](nb::handle x, double arithmetic, double functions) {
+        const Traced number = operand(x);
+        return !Tracer::number(number) && Tracer::skips(number, arithmetic, functions);
     });
     module.def("search",
                [](const Numbers& v, nb::handle x) { return in_series(Op::search, x, v); });

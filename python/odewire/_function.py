@@ -11,6 +11,7 @@ from ._errors import ModelError, NotNumbers, WrongShape
 from ._options import Floats
 from ._tracing import Recorder
 from ._tracing.arrays import as_array
+from ._tracing.complexes import Complex
 
 _TIGHTEST_RTOL, _LOOSEST_RTOL = 1e-15, 0.5
 
@@ -24,7 +25,7 @@ def _state_first(numbers: list[Any]) -> tuple[Any, Any]:
 
 
 def _time_and_column(numbers: list[Any]) -> tuple[Any, Any]:
-    return numbers[0], as_array(numbers[1:])[:, None]
+    return numbers[0], as_array(numbers[1:]).reshape(-1, 1)
 
 
 class Function:
@@ -56,6 +57,10 @@ class Function:
         self.why_not = "compile=False was given"
         self.broadcasts = False  # Whether one number may stand for all.
 
+    def how_to_call(self) -> tuple[Any, ...]:
+        """For the extension, at once. The last makes an array for the state."""
+        return self.call, self.time_first, self.args, np.empty
+
     def at(self, t: float, y: Floats) -> Floats:
         leading = (t, y) if self.time_first else (y, t)
         return self.as_numbers(self.call(*leading, *self.args)).copy()
@@ -85,7 +90,8 @@ class Function:
     def pass_columns(self) -> None:
         """Has the function called on a state of shape (n, 1). It must take time first."""
         call = self.call
-        self.recorder = self.recorder and Recorder(call, self.args, _time_and_column)
+        if self.recorder:
+            self.recorder.arrange = _time_and_column
         self.call = lambda t, y, *args: call(t, y[:, None], *args)
 
     def pass_complex(self, returns_complex: bool) -> None:
@@ -100,7 +106,10 @@ class Function:
             return np.ascontiguousarray(value, dtype=complex).view(float)
 
         self.call, self.time_first = on_pairs, True
-        self.recorder, self.why_not = None, "its state is complex"
+        if self.recorder:
+            arrange = self.recorder.arrange
+            self.recorder.arrange = lambda x: arrange([x[0], *map(Complex, x[1::2], x[2::2])])
+            self.recorder.gives_complex = returns_complex
 
 
 def initial_state(y0: ArrayLike) -> tuple[Floats, bool]:

@@ -137,6 +137,8 @@ def make_odeint(module: str, raises: bool) -> Odeint:
             steps=steps,
             called_steps=steps or _CALLED_STEPS + _CALLED_STEPS_PER_ROW * len(times),
             stops=[] if tcrit is None else np.ravel(tcrit).tolist(),
+            tightening=1.0,
+            fills_in=False,
         )
         warn_of(solved.warnings)
         failure = solved.failure

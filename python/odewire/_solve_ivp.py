@@ -87,6 +87,11 @@ def solve_ivp(
 
     After a failure `success` is false, `message` gives the cause, and `t` ends early.
     """
+    if isinstance(method, type) and _is_users_solver(method):
+        theirs = sys.modules["scipy.integrate"].solve_ivp(
+            fun, t_span, y0, method, t_eval, dense_output, events, vectorized, args, **options
+        )
+        return OdeResult(theirs, compiled=False, reason="SciPy ran it, for its method")
     method_name = _method_name(method)
     start, end = map(float, t_span)
     end = math.copysign(_ENDLESS, end) if math.isinf(end) else end
@@ -113,6 +118,8 @@ def solve_ivp(
     elif not _JACOBIAN_OPTIONS.isdisjoint(options):
         structure, jacobian = _jacobian(options, extras, start, state)
 
+    rtol, atol = _tolerances(options, len(state), is_complex)
+    tightening = min(math.sqrt(max(rtol / _TRUSTED_RTOL, 1)), _MOST_TIGHTENING)
     solved = _core.solve_problem(
         rates,
         jacobian,
@@ -124,11 +131,14 @@ def solve_ivp(
         None if dense_output else times,
         bool(dense_output),
         method_name,
-        *_tolerances(options, len(state), is_complex, method_name),
+        rtol,
+        atol,
         *_step_limits(options, abs(end - start)),
         steps=0,
         called_steps=0,
         stops=[],
+        tightening=1 if method_name == "bdf" else tightening,  # That aims lower by itself.
+        fills_in=times is None,
     )
     warn_of(solved.warnings)
     result = _result(solved, None if events is None else len(crossings), is_complex)
@@ -156,6 +166,11 @@ def _without_variables(
     if dense:
         result.sol = OdeSolution(Samples.of_nothing(), np.array(span), False)
     return result
+
+
+def _is_users_solver(method: type) -> bool:
+    base = getattr(sys.modules.get("scipy.integrate"), "OdeSolver", ())
+    return issubclass(method, base) and not method.__module__.startswith("scipy.")
 
 
 def _method_name(method: str | type) -> str:
@@ -217,15 +232,10 @@ def _jacobian(
     return structure, jacobian_function("jac", matrix_at, size, structure)
 
 
-def _tolerances(
-    options: dict[str, Any], size: int, is_complex: bool, method: str
-) -> tuple[float, list[float]]:
+def _tolerances(options: dict[str, Any], size: int, is_complex: bool) -> tuple[float, list[float]]:
     rtol, atol = tolerances(options.get("rtol", 1e-3), options.get("atol", 1e-6), size, is_complex)
     if rtol < _SMALLEST_RTOL:
         warnings.warn(f"`rtol` is too small. Setting it to {_SMALLEST_RTOL}.", stacklevel=3)
-    if rtol > _TRUSTED_RTOL and method != "bdf":  # That aims lower by itself.
-        factor = min(math.sqrt(rtol / _TRUSTED_RTOL), _MOST_TIGHTENING)
-        return rtol / factor, [each / factor for each in atol]
     return max(rtol, _SMALLEST_RTOL), atol
 
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "odewire/error.hpp"
+#include "run/fill_in.hpp"
 #include "run/result_data.hpp"
 #include "run/run.hpp"
 #include "run/trajectory.hpp"
@@ -14,8 +15,8 @@ namespace {
 class Observed final : private Sink {
 public:
     Observed(const Instance& instance, const Options& options, const Observer& observer,
-             std::shared_ptr<const Columns> columns = nullptr)
-        : options_(options), observer_(observer),
+             std::shared_ptr<const Columns> columns = nullptr, bool fills_in = false)
+        : options_(options), observer_(observer), fills_in_(fills_in),
           columns_(columns ? std::move(columns) : instance.compiled->columns_for(options)),
           trajectory_(options.dense ? std::make_shared<Trajectory>(instance.compiled, columns_)
                                     : nullptr),
@@ -62,9 +63,34 @@ private:
         }
     }
 
-    bool wants_segments() const override { return options_.dense; }
+    bool wants_segments() const override { return options_.dense || fills_in_; }
+
+    /// A step whose size was given stays whole.
+    void fill_in(const solve::Segment& segment) {
+        const solve::Workspace& w = run_.integrator().workspace();
+        const double size = std::abs(segment.step);
+        if (size == options_.limits.first || size >= options_.limits.largest * (1 - 1e-9)) {
+            return;
+        }
+        const std::size_t pieces = pieces_to_draw(segment, w);
+        state_.resize(w.size);
+        const double piece = (segment.to - segment.from) / static_cast<double>(pieces);
+        for (std::size_t k = 1; k < pieces; ++k) {
+            const double t = segment.from + static_cast<double>(k) * piece;
+            if (t != segment.from && t != segment.to) {
+                segment.evaluate(t, state_.data());
+                run_.step(t, state_.data());
+            }
+        }
+    }
 
     void segment(const solve::Segment& segment) override {
+        if (fills_in_) {
+            fill_in(segment);
+        }
+        if (!trajectory_) {
+            return;
+        }
         trajectory_->add(segment, run_.integrator());
         if (trajectory_->numbers() > most_numbers_kept) {
             throw SolveError("the dense solution has outgrown 2 GB; ask for rows instead",
@@ -96,6 +122,8 @@ private:
     Stopwatch stopwatch_;
     const Options& options_;
     const Observer& observer_;
+    bool fills_in_;
+    std::vector<double> state_;
     std::shared_ptr<const Columns> columns_;
     std::shared_ptr<Trajectory> trajectory_;
     Run run_;
@@ -150,11 +178,11 @@ private:
 
 } // namespace
 
-Result collect(const Instance& instance, const Options& options,
-               std::vector<std::string> warnings) {
+Result collect(const Instance& instance, const Options& options, std::vector<std::string> warnings,
+               bool fills_in) {
     Collector collector(std::move(warnings));
     const Observer observer = collector.observer();
-    Observed observed(instance, options, observer);
+    Observed observed(instance, options, observer, nullptr, fills_in);
     collector.reserve(options.at.size() * observed.columns()->names().size());
     const auto partial = [&] { return std::make_shared<Result>(collector.result(observed)); };
     try {

@@ -86,6 +86,8 @@ public:
 
     /// The event that the sink is being told of.
     EventRecord event_record(std::size_t index, double t, const double* y);
+    /// Adds a row at a point of the present step, unless the last row is there.
+    void step(double t, const double* y) override;
 
     solve::Integrator& integrator() { return *integrator_; }
     const std::shared_ptr<const Compiled>& compiled() const { return compiled_; }
@@ -113,7 +115,6 @@ private:
     void warn(std::string_view topic, const std::string& text);
 
     double sample(double t, const double* y) override;
-    void step(double t, const double* y) override;
     void segment(const solve::Segment& segment) override { sink_.segment(segment); }
     void before_event(double t, const double* y) override;
     void event(std::size_t index, double t, const double* y) override { sink_.event(index, t, y); }

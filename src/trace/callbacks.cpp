@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "graph/rewrite.hpp"
-#include "model/inputs.hpp"
 #include "trace/problem.hpp"
 
 namespace odewire::trace {
@@ -11,14 +10,6 @@ namespace odewire::trace {
 using graph::Id;
 
 namespace {
-
-std::vector<Id> expressions_in(model::System& system) {
-    std::vector<Id> roots;
-    for (const bool at_start : {true, false}) {
-        model::for_each_expression(system, at_start, [&](Id& id) { roots.push_back(id); });
-    }
-    return roots;
-}
 
 std::vector<Id> value_of(graph::Graph& graph, std::size_t count, const Recorder& record) {
     std::vector<Id> arguments{graph.time()};
@@ -84,19 +75,14 @@ const graph::External& Callbacks::function_of(Id call) const {
 std::shared_ptr<const run::Family> Callbacks::family() const {
     model::System system = called_.system();
     graph::Graph& graph = system.graph;
-    const std::vector<Id> roots =
-        graph::rewrite(graph, expressions_in(system), [&](Id old, Id rebuilt) {
-            const auto found = graph[old].op == graph::Op::result
-                                   ? traces_.find(function_of(graph[old].a).name)
-                                   : traces_.end();
-            return found == traces_.end()
-                       ? rebuilt
-                       : found->second.applied(graph, graph.arguments(graph[rebuilt].a));
-        });
-    auto root = roots.begin();
-    for (const bool at_start : {true, false}) {
-        model::for_each_expression(system, at_start, [&](Id& id) { id = *root++; });
-    }
+    rewrite_system(system, [&](Id old, Id rebuilt) {
+        const auto found = graph[old].op == graph::Op::result
+                               ? traces_.find(function_of(graph[old].a).name)
+                               : traces_.end();
+        return found == traces_.end()
+                   ? rebuilt
+                   : found->second.applied(graph, graph.arguments(graph[rebuilt].a));
+    });
     return to_family(std::move(system));
 }
 

@@ -4,9 +4,8 @@
 
 #include <fmt/compile.h>
 
+#include "model/inputs.hpp"
 #include "model/source.hpp"
-#include "run/collect.hpp"
-#include "run/compiled.hpp"
 
 namespace odewire::trace {
 
@@ -65,15 +64,32 @@ void stop_at_dead_ends(Formulation& made) {
 } // namespace
 
 Expression express(graph::Graph& graph, const Function& function, std::span<const Id> arguments) {
-    std::string why = function.why_not;
-    if (function.record) {
-        try {
-            return {Tracer::follow(graph, arguments, function.plain.results, function.record)};
-        } catch (const Untraceable& refusal) {
-            why = refusal.what();
+    const auto called = [&](std::string why, std::optional<Postponement> postponed = {}) {
+        return Expression{{graph.call(graph.add_external(function.plain), arguments)},
+                          std::move(why),
+                          std::move(postponed)};
+    };
+    if (!function.record) {
+        return called(function.why_not);
+    }
+    const auto first = static_cast<Id>(graph.size());
+    Skipped skipped;
+    try {
+        Trace trace = Tracer::follow(graph, arguments, function.plain.results, function.record,
+                                     function.may_postpone ? &skipped : nullptr);
+        if (skipped.arrays == 0) {
+            return {std::move(trace)};
+        }
+    } catch (const Untraceable& refusal) {
+        if (skipped.arrays == 0) {
+            return called(refusal.what());
         }
     }
-    return {{graph.call(graph.add_external(function.plain), arguments)}, why};
+    if (std::optional<Postponement> postponed = postponement(graph, first, skipped)) {
+        return called("its arrays are large, and the run is too short to repay compiling them",
+                      std::move(postponed));
+    }
+    return express(graph, {function.plain, function.record}, arguments);
 }
 
 Formulation formulate(const Problem& problem, std::span<const double> at_start) {
@@ -108,15 +124,20 @@ std::shared_ptr<const run::Family> to_family(model::System system) {
                                                Settings{});
 }
 
-Result simulate(model::System system, std::span<const double> initial, const Options& options) {
-    if (!std::isfinite(*options.from) || !std::isfinite(*options.to)) {
-        throw ModelError("the span must start and end at finite times");
+std::vector<Id> expressions_in(model::System& system) {
+    std::vector<Id> roots;
+    for (const bool at_start : {true, false}) {
+        model::for_each_expression(system, at_start, [&](Id& id) { roots.push_back(id); });
     }
-    auto compiled = std::make_shared<const run::Compiled>(std::move(system), run::Stopwatch{});
-    std::vector<double> given(compiled->state_slot(), std::nan(""));
-    given.insert(given.end(), initial.begin(), initial.end());
-    given.insert(given.end(), {*options.from, *options.to});
-    return run::collect(run::instance_of(std::move(compiled), given, true), options);
+    return roots;
+}
+
+void rewrite_system(model::System& system, const graph::Rule& rule) {
+    const std::vector<Id> roots = graph::rewrite(system.graph, expressions_in(system), rule);
+    auto root = roots.begin();
+    for (const bool at_start : {true, false}) {
+        model::for_each_expression(system, at_start, [&](Id& id) { id = *root++; });
+    }
 }
 
 } // namespace odewire::trace

@@ -1,10 +1,12 @@
 // An initial value problem given as functions, and the system that they make.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "graph/pattern.hpp"
+#include "graph/rewrite.hpp"
 #include "model/system.hpp"
 #include "odewire/result.hpp"
 #include "run/family.hpp"
@@ -15,8 +17,9 @@ namespace odewire::trace {
 /// A user's function, in both of the forms in which it can be called.
 struct Function {
     graph::External plain{};
-    Recorder record{};     ///< Empty if it is not to be traced,
-    std::string why_not{}; ///< for this reason.
+    Recorder record{};         ///< Empty if it is not to be traced,
+    std::string why_not{};     ///< for this reason.
+    bool may_postpone = false; ///< See postpone.hpp.
 };
 
 /// An event at the zeros of a function.
@@ -35,12 +38,15 @@ struct Problem {
     // What is known of d rate / d state, for rates that are called and not traced.
     graph::Pattern pattern{};             ///< Empty for a dense one.
     graph::External::Function jacobian{}; ///< Fills its entries by rows.
+
+    bool fills_in = false; ///< Adds rows within the long steps of a compiled run, for drawing.
 };
 
 /// What a function is in a graph: its trace, or else a call.
 struct Expression {
     Trace trace{};
     std::string why_called{}; ///< Empty if it was traced.
+    std::optional<Postponement> postponed{};
 };
 
 Expression express(graph::Graph& graph, const Function& function,
@@ -63,7 +69,8 @@ struct Formulation {
 Formulation formulate(const Problem& problem, std::span<const double> at_start);
 
 std::shared_ptr<const run::Family> to_family(model::System system);
-/// One run from `options.from` to `options.to`, without the copies that a model keeps for others.
-Result simulate(model::System system, std::span<const double> initial, const Options& options);
+
+std::vector<graph::Id> expressions_in(model::System& system);
+void rewrite_system(model::System& system, const graph::Rule& rule);
 
 } // namespace odewire::trace

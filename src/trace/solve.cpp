@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "run/collect.hpp"
+#include "solve/formulas/tableaus.hpp"
 #include "trace/check.hpp"
 #include "trace/slopes.hpp"
 #include "trace/trust.hpp"
@@ -39,6 +41,18 @@ void keep_within_span(Function& function, const Options& options) {
         std::vector<double> inside(point.begin(), point.end());
         inside[0] = std::clamp(point[0], low, high);
         evaluate(inside, results);
+    };
+}
+
+/// The solver asks twice more for the rates at the start. It keeps a view of the point and of them.
+void remember_start(Function& function, std::span<const double> start,
+                    std::span<const double> known) {
+    function.plain.evaluate = [start, known, evaluate = std::move(function.plain.evaluate)](
+                                  std::span<const double> point, std::span<double> results) {
+        if (!std::ranges::equal(point, start)) {
+            return evaluate(point, results);
+        }
+        std::ranges::copy(known, results.begin());
     };
 }
 
@@ -91,7 +105,14 @@ public:
             at_start_.push_back(call(*function, start_));
             keep_within_span(*function, options);
         }
+        remember_start(problem_.rates, start_, at_start_[0]);
+        plain_rates_ = rates_ = std::move(problem_.rates.plain.evaluate);
+        problem_.rates.plain.evaluate = std::ref(rates_);
         problem_.rates.plain = with_slopes(problem_);
+        // A stiff method gains far more from compiling: an exact, sparse Jacobian.
+        problem_.rates.may_postpone = options.method == Method::automatic ||
+                                      options.method == Method::adams ||
+                                      solve::is_explicit(options.method);
         prepare();
     }
 
@@ -126,7 +147,11 @@ public:
     }
 
     Trial run() override {
-        simulate_once();
+        while (!simulate_once()) {
+            problem_.rates.may_postpone = false;
+            prepare();
+            check_start();
+        }
         const Result& run = *solution_.run;
         Trial trial{run.values(), run.names().size(), run.stats().steps,
                     run.stats().rate_evaluations / evaluations_per_check,
@@ -175,16 +200,42 @@ private:
         }
     }
 
-    void simulate_once() {
+    run::Instance instance() {
+        const auto is_traced = [](const Expression& each) { return each.why_called.empty(); };
+        std::vector<double> given(made_.system.inputs.size(), std::nan(""));
+        Reused reused = std::all_of(made_.expressions.begin(), made_.expressions.end(), is_traced)
+                            ? compile_or_reuse(made_.system)
+                            : Reused{std::make_shared<const run::Compiled>(std::move(made_.system),
+                                                                           run::Stopwatch{})};
+        given.reserve(reused.compiled->slots());
+        given.insert(given.end(), reused.constants.begin(), reused.constants.end());
+        given.insert(given.end(), problem_.initial.begin(), problem_.initial.end());
+        given.insert(given.end(), {*asked_.from, *asked_.to});
+        return run::instance_of(std::move(reused.compiled), given, true);
+    }
+
+    /// False if the rates were postponed, and should be compiled after all.
+    bool simulate_once() {
         Options options = asked_;
         options.at = row_times(asked_);
+        const std::optional<Postponement>& postponed = made_.expressions[0].postponed;
+        if (postponed) {
+            rates_ =
+                until_worth_compiling(plain_rates_, postponed->calls, *asked_.from, *asked_.to);
+            std::vector<double>& stops = options.limits.stops;
+            stops.insert(stops.end(), postponed->stops.begin(), postponed->stops.end());
+        }
+        const bool calls_back = !solution_.why_called.empty();
+        const run::Instance start = instance();
         const auto work = [&] {
-            return simulate(std::move(made_.system), problem_.initial, options);
+            return run::collect(start, options, {}, problem_.fills_in && !calls_back);
         };
+        bool repays = false;
         solution_.failure.reset();
         try {
-            solution_.run =
-                surround_ ? surround_(!solution_.why_called.empty(), options, work) : work();
+            solution_.run = surround_ ? surround_(calls_back, options, work) : work();
+        } catch (const WorthCompiling&) {
+            repays = true;
         } catch (const Interrupted&) {
             throw;
         } catch (const SolveError& failure) {
@@ -194,6 +245,10 @@ private:
             solution_.failure = failure;
             solution_.run = *failure.partial();
         }
+        if (postponed) {
+            rates_ = plain_rates_;
+        }
+        return !repays && !(postponed && solution_.failure);
     }
 
     Problem problem_;
@@ -202,6 +257,8 @@ private:
     const Surround& surround_;
     std::vector<double> start_;
     std::vector<std::vector<double>> at_start_; // Each function's real values.
+    graph::External::Function plain_rates_;
+    graph::External::Function rates_; // What the system calls: those, watched while postponed.
     Formulation made_;
     std::vector<std::pair<std::size_t, Check>> checks_; // With the index of each traced function.
     Solution solution_;
@@ -224,6 +281,9 @@ void check_times(std::span<const double> times) {
 }
 
 Solution solve(Problem problem, const Options& options, const Surround& surround) {
+    if (!std::isfinite(*options.from) || !std::isfinite(*options.to)) {
+        throw ModelError("the span must start and end at finite times");
+    }
     ProblemTraces traces(std::move(problem), options, surround);
     run_until_trusted(traces);
     return traces.take_solution();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "trace/problem.hpp"
+#include "trace/reuse.hpp"
 
 namespace odewire::trace {
 

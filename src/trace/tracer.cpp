@@ -56,10 +56,10 @@ std::optional<bool> implication(const graph::Graph& graph, Id earlier, bool held
 } // namespace
 
 Trace Tracer::follow(graph::Graph& graph, std::span<const Id> arguments, std::size_t results,
-                     const Recorder& record) {
+                     const Recorder& record, Skipped* skipped) {
     // Past this size the function is dense linear algebra or the like, and fast as it is.
     const std::size_t most_nodes = graph.size() + 500'000 + 200 * arguments.size();
-    const auto tracer = std::make_shared<Tracer>(graph, most_nodes);
+    const auto tracer = std::make_shared<Tracer>(graph, most_nodes, skipped);
     const std::unique_ptr<Tracer, void (*)(Tracer*)> finish(
         tracer.get(), [](Tracer* done) { done->graph_ = nullptr; });
     return tracer->follow_all(arguments, results, record);
@@ -209,6 +209,16 @@ Traced Tracer::in_series(Op op, const Traced& x, const std::vector<double>& valu
         x.tracer_->count_knots(values.size());
     }
     return x.tracer_->wrap(made);
+}
+
+bool Tracer::skips(const Traced& x, double arithmetic, double functions) {
+    graph_of(x); // The trace must not be over.
+    Skipped* skipped = x.tracer_->skipped_;
+    if (skipped != nullptr) {
+        *skipped = {skipped->arrays + 1, skipped->arithmetic + arithmetic,
+                    skipped->functions + functions};
+    }
+    return skipped != nullptr;
 }
 
 /// The solver stops at each knot that a variable passes, and looks at all the tables there.

@@ -11,6 +11,7 @@
 #include "graph/graph.hpp"
 #include "odewire/error.hpp"
 #include "odewire/traced.hpp"
+#include "trace/postpone.hpp"
 
 namespace odewire::trace {
 
@@ -41,8 +42,9 @@ public:
     static constexpr std::size_t most_paths = 64;
 
     /// Calls `record` once for each path, and joins the paths' results. Throws Untraceable.
+    /// Given `skipped`, the trace is only a sketch if anything has been added to that.
     static Trace follow(graph::Graph& graph, std::span<const graph::Id> arguments,
-                        std::size_t results, const Recorder& record);
+                        std::size_t results, const Recorder& record, Skipped* skipped = nullptr);
 
     // What traced numbers are made of. On plain numbers these just compute.
     static Traced apply(graph::Op op, const Traced& a, const Traced& b = {}, const Traced& c = {});
@@ -58,7 +60,11 @@ public:
     /// `Op::search` or `Op::lookup` of `x` in some values.
     static Traced in_series(graph::Op op, const Traced& x, const std::vector<double>& values);
 
-    Tracer(graph::Graph& graph, std::size_t most_nodes) : graph_(&graph), most_nodes_(most_nodes) {}
+    /// Whether an operation on large arrays that hold `x` is to be sketched. If so it is counted.
+    static bool skips(const Traced& x, double arithmetic, double functions);
+
+    Tracer(graph::Graph& graph, std::size_t most_nodes, Skipped* skipped)
+        : graph_(&graph), most_nodes_(most_nodes), skipped_(skipped) {}
 
 private:
     /// A branch on the current path. Its true side is followed first.
@@ -80,6 +86,7 @@ private:
 
     graph::Graph* graph_; // Null once the trace is over, for numbers that outlive it.
     std::size_t most_nodes_;
+    Skipped* skipped_;
     std::vector<Fork> forks_;
     std::size_t depth_ = 0; // How many of the forks this call has passed.
     std::size_t paths_ = 1;

@@ -83,7 +83,33 @@ def test_a_dense_jacobian_is_not_derived_for_little_explicit_work():
 
     result = solve_ivp(all_pairs, (0, 1), np.linspace(0, 1, 300), t_eval=[1])
     np.testing.assert_allclose(result.y, 0.5, atol=1e-2)
-    assert (result.compiled, result.njev) == (True, 0)
+    assert result.njev == 0
+
+
+@pytest.mark.parametrize(("end", "compiled"), [(1, False), (2000, True)])
+def test_array_code_is_compiled_only_if_the_run_repays_that(end, compiled):
+    def rates(t, y):
+        return np.concatenate([y[150:], -y[:150]]) * 1.0
+
+    result = solve_ivp(
+        rates, (0, end), np.repeat([0.0, 1], 150), t_eval=[end], rtol=1e-8, atol=1e-8
+    )
+    np.testing.assert_allclose(result.y[:150], np.sin(end), atol=1e-5)
+    assert result.compiled == compiled
+
+
+@pytest.mark.parametrize(
+    ("pulse", "area"),
+    [
+        (lambda t: 1.0 if 5 < t < 5.01 else 0.0, 0.01),
+        (lambda t: np.exp(-(((t - 5) / 0.01) ** 2)), 0.01 * np.sqrt(np.pi)),
+        (lambda t: max(0, 1 - 100 * abs(t - 5)), 0.01),
+        (lambda t: np.interp(t, [0, 5, 5.01, 5.02], [0, 0, 1, 0]), 0.01),
+    ],
+)
+def test_large_arrays_hide_no_pulse(pulse, area):
+    result = solve_ivp(lambda t, y: (np.roll(y, 1) - y) / 9 + pulse(t), (0, 9), np.zeros(400))
+    np.testing.assert_allclose(result.y[:, -1], area, rtol=1e-3)
 
 
 def test_a_mean_leaves_the_jacobian_cheap():

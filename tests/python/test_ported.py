@@ -387,3 +387,21 @@ def test_plot_solution(chosen, pyplot, monkeypatch):
     (line,) = shown[0].lines
     assert line.get_ydata() == approx([1, 1.2, 1.4])
     assert (line.get_label(), shown[0].get_xlabel()) == ("x", "time") and shown[0].get_legend()
+
+
+def test_assignments_and_variables_have_psymples_names():
+    from odewire.ported.abstract import Assignment
+    from odewire.ported.build.assignments import DifferentialAssignment, ParameterAssignment
+    from odewire.ported.build.ported_objects import DependencyError
+    from odewire.ported.variables import Parameter, Variable
+
+    assignment = Assignment("x", "r*x + rx - exp(s*T)")
+    assert assignment.get_free_symbols() == {"r", "rx", "s"}
+    assignment.substitute_symbol("x", "y")
+    assignment.substitute_symbol("r", "a + b")
+    assert (assignment.name, assignment.expression) == ("y", "(a + b)*y + rx - exp(s*T)")
+    assert isinstance(DifferentialAssignment("x", "-x").symbol_wrapper, Variable)
+    parameter = ParameterAssignment("r", "s + 1").symbol_wrapper
+    assert isinstance(parameter, Parameter) and (parameter.name, parameter.value) == ("r", "s + 1")
+    with pytest.raises(DependencyError):
+        ParameterAssignment("x", "r*x")

@@ -1,5 +1,6 @@
 """What people write is compiled, and nothing that they write gives a wrong answer."""
 
+import cmath
 import functools
 import itertools
 import math
@@ -40,6 +41,10 @@ SPLINE = scipy.interpolate.CubicSpline(KNOTS, SAMPLES)
 B_SPLINE = scipy.interpolate.make_interp_spline(KNOTS, SAMPLES)
 PARAMETERS = {"k": 2.0, "names": types.SimpleNamespace(c=0.5)}
 BUFFER = np.zeros(3)
+LISTED = SAMPLES.tolist()
+ROWS = np.outer(SAMPLES, K)
+FRAME = pd.DataFrame({"rain": SAMPLES, "loss": KNOTS, "sky": list("abcdefgh")})
+YEARS = pd.Series(SAMPLES, range(1990, 1998))
 FINE = np.linspace(-2, 2, 300_000)
 
 
@@ -189,6 +194,27 @@ COMPILED = {
     "interp with a jump": lambda t, y: np.interp(t, [0, 1, 1, 2], [0, 1, 3, 2]) - y,
     "interpolators in a list": lambda t, y: sum(k * f(t) for k, f in enumerate(STEPS, 1)) - y,
     "interp1d": lambda t, y: [LINEAR(t), FILLED(t), float(CUBIC(t))],
+    "index": lambda t, y: [SAMPLES[int(t)], LISTED[-1 - math.floor(2 * t)], SAMPLES[round(t)]],
+    "index by state": lambda t, y: [1, SAMPLES[min(int(y[0] * 2.5), 7)], 0],
+    "rows": lambda t, y: (
+        ROWS[int(t / 0.7)] + ROWS[int(t), 1] + ROWS.T[:, int(t)] * ROWS[:, 0][int(t)]
+    ),
+    "searchsorted": lambda t, y: [
+        SAMPLES[np.searchsorted(KNOTS, t)],
+        SAMPLES[KNOTS.searchsorted(t, "right") - 1],
+        SAMPLES[np.digitize(t, KNOTS[1:])],
+    ],
+    "pandas": lambda t, y: [
+        FRAME.iloc[int(t)]["rain"] + FRAME.loc[int(t)].loss + FRAME.at[int(t), "rain"],
+        FRAME["rain"][int(t)] + FRAME.loss.values[int(t)] + FRAME.iat[int(t), 1],
+        YEARS[1990 + int(t)] + YEARS.to_numpy()[int(t)] + np.interp(t, FRAME.loss, FRAME.rain),
+    ],
+    "order parameter": lambda t, y: (np.exp(1j * y).mean() * np.exp(-1j * y)).imag,
+    "complex numbers": lambda t, y: [
+        abs(complex(y[0], 2) ** 2) / 9,
+        cmath.phase(cmath.exp(1j * t) / (3 + y[1] * 1j)),
+        np.angle(np.sqrt(2 + 1j * y[2])),
+    ],
     "splines": lambda t, y: [SPLINE(t), B_SPLINE(t), SPLINE(y[0])],
 }
 
@@ -217,7 +243,7 @@ CALLED = {
     "plain number": reuses_a_buffer,
     "paths": halves,
     "is not traced": lambda t, y: -scipy.special.j0(y),
-    "raises": lambda t, y: SAMPLES[int(t)] - y,
+    "raises": lambda t, y: -y[y > -9],
     "for &": lambda t, y: (1.1 < t < 1.4 and int(2 * t) & 4) - y,
     "long tables": lambda t, y: -np.interp(y, FINE, FINE),
     "adds comparisons": lambda t, y: -y * ((y[0] > -9) + (t > -9)),
@@ -252,6 +278,45 @@ def test_the_rest_is_called_with_the_same_answer(reason):
     assert not result.compiled
     assert reason in result.reason
     np.testing.assert_allclose(result.y, reference(CALLED[reason]), rtol=1e-6, atol=1e-6)
+
+
+def fills_complex_zeros(t, y):
+    dy = np.zeros(3, dtype=complex)
+    dy[0] = 1j * y[1].conjugate()
+    dy[1:] = -np.conj(y[:2]) / (2 - 1j)
+    return dy
+
+
+@pytest.mark.parametrize(
+    "rates",
+    [
+        fills_complex_zeros,
+        lambda t, y: -1j * (A + np.cos(t) * np.diag(K)) @ y,
+        lambda t, y: (1j * SPARSE) @ y + (1j * A).dot(y),
+        lambda t, y: (1 + 2j - np.abs(y) ** 2) * y,
+        lambda t, y: np.sin(y) / 9 - np.exp(1j * t) * y.real + y.imag / np.linalg.norm(y),
+        lambda t, y: np.array([y[0] ** -2, np.vdot(y, y) / 9, 1j]) / 5,
+    ],
+)
+def test_complex_states_are_compiled(rates):
+    arguments = (rates, (0, 3), [1 + 1j, 0.5, -0.25j], "DOP853", TIMES)
+    result = solve_ivp(*arguments, rtol=1e-9, atol=1e-11)
+    assert (result.compiled, result.reason) == (True, "")
+    expected = scipy.integrate.solve_ivp(*arguments, rtol=1e-11, atol=1e-13)
+    np.testing.assert_allclose(result.y, expected.y, atol=1e-6)
+
+
+@pytest.mark.parametrize("end", [400, -400])
+def test_no_day_of_rain_is_stepped_over(end):
+    rain = np.zeros(400)
+    rain[[3, 250, 399]] = 1, 20, 300
+    result = solve_ivp(lambda t, y: [rain[int(abs(t) if end < 0 else t) % 400]], (0, end), [0])
+    assert result.y[0, -1] == pytest.approx(math.copysign(321, end), rel=1e-9)
+
+
+def test_an_index_out_of_range_raises():
+    with pytest.raises(IndexError):
+        solve(lambda t, y: SAMPLES[int(3 * t)] - y)
 
 
 def test_compile_false_only_ever_passes_real_numbers():

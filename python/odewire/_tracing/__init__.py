@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .arrays import flatten
-from .reach import Reach, reaches_nothing
+from .reach import Reach
+from .simple import NotSimple, simple_stand_in
 from .stand_ins import StandIns
 from .watch import Stateful, Watch
 
@@ -19,32 +20,39 @@ class Recorder:
     `arrange` makes the function's leading arguments from the numbers, and `args` follow them.
     """
 
-    __slots__ = ("_args", "_arrange", "_function", "_watch")
+    gives_complex = False  # Each of its values is then two of the library's.
+    _watch: Watch | None = None
 
-    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...], arrange: Arrange):
+    def __init__(
+        self, function: Callable[..., Any], args: tuple[Any, ...], arrange: Arrange
+    ) -> None:
         self._function = function
         self._args = args
-        self._arrange = arrange
-        self._watch: Watch | None = None
+        self.arrange = arrange
 
     def __call__(self, numbers: list[Any]) -> list[Any] | str | Stateful:
         try:
-            if self._watch is None:
-                if reaches_nothing(self._function, self._args):
-                    return self._follow(numbers)
-                self._watch = Watch()
-                names = Reach(self._function, self._args, self._watch).names
-                stand_ins = StandIns(names, self._watch)
-                self._function = stand_ins.of(self._function)
-                self._args = self._args and stand_ins.of(self._args)
+            self._watch = self._watch or self._stand_in()
             return self._watch.without_changes(self._follow, numbers)
         except Stateful as refusal:
             return refusal
         except Exception as error:
             return Stateful(f"it cannot be inspected: {error!r}")
 
+    def _stand_in(self) -> Watch:
+        function, args, watch = self._function, self._args, Watch()
+        try:
+            function, args = simple_stand_in(function, watch), simple_stand_in(args, watch)
+        except NotSimple:
+            watch = Watch()
+            stand_ins = StandIns(Reach(function, args, watch).names, watch)
+            function, args = stand_ins.of(function), args and tuple(stand_ins.of(args))
+        self._function, self._args = function, args
+        return watch
+
     def _follow(self, numbers: list[Any]) -> list[Any] | str:
         try:
-            return flatten(self._function(*self._arrange(numbers), *self._args))
+            values = flatten(self._function(*self.arrange(numbers), *self._args))
         except Exception as error:
             return f"on traced numbers it raises {type(error).__name__}: {error}"
+        return [part for z in values for part in (z.real, z.imag)] if self.gives_complex else values

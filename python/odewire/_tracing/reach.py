@@ -78,16 +78,6 @@ def names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
     return variables, everything
 
 
-def reaches_nothing(function: Callable[..., Any], args: tuple[Any, ...]) -> bool:
-    """Whether it is bare arithmetic. Most small functions are, and they need no watch."""
-    return (
-        type(function) is FunctionType
-        and not (function.__closure__ or function.__defaults__ or function.__kwdefaults__)
-        and not names_in(function.__code__)[1]
-        and PLAIN.issuperset(map(type, args))
-    )
-
-
 class Reach:
     """Adds to a watch whatever the user's code names. `names` holds all that it names."""
 

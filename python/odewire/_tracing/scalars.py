@@ -65,7 +65,7 @@ FUNCTIONS |= {
     "bitwise_xor": operator.xor,
     "invert": lambda x: x ^ True if type(x) in (Traced, bool) else ~x,
     "positive": operator.pos,
-    "conjugate": lambda x: x,
+    "conjugate": lambda x: x if type(x) is Traced else x.conjugate(),
     "square": lambda x: x * x,
     "reciprocal": lambda x: 1 / x,
     "exp2": lambda x: 2.0**x,
@@ -98,8 +98,9 @@ def piecewise_polynomial(x: Any, knots: NDArray[Any], coefficients: NDArray[Any]
     widths = np.diff(knots)
     if not (widths >= 0).all() or not widths.any():
         raise ValueError("the knots do not increase")
-    knots, coefficients = knots[np.append(widths > 0, True)], coefficients[:, widths > 0]
-    piece = _core.search(knots, FUNCTIONS["clip"](x, knots[0], knots[-1]))
+    if not widths.all():
+        knots, coefficients = knots[np.append(widths > 0, True)], coefficients[:, widths > 0]
+    piece = FUNCTIONS["clip"](_core.search(knots, x), 0, len(knots) - 2)
     offset = x - _core.lookup(knots, piece)
     value = _core.lookup(coefficients[0], piece)
     for row in coefficients[1:]:
@@ -132,6 +133,9 @@ def _complete_the_type() -> None:
         "__round__": _round,
         "__repr__": _format,
         "__format__": _format,
+        "astype": lambda x, kind: FUNCTIONS[{"l": "trunc", "d": "positive"}[np.dtype(kind).char]](
+            x
+        ),
         "sum": members["positive"],
         "real": property(operator.pos),
         "imag": 0.0,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core import Traced, select
-from .arrays import TracedArray, each, is_traced, sparse_product, writable
+from .arrays import TracedArray, each, is_traced, sketch_of_product, sparse_product, writable
 from .scalars import piecewise_polynomial, straight_lines
 
 Pieces = tuple[NDArray[Any], NDArray[Any]]
@@ -37,6 +37,9 @@ class _SparseMatrix:
     def __matmul__(self, vector: Any) -> Any:
         if type(vector) is not TracedArray or vector.shape != self._matrix.shape[1:]:
             return _delegated("__matmul__")(self, vector)
+        sketch = sketch_of_product(0.5, vector, lambda: self._matrix.shape[:1], self._matrix.nnz)
+        if sketch is not None:
+            return writable(sketch)
         m = self._matrix.tocoo()
         return writable(sparse_product(m.shape[0], m.row, m.col, m.data, vector))
 

@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from . import scipy_objects
-from .arrays import Matrix
+from . import scipy_objects, tables
+from .arrays import SMALL_MATRIX, Data
 from .reach import PLAIN, is_users, names_in
 from .replacements import BUILTINS, BY_IDENTITY
 from .watch import Watch
 
-_SMALL_MATRIX = 400
 _METHODS = (FunctionType, staticmethod)
 
 
@@ -26,6 +25,7 @@ class StandIns:
 
     def __init__(self, names: set[str], watch: Watch) -> None:
         self._names = names
+        self._indexes = not tables.INDEXING_NAMES.isdisjoint(names)
         self._watch = watch
         self._made: dict[int, Any] = {}
 
@@ -55,8 +55,12 @@ class StandIns:
             keywords = {name: self.of(argument) for name, argument in value.keywords.items()}
             return partial(self.of(value.func), *self.of(value.args), **keywords)
         if kind is np.ndarray:
-            is_matrix = "dot" in self._names and value.ndim == 2 and value.size > _SMALL_MATRIX
-            return value.view(Matrix) if is_matrix else value
+            if self._indexes:
+                return value.view(tables.Table)
+            is_matrix = "dot" in self._names and value.ndim == 2 and value.size > SMALL_MATRIX
+            return value.view(Data) if is_matrix else value
+        if self._indexes and kind.__module__.startswith("pandas"):
+            return tables.of_pandas(value)
         if kind is ModuleType:
             return self._module(value) if is_users(value.__name__) else value
         if kind.__module__.startswith("scipy."):
@@ -66,11 +70,12 @@ class StandIns:
     def _container(self, value: Any) -> Any:
         originals = value.values() if type(value) is dict else value
         items = [*map(self.of, originals)]
-        if all(map(is_, items, originals)):
+        if all(map(is_, items, originals)) and not (self._indexes and type(value) is not dict):
             return value
         if type(value) is tuple:
-            return tuple(items)
+            return tables.Tuple(items) if self._indexes else tuple(items)
         if type(value) is list:
+            items = tables.List(items) if self._indexes else items
             self._watch.add_collection("a list", items)
             return items
         entries = dict(zip(value, items, strict=True))

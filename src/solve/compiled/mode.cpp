@@ -71,13 +71,14 @@ Mode::Mode(Workshop& workshop, const Lowered& lowered, Slide slide, const Blocks
     guard_ids_.insert(guard_ids_.end(), shares_.begin(), shares_.end());
     guards_.emplace(workshop, guard_ids_);
 
-    std::vector<Id> roots = share_reciprocals(graph, rates);
+    const bool is_call = sole_external(graph, rates) != graph::none; // It has no parts to move.
+    std::vector<Id> roots = is_call ? rates : share_reciprocals(graph, rates);
     const std::size_t variables = roots.size();
     const Margins margins = margins_of(graph, lowered, !sliding_.empty());
     if (margins.edge != graph::none) {
         roots.insert(roots.end(), {margins.edge, margins.leap, margins.switches});
     }
-    hoisted_ = outermost(graph, roots, [&](Id id) {
+    hoisted_ = outermost(graph, is_call ? std::span<Id>() : roots, [&](Id id) {
         const graph::Op op = graph[id].op;
         return !graph.uses(id, ~bit(Bank::input)) && arity(op) > 0 && op != graph::Op::pair;
     });

@@ -301,6 +301,12 @@ void Jumps::hold_at_limit() {
 }
 
 void Jumps::arrive() {
+    passed_knots_ = is_at_knot() && !jumped_ && !gates_.is_due() && !events_->any_due() &&
+                    overshot_.empty() && halfway_.empty() && switches_.pass_knots();
+    if (passed_knots_) {
+        last_stop_ = w_.time();
+        return;
+    }
     if (std::exchange(jumped_, false)) {
         switches_.update();
     }
@@ -325,6 +331,15 @@ void Jumps::arrive() {
 }
 
 void Jumps::depart() {
+    if (passed_knots_) {
+        enter_mode(mode(), w_);
+    } else {
+        settle_switches();
+    }
+    switches_.plan_next_knot(timeline_.span());
+}
+
+void Jumps::settle_switches() {
     for (int round = 0; switches_.depart(disturbed_, is_wavering()) && events_->run_due(listener_);
          ++round) {
         disturbed_ = true;

@@ -16,10 +16,11 @@ public:
     const Mode& mode() const { return switches_.mode(); }
     double next_event_time() const {
         const double direction = timeline_.direction;
-        return direction *
-               std::fmin(direction * events_->next_time(), direction * gates_.next_time());
+        const double turn =
+            std::fmin(direction * gates_.next_time(), direction * switches_.next_knot());
+        return direction * std::fmin(direction * events_->next_time(), turn);
     }
-    bool event_is_due() const { return gates_.is_due() || events_->any_due(); }
+    bool event_is_due() const { return is_at_knot() || gates_.is_due() || events_->any_due(); }
     /// Whether crossings keep coming at once, as they do where the error of long steps makes them.
     bool is_wavering() const { return unresolved_ > 1; }
     bool stopped() const { return events_->stopped(); }
@@ -47,12 +48,16 @@ private:
         double last_duration = 0;
     };
 
+    bool is_at_knot() const {
+        return timeline_.direction * (w_.time() - switches_.next_knot()) >= 0;
+    }
     template <class Radius>
     graph::Interval guard_bounds(std::size_t j, Radius radius, double rounding);
     std::span<const std::uint32_t> passable(const Segment& segment);
     bool is_ill_timed(const Segment& segment, double crossing);
     void watch_for_graze(const Segment& segment, double crossing);
     void watch_for_creep(Id crossed);
+    void settle_switches();
     void hold_at_limit();
     void watch_for_pile_up(std::size_t crossed);
     void watch_for_chatter(Id crossed);
@@ -67,6 +72,7 @@ private:
     bool disturbed_ = false;
     bool grazed_ = false;
     bool jumped_ = false;
+    bool passed_knots_ = false;    // And nothing else, at this stop.
     std::vector<double> halfway_;  // The guards halfway to a crossing that came suspiciously soon.
     std::vector<double> overshot_; // Or at the end of the step that any other cut short.
     std::vector<double> at_start_, at_end_;

@@ -19,7 +19,14 @@ Switches::Switches(const Problem& problem, Workspace& workspace, double directio
     : problem_(problem), switches_(problem.lowered().switches), w_(workspace),
       direction_(direction), mode_(&problem.plain()), ranges_(switches_.size(), no_range),
       status_(switches_.size()), passed_at_(switches_.size(), never), guards_(switches_.size()),
-      rates_(w_.size) {}
+      rates_(w_.size) {
+    for (std::uint32_t j = 0; j < switches_.size(); ++j) {
+        if (switches_[j].timed) {
+            timed_.push_back(j);
+            slopes_.resize(switches_.size());
+        }
+    }
+}
 
 double& Switches::slot(std::size_t j, Switch::Slot which) {
     return w_.inputs[switches_[j].first_slot + which];

@@ -65,6 +65,13 @@ public:
     /// Takes back the margin for rounding from each guard that has got clear of its threshold.
     void drop_margins(std::span<const double> guards);
 
+    /// When a timed switch next changes its level; NaN if none does, or while anything slides.
+    double next_knot() const { return next_knot_; }
+    /// Finds that, after `depart` or `pass_knots`. `span` is the length of the run.
+    void plan_next_knot(double span);
+    /// Updates the timed switches. If no other is affected, that replaces `arrive` and `depart`.
+    bool pass_knots();
+
 private:
     struct Status {
         bool on_threshold = false;
@@ -117,6 +124,9 @@ private:
     std::vector<std::uint32_t> lagging_; // Those that slide through a lag.
     std::vector<double> passed_at_;      // When each last changed its sign.
     std::vector<std::uint32_t> widened_; // Those whose range has a margin.
+    std::vector<std::uint32_t> timed_;
+    double next_knot_ = never;
+    std::vector<double> slopes_;
     std::vector<double> guards_;
     std::vector<double> earlier_guards_;
     std::vector<double> rates_;

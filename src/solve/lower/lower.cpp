@@ -12,6 +12,7 @@
 #include "solve/lower/cones.hpp"
 #include "solve/lower/hold.hpp"
 #include "solve/lower/powers.hpp"
+#include "solve/lower/shape.hpp"
 #include "solve/lower/steep.hpp"
 
 namespace odewire::solve {
@@ -106,6 +107,32 @@ void add_fallbacks(Graph& graph, std::span<const Id> originals, Lowered& lowered
     }
 }
 
+void find_timed_switches(const Graph& graph, std::size_t inputs, Lowered& lowered) {
+    std::vector<Id> guards;
+    for (Switch& each : lowered.switches) {
+        each.timed = each.kind != Op::sign && !each.follows_state && !each.in_event;
+        guards.push_back(each.timed ? each.guard : none);
+    }
+    const std::vector<Id> order = graph.reachable(guards);
+    if (order.empty()) {
+        return;
+    }
+    const Shapes shapes(graph, order);
+    std::vector<bool> movable(graph.size());
+    for (const Id id : order) {
+        const Node node = graph[id];
+        movable[id] =
+            node.op == Op::symbol && node.bank() == graph::Bank::input && node.index() < inputs;
+        for (int k = 0; k < arity(node.op); ++k) {
+            movable[id] = movable[id] || movable[node.operand(k)];
+        }
+    }
+    for (Switch& each : lowered.switches) {
+        each.timed = each.timed && shapes.affine[each.guard] && !movable[each.guard] &&
+                     !graph.uses(each.guard, bit(graph::Bank::state));
+    }
+}
+
 } // namespace
 
 Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> conditions,
@@ -140,6 +167,7 @@ Lowered lower(Graph& graph, std::span<const Id> rates, std::span<const Id> condi
 
     find_forcing(graph, lowered);
     mask_idle_branches(graph, lowered, held.edge_sites, find_steep_sites(graph, lowered.rates));
+    find_timed_switches(graph, inputs, lowered);
     lowered.held_rates = lowered.rates;
     if (!lowered.switches.empty() || !lowered.gates.empty()) {
         add_fallbacks(graph, std::span(roots).first(rates.size()), lowered);

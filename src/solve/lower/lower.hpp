@@ -32,6 +32,8 @@ struct Switch {
     bool follows_state = false;
     bool jumps = false; ///< The rates may differ on its two sides.
     bool in_event = false;
+    /// It steps through a table or a floor at times that no input or variable can move.
+    bool timed = false;
     /// The comparisons tell the level 0 from both sides, as x == 0 does, or x >= 0 with x <= 0.
     bool tests_equality = false;
 };
