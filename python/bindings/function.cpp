@@ -73,11 +73,11 @@ class Caller {
 public:
     Caller(nb::handle function, std::size_t size)
         : function_(function), size_(size), arguments_(2) {
-        const nb::tuple how = function.attr("how_to_call")();
+        const nb::object how = function.attr("how_to_call")();
         call_ = how[0];
         time_position_ = nb::cast<bool>(how[1]) ? 0 : 1;
         make_array_ = how[3];
-        for (const nb::handle extra : how[2]) {
+        for (const nb::handle extra : nb::object(how[2])) {
             arguments_.push_back(extra.ptr());
         }
     }
