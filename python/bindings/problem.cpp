@@ -144,13 +144,24 @@ graph::Pattern to_pattern(nb::handle rows) {
             {columns.data(), columns.data() + columns.size()}};
 }
 
+std::vector<trace::MassEntry> to_mass(nb::handle entries) {
+    const auto rows = nb::cast<Positions>(entries[0]);
+    const auto columns = nb::cast<Positions>(entries[1]);
+    const auto values = nb::cast<Numbers>(entries[2]);
+    std::vector<trace::MassEntry> mass;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+        mass.push_back({rows(k), columns(k), values(k)});
+    }
+    return mass;
+}
+
 Solved solve_problem(nb::handle rates, nb::handle jacobian, nb::handle pattern,
                      const nb::list& crossings, const Numbers& initial, double from, double to,
                      const std::optional<Numbers>& at, bool dense, std::string_view method,
                      double rtol, const std::vector<double>& atol, double first_step,
                      double smallest_step, double largest_step, std::size_t steps,
                      std::size_t called_steps, std::vector<double> stops, double tightening,
-                     bool fills_in) {
+                     bool fills_in, nb::handle mass) {
     Options options{.from = from,
                     .to = to,
                     .at = at ? to_vector(*at) : std::vector<double>{},
@@ -171,6 +182,9 @@ Solved solve_problem(nb::handle rates, nb::handle jacobian, nb::handle pattern,
     Loans loans;
     trace::Problem problem{loans.function(rates, size), to_vector(initial)};
     problem.fills_in = fills_in;
+    if (!mass.is_none()) {
+        problem.mass = to_mass(mass);
+    }
     if (!jacobian.is_none()) {
         problem.jacobian = loans.caller(jacobian, size);
     }
@@ -199,7 +213,7 @@ void bind_problem(nb::module_& module) {
     module.def("solve_problem", solve_problem, "rates"_a, "jacobian"_a.none(), "pattern"_a.none(),
                "crossings"_a, "initial"_a, "start"_a, "end"_a, "at"_a.none(), "dense"_a, "method"_a,
                "rtol"_a, "atol"_a, "first_step"_a, "smallest_step"_a, "largest_step"_a, "steps"_a,
-               "called_steps"_a, "stops"_a, "tightening"_a, "fills_in"_a);
+               "called_steps"_a, "stops"_a, "tightening"_a, "fills_in"_a, "mass"_a.none());
     module.def("forget_compiled", trace::forget_compiled);
 }
 

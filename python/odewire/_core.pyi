@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _records as records
+from ._mass import Entries
 from ._options import Floats
 from ._plot import Figure
 
@@ -61,6 +62,7 @@ def solve_problem(
     stops: list[float],
     tightening: float,
     fills_in: bool,
+    mass: Entries | None,
 ) -> Solved: ...
 def forget_compiled() -> None: ...
 

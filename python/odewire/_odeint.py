@@ -139,6 +139,7 @@ def make_odeint(module: str, raises: bool) -> Odeint:
             stops=[] if tcrit is None else np.ravel(tcrit).tolist(),
             tightening=1.0,
             fills_in=False,
+            mass=None,
         )
         warn_of(solved.warnings)
         failure = solved.failure

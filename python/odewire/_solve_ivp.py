@@ -16,6 +16,7 @@ from ._dense import Samples
 from ._errors import ModelError, warn_of
 from ._function import Function, initial_state, tolerances
 from ._jacobian import Structure, is_sparse, jacobian_function
+from ._mass import checked_quotient, constant_entries, quotient
 from ._options import Floats
 
 # RK45 is what those who do not choose get, so it means the automatic choice.
@@ -77,6 +78,7 @@ def solve_ivp(
     args: Iterable[Any] | None = None,
     *,
     compile: bool = True,
+    mass: Any = None,
     **options: Any,
 ) -> OdeResult:
     """Solve dy/dt = fun(t, y, *args) over `t_span`, from `y0`.
@@ -85,9 +87,12 @@ def solve_ivp(
     are traced and compiled if they can be, and called otherwise or with `compile=False`. The
     result's `compiled` and `reason` tell which way it ran and why.
 
+    With `mass` it solves M dy/dt = fun. M is a constant matrix, dense or sparse, which may be
+    singular, or else a function of (t, y, *args) that gives a regular one.
+
     After a failure `success` is false, `message` gives the cause, and `t` ends early.
     """
-    if isinstance(method, type) and _is_users_solver(method):
+    if isinstance(method, type) and _is_users_solver(method) and mass is None:
         theirs = sys.modules["scipy.integrate"].solve_ivp(
             fun, t_span, y0, method, t_eval, dense_output, events, vectorized, args, **options
         )
@@ -105,7 +110,14 @@ def solve_ivp(
     if not len(state):
         return _without_variables((start, end), times, dense_output, events, extras)
 
-    rates = Function("fun", fun, extras, len(state), True, compile)
+    entries = None
+    if callable(mass):
+        rates = Function("fun", quotient(fun, mass), extras, len(state), True, compile)
+        rates.call = checked_quotient(fun, mass, start)
+    else:
+        rates = Function("fun", fun, extras, len(state), True, compile)
+        if mass is not None:
+            entries = constant_entries(mass, np.size(y0), is_complex)
     rates.broadcasts = True
     crossings = [] if events is None else _crossings(events, extras, compile)
     if vectorized:
@@ -115,7 +127,7 @@ def solve_ivp(
         rates.pass_complex(returns_complex=True)
         for crossing in crossings:
             crossing[0].pass_complex(returns_complex=False)
-    elif not _JACOBIAN_OPTIONS.isdisjoint(options):
+    elif not (_JACOBIAN_OPTIONS.isdisjoint(options) or callable(mass)):
         structure, jacobian = _jacobian(options, extras, start, state)
 
     rtol, atol = _tolerances(options, len(state), is_complex)
@@ -139,6 +151,7 @@ def solve_ivp(
         stops=[],
         tightening=1 if method_name == "bdf" else tightening,  # That aims lower by itself.
         fills_in=times is None,
+        mass=entries,
     )
     warn_of(solved.warnings)
     result = _result(solved, None if events is None else len(crossings), is_complex)

@@ -1,6 +1,7 @@
 #include "trace/problem.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/compile.h>
 
@@ -48,6 +49,30 @@ void add_crossing(Formulation& made, const Crossing& crossing, std::size_t index
     if (crossing.direction <= 0) {
         event.condition = graph.make(reaches, value, graph.constant(0));
         add_event(made, index, name, event);
+    }
+}
+
+/// Turns the rates into the right sides of equations.
+void add_mass(model::System& system, const Problem& problem) {
+    graph::Graph& graph = system.graph;
+    system.implicit = true;
+    for (model::Variable& variable : system.variables) {
+        system.equations.push_back(
+            {graph.constant(0),
+             std::exchange(variable.rate, graph::none),
+             {.within = fmt::format("row {} of mass", system.equations.size())}});
+    }
+    for (const auto& [row, column, value] : *problem.mass) {
+        Id& left = system.equations.at(row).left;
+        left = graph.add(left,
+                         graph.mul(graph.constant(value), graph.symbol(model::slope_bank, column)));
+        system.variables.at(column).initial = graph.constant(problem.initial[column]);
+    }
+    for (std::size_t i = 0; i < system.variables.size(); ++i) {
+        if (system.variables[i].initial == graph::none) {
+            system.variables[i].role = model::Variable::Role::unknown;
+            system.guesses.push_back({i, graph.constant(problem.initial[i])});
+        }
     }
 }
 
@@ -116,6 +141,9 @@ Formulation formulate(const Problem& problem, std::span<const double> at_start) 
         add_crossing(made, problem.crossings[i], i, at_start[i]);
     }
     stop_at_dead_ends(made);
+    if (problem.mass) {
+        add_mass(system, problem);
+    }
     return made;
 }
 

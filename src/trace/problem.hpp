@@ -29,6 +29,13 @@ struct Crossing {
     std::size_t terminal = 0; ///< The firing that ends the run; 0 for none.
 };
 
+/// An entry of the M in M y' = rates.
+struct MassEntry {
+    std::size_t row = 0;
+    std::size_t column = 0;
+    double value = 0;
+};
+
 /// Each function's arguments are time and then the state.
 struct Problem {
     Function rates{};
@@ -39,6 +46,9 @@ struct Problem {
     graph::Pattern pattern{};             ///< Empty for a dense one.
     graph::External::Function jacobian{}; ///< Fills its entries by rows.
 
+    /// Without it M is the identity. The initial value of a variable whose column is empty is a
+    /// guess.
+    std::optional<std::vector<MassEntry>> mass{};
     bool fills_in = false; ///< Adds rows within the long steps of a compiled run, for drawing.
 };
 
@@ -52,8 +62,8 @@ struct Expression {
 Expression express(graph::Graph& graph, const Function& function,
                    std::span<const graph::Id> arguments);
 
-/// A problem as a system without initial values. Event i of the system belongs to crossing
-/// `event_owners[i]`.
+/// A problem as a system, with initial values only if it has a mass. Event i of the system belongs
+/// to crossing `event_owners[i]`.
 struct Formulation {
     /// Owns the event that stops a run at a dead end of some trace.
     static constexpr std::size_t dead_end = ~std::size_t{0};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "run/collect.hpp"
 #include "solve/formulas/tableaus.hpp"
@@ -41,18 +42,6 @@ void keep_within_span(Function& function, const Options& options) {
         std::vector<double> inside(point.begin(), point.end());
         inside[0] = std::clamp(point[0], low, high);
         evaluate(inside, results);
-    };
-}
-
-/// The solver asks twice more for the rates at the start. It keeps a view of the point and of them.
-void remember_start(Function& function, std::span<const double> start,
-                    std::span<const double> known) {
-    function.plain.evaluate = [start, known, evaluate = std::move(function.plain.evaluate)](
-                                  std::span<const double> point, std::span<double> results) {
-        if (!std::ranges::equal(point, start)) {
-            return evaluate(point, results);
-        }
-        std::ranges::copy(known, results.begin());
     };
 }
 
@@ -105,14 +94,14 @@ public:
             at_start_.push_back(call(*function, start_));
             keep_within_span(*function, options);
         }
-        remember_start(problem_.rates, start_, at_start_[0]);
         plain_rates_ = rates_ = std::move(problem_.rates.plain.evaluate);
         problem_.rates.plain.evaluate = std::ref(rates_);
         problem_.rates.plain = with_slopes(problem_);
         // A stiff method gains far more from compiling: an exact, sparse Jacobian.
-        problem_.rates.may_postpone = options.method == Method::automatic ||
-                                      options.method == Method::adams ||
-                                      solve::is_explicit(options.method);
+        const bool may_be_explicit = options.method == Method::automatic ||
+                                     options.method == Method::adams ||
+                                     solve::is_explicit(options.method);
+        problem_.rates.may_postpone = may_be_explicit && !problem_.mass;
         prepare();
     }
 
@@ -173,7 +162,9 @@ public:
             if (owner != Formulation::counting) {
                 Samples& firings = solution_.crossings[owner];
                 firings.times.push_back(event.time);
-                firings.states.insert(firings.states.end(), event.state.begin(), event.state.end());
+                const std::vector<double> state =
+                    problem_.mass ? (*solution_.run)(event.time) : event.state;
+                firings.states.insert(firings.states.end(), state.begin(), state.end());
                 solution_.terminated |= firings.times.size() == problem_.crossings[owner].terminal;
             }
         }
@@ -202,15 +193,21 @@ private:
 
     run::Instance instance() {
         const auto is_traced = [](const Expression& each) { return each.why_called.empty(); };
-        std::vector<double> given(made_.system.inputs.size(), std::nan(""));
-        Reused reused = std::all_of(made_.expressions.begin(), made_.expressions.end(), is_traced)
-                            ? compile_or_reuse(made_.system)
-                            : Reused{std::make_shared<const run::Compiled>(std::move(made_.system),
-                                                                           run::Stopwatch{})};
-        given.reserve(reused.compiled->slots());
-        given.insert(given.end(), reused.constants.begin(), reused.constants.end());
-        given.insert(given.end(), problem_.initial.begin(), problem_.initial.end());
-        given.insert(given.end(), {*asked_.from, *asked_.to});
+        Reused reused;
+        if (!problem_.mass && std::ranges::all_of(made_.expressions, is_traced)) {
+            reused = compile_or_reuse(made_.system);
+        } else {
+            reused.compiled =
+                std::make_shared<const run::Compiled>(std::move(made_.system), run::Stopwatch{});
+        }
+        const run::Compiled& layout = *reused.compiled;
+        std::vector<double> given(layout.slots(), std::nan(""));
+        std::ranges::copy(reused.constants, &given[layout.state_slot() - reused.constants.size()]);
+        if (!problem_.mass) {
+            std::ranges::copy(problem_.initial, &given[layout.state_slot()]);
+        }
+        given[layout.from_slot()] = *asked_.from;
+        given[layout.to_slot()] = *asked_.to;
         return run::instance_of(std::move(reused.compiled), given, true);
     }
 
@@ -218,6 +215,12 @@ private:
     bool simulate_once() {
         Options options = asked_;
         options.at = row_times(asked_);
+        if (problem_.mass) { // The solver's variables may then be others than the user's.
+            options.dense = options.dense || !problem_.crossings.empty();
+            if (!options.atols.empty()) {
+                options.atol = std::ranges::min(std::exchange(options.atols, {}));
+            }
+        }
         const std::optional<Postponement>& postponed = made_.expressions[0].postponed;
         if (postponed) {
             rates_ =

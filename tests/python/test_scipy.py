@@ -38,7 +38,7 @@ def event(function, **attributes):
 def test_signatures_are_scipys(name):
     def parameters(module):
         found = inspect.signature(getattr(module, name)).parameters.values()
-        return [(p.name, p.default, p.kind) for p in found if p.name != "compile"]
+        return [(p.name, p.default, p.kind) for p in found if p.name not in ("compile", "mass")]
 
     assert parameters(odewire) == parameters(scipy.integrate)
 

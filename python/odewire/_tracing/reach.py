@@ -46,6 +46,8 @@ _MOST_OBJECTS = 20_000
 def is_users(module: str | None) -> bool:
     """Whether a module may hold the user's own code. Raises Stateful for one that has effects."""
     name = module or "__main__"
+    if name == "odewire._mass":  # It only joins two of the user's functions.
+        return True
     package = name.partition(".")[0]
     if package in _PURE_PACKAGES and not name.startswith("numpy.random"):
         return False

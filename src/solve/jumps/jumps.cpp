@@ -301,8 +301,10 @@ void Jumps::hold_at_limit() {
 }
 
 void Jumps::arrive() {
-    passed_knots_ = is_at_knot() && !jumped_ && !gates_.is_due() && !events_->any_due() &&
-                    overshot_.empty() && halfway_.empty() && switches_.pass_knots();
+    const bool is_plain = follower_ == nullptr && w_.dynamics().algebraic().empty();
+    passed_knots_ = is_plain && is_at_knot() && !jumped_ && !gates_.is_due() &&
+                    !events_->any_due() && overshot_.empty() && halfway_.empty() &&
+                    switches_.pass_knots();
     if (passed_knots_) {
         last_stop_ = w_.time();
         return;
