@@ -49,6 +49,7 @@ SUITES = {
     "large": Suite("large", ("sundials",)),
     "mean": Suite("fill"),
     "cube": Suite("fill", ("sundials",)),
+    "bifurcation": Suite("dynamics"),
     "sweeps": Suite("sweeps", ("sundials", "heyoka")),
     "fitting": Suite("fitting", data="petab"),
 }

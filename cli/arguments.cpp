@@ -25,6 +25,12 @@ std::string as_typed(std::string word) {
 
 } // namespace
 
+Arguments Arguments::with(const std::string& option) const {
+    Arguments more = *this;
+    more.values_[option];
+    return more;
+}
+
 std::string Arguments::text(std::string_view option) const {
     const auto values = all(option);
     return values.empty() ? "" : values.back();

@@ -35,6 +35,8 @@ public:
         : words_(std::move(words)), values_(std::move(values)) {}
 
     bool has(std::string_view option) const { return values_.contains(option); }
+    /// As if that option had been given too, with no value.
+    Arguments with(const std::string& option) const;
     /// The last value given, or nothing.
     std::string text(std::string_view option) const;
     /// Each value of a repeatable option.

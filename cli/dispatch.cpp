@@ -24,7 +24,7 @@ std::string general_help(const std::vector<Command>& commands) {
                        "Usage: odewire COMMAND MODEL [OPTIONS]\n\nCommands:\n";
     std::string examples;
     for (const Command& command : commands) {
-        help += fmt::format("  {:<10}{}\n", command.name, command.summary);
+        help += fmt::format("  {:<13}{}\n", command.name, command.summary);
         examples += fmt::format("  odewire {} {}\n", command.name, command.examples.front());
     }
     return help + "\nExamples:\n" + examples +

@@ -46,9 +46,11 @@ int main(int argc, char** argv) {
     cli::handle_signals();
     try {
         const std::vector<cli::Command> commands{
-            cli::run_command(),     cli::show_command(),   cli::analyze_command(),
-            cli::exact_command(),   cli::steady_command(), cli::converge_command(),
-            cli::compare_command(), cli::sweep_command(),  cli::fit_command(),
+            cli::run_command(),      cli::show_command(),      cli::analyze_command(),
+            cli::exact_command(),    cli::steady_command(),    cli::bifurcation_command(),
+            cli::cycle_command(),    cli::linearize_command(), cli::phase_command(),
+            cli::converge_command(), cli::compare_command(),   cli::sweep_command(),
+            cli::fit_command(),
         };
         cli::dispatch(commands, {argv + 1, argv + argc});
         return done;

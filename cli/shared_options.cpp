@@ -10,6 +10,7 @@
 #include "io/cell.hpp"
 #include "io/output.hpp"
 #include "io/read_file.hpp"
+#include "odewire/dynamics.hpp"
 
 namespace odewire::cli {
 
@@ -50,6 +51,30 @@ OptionGroup method_options() {
              {"--step", "H", "A fixed step, without error control"},
              {"--rtol", "R", "Relative tolerance (default: 1e-8)"},
              {"--atol", "A", "Absolute tolerance (default: follows each variable's size)"}}};
+}
+
+Option within_option(std::string help) {
+    return {"--within", "X=LOW:HIGH,...", std::move(help), Option::repeatable};
+}
+
+Option freezing_option() {
+    return {"--at", "T", "Freeze rates that follow time at T"};
+}
+
+std::vector<Range> read_ranges(const Arguments& arguments, std::string_view option) {
+    std::vector<Range> ranges;
+    for (const std::string& item : arguments.list(option)) {
+        const std::size_t equals = item.find('=');
+        const std::size_t colon = item.find(':', equals);
+        if (equals == 0 || colon == std::string::npos || colon != item.rfind(':')) {
+            arguments.refuse(
+                option, fmt::format("{0} needs NAME=LOW:HIGH, as in {0} x=0:10", option), item);
+        }
+        ranges.push_back({std::string(io::trimmed(std::string_view(item).substr(0, equals))),
+                          arguments.evaluate(option, item.substr(equals + 1, colon - equals - 1)),
+                          arguments.evaluate(option, item.substr(colon + 1))});
+    }
+    return ranges;
 }
 
 Settings read_settings(const Arguments& arguments, std::string_view option) {

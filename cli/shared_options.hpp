@@ -13,10 +13,15 @@ OptionGroup row_options();   ///< --at, --points, --log, --every, --columns
 OptionGroup sensitivity_options();
 OptionGroup method_options(); ///< --method, --step, --rtol, --atol
 
+Option within_option(std::string help); ///< --within
+Option freezing_option();               ///< --at, for rates that follow time
+
 /// The model, with --set applied.
 Model load_model(const Arguments& arguments);
 /// The NAME=VALUE pairs of a repeatable option.
 Settings read_settings(const Arguments& arguments, std::string_view option);
+/// A list of NAME=LOW:HIGH.
+std::vector<Range> read_ranges(const Arguments& arguments, std::string_view option);
 /// Whichever of the span, row and method options were given; of several methods, the first.
 Options read_options(const Arguments& arguments);
 std::vector<Method> read_methods(const Arguments& arguments);

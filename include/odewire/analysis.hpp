@@ -1,5 +1,6 @@
-// All that it takes to call Model::analyze, exact, steady, converge and compare.
+// All that it takes to call Model::analyze, steady, bifurcation and the other analyses.
 #pragma once
 
 #include "odewire/answers.hpp"
+#include "odewire/dynamics.hpp"
 #include "odewire/model.hpp"

@@ -141,7 +141,12 @@ struct SteadyState {
     /// For `Options::sensitivity`: names such as "dx/dk", and the derivatives that they stand for.
     std::vector<std::string> sensitivities{};
     std::vector<double> sensitivity_values{};
+    bool constrained = false; ///< Equations tie the variables, so a run takes these as guesses.
 
+    /// "stable node", "unstable focus" and the like, by the slowest mode; or else "saddle",
+    /// "centre", "degenerate" (an eigenvalue is zero), "non-smooth" or "fixed" (by equations
+    /// alone).
+    std::string kind() const;
     /// One variable's or output's value. Throws ModelError, with the nearest name.
     double operator[](std::string_view name) const;
     /// Settings that start a run at rest: at `settles_at` if there is one, and otherwise here.

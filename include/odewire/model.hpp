@@ -26,6 +26,14 @@ struct ClosedForm;
 struct Comparison;
 struct Convergence;
 struct SteadyState;
+struct Bifurcation;
+struct BifurcationOptions;
+struct Cycle;
+struct Equilibria;
+struct LinearizeOptions;
+struct Portrait;
+struct Range;
+struct StateSpace;
 
 namespace run {
 class Family;
@@ -89,6 +97,18 @@ public:
     /// An equilibrium, sought from the initial values. Rates that follow time are frozen at the
     /// one time in `options.at`. Throws SolveError if none is found.
     SteadyState steady(const Options& options = {}) const;
+    /// Every equilibrium in a box. A variable that has no range may have any value.
+    Equilibria steady_all(const std::vector<Range>& within, const Options& options = {}) const;
+    /// The branches of equilibria and of cycles as an input varies, for `options.columns`.
+    Bifurcation bifurcation(const BifurcationOptions& how, const Options& options = {}) const;
+    /// The periodic orbit near where a run leads. `forcing_period` is needed only if it cannot be
+    /// read from the rates. Throws SolveError if none is found.
+    Cycle cycle(const Options& options = {}, std::optional<double> forcing_period = {}) const;
+    /// The linear model at the start, or at the one time in `options.at`.
+    StateSpace linearize(const LinearizeOptions& how, const Options& options = {}) const;
+    /// The portrait on two variables, by default the first. `within` may fix its window.
+    Portrait phase(const std::vector<std::string>& axes, const std::vector<Range>& within,
+                   const Options& options = {}) const;
     /// Runs `options.method` at `options.step`, and again after each halving of the step.
     Convergence converge(const Options& options = {}, std::size_t halvings = 5) const;
     /// Runs each method under the same options. No methods means all that suit them.

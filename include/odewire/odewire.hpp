@@ -4,6 +4,7 @@
 #include "odewire/analysis.hpp"
 #include "odewire/answers.hpp"
 #include "odewire/component.hpp"
+#include "odewire/dynamics.hpp"
 #include "odewire/error.hpp"
 #include "odewire/fit.hpp"
 #include "odewire/model.hpp"

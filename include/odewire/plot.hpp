@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "odewire/result.hpp"
@@ -22,9 +23,22 @@ struct Figure {
     struct Axis {
         std::string label{};
         bool log = false;
+        std::optional<std::pair<double, double>> range{}; ///< Cuts off curves at these ends.
     };
 
-    enum class Style { line, dashed, points, line_and_points, ticks };
+    /// `arrows` run from each even point to the next. A `directed` line has one arrowhead.
+    enum class Style {
+        line,
+        dashed,
+        points,
+        line_and_points,
+        ticks,
+        rings,
+        diamonds,
+        arrows,
+        directed
+    };
+    enum class Colour { automatic, blue, red, green, purple, orange, sky, grey, black };
 
     /// Curves and bands of one name share a colour and a legend entry. No name means no entry.
     struct Curve {
@@ -32,6 +46,15 @@ struct Figure {
         std::vector<double> x{};
         std::vector<double> y{};
         Style style = Style::line;
+        Colour colour = Colour::automatic;
+        bool faint = false; ///< Thin, and left out of a terminal, where it would hide the rest.
+    };
+
+    /// Text beside a point. One that would cover another is left out.
+    struct Label {
+        std::string text{};
+        double x = 0;
+        double y = 0;
     };
 
     /// A shaded range. Nested bands darken towards the middle, which makes a fan chart.
@@ -55,6 +78,7 @@ struct Figure {
         std::vector<Curve> curves{};
         std::vector<Band> bands{};
         std::optional<HeatMap> heat{};
+        std::vector<Label> labels{};
     };
 
     std::string title{};

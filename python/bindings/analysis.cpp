@@ -1,32 +1,14 @@
 // The analyses, whose answers become the data classes of `odewire._records`.
-#include "odewire/analysis.hpp"
-
 #include <nanobind/stl/string.h>
 
+#include "answers.hpp"
 #include "arrays.hpp"
-#include "convert.hpp"
 #include "odewire/verify.hpp"
 
 namespace odewire::python {
 namespace {
 
-template <class Answer> Record with_report(const Answer& answer) {
-    Record record;
-    record.add("report", answer.report()).add("json", answer.json());
-    return record;
-}
-
-/// A dict by name, or None if there are no values.
-template <class Item>
-nb::object by_name(const std::vector<std::string>& names, const std::vector<Item>& values) {
-    nb::dict named;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        named[plain(names[i])] = plain(values[i]);
-    }
-    return values.size() == names.size() ? nb::object(named) : nb::none();
-}
-
-nb::object by_name(const std::vector<Weight>& weights) {
+nb::object by_variable(const std::vector<Weight>& weights) {
     nb::dict named;
     for (const Weight& weight : weights) {
         named[plain(weight.variable)] = weight.value;
@@ -46,7 +28,7 @@ template <> nb::object Plain<Mode>::of(const Mode& item) {
 
 template <> nb::object Plain<ConservationLaw>::of(const ConservationLaw& item) {
     Record record;
-    record.add("weights", by_name(item.weights)).add("formula", item.formula);
+    record.add("weights", by_variable(item.weights)).add("formula", item.formula);
     return record.add("total", item.total).as("ConservationLaw");
 }
 
@@ -76,8 +58,8 @@ template <> nb::object Plain<Analysis>::of(const Analysis& item) {
         .add("modes", item.modes)
         .add("estimated", item.estimated)
         .add("conserved", item.conserved)
-        .add("fastest", by_name(item.fastest))
-        .add("slowest", by_name(item.slowest))
+        .add("fastest", by_variable(item.fastest))
+        .add("slowest", by_variable(item.slowest))
         .add("stiffness_ratio", item.stiffness_ratio)
         .add("euler_step_limit", item.euler_step_limit)
         .add("stiff", item.stiff)
@@ -119,6 +101,8 @@ template <> nb::object Plain<SteadyState>::of(const SteadyState& item) {
     return with_report(item)
         .add("values", by_name(item.variables, item.values))
         .add("stable", item.stable)
+        .add("kind", item.kind())
+        .add("constrained", item.constrained)
         .add("verdict", item.verdict)
         .add("modes", item.modes)
         .add("estimated", item.estimated)

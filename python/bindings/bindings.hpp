@@ -14,6 +14,7 @@ void bind_problem(nb::module_& module);
 
 void bind_model(nb::module_& module);
 void bind_analysis(nb::module_& module);
+void bind_dynamics(nb::module_& module);
 void bind_sweep(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_ported(nb::module_& module);

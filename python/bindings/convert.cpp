@@ -186,13 +186,20 @@ template <> nb::object Plain<EventRecord>::of(const EventRecord& item) {
 }
 
 template <> nb::object Plain<Figure::Axis>::of(const Figure::Axis& item) {
-    return Record().add("label", item.label).add("log", item.log).as("Axis");
+    const nb::object range =
+        item.range ? nb::object(nb::make_tuple(item.range->first, item.range->second)) : nb::none();
+    return Record().add("label", item.label).add("log", item.log).add("range", range).as("Axis");
 }
 
 template <> nb::object Plain<Figure::Curve>::of(const Figure::Curve& item) {
     Record record;
     record.add("name", item.name).add("x", item.x).add("y", item.y);
-    return record.add("style", static_cast<int>(item.style)).as("Curve");
+    record.add("style", static_cast<int>(item.style)).add("colour", static_cast<int>(item.colour));
+    return record.add("faint", item.faint).as("Curve");
+}
+
+template <> nb::object Plain<Figure::Label>::of(const Figure::Label& item) {
+    return Record().add("text", item.text).add("x", item.x).add("y", item.y).as("Label");
 }
 
 template <> nb::object Plain<Figure::Band>::of(const Figure::Band& item) {
@@ -210,7 +217,7 @@ template <> nb::object Plain<Figure::HeatMap>::of(const Figure::HeatMap& item) {
 template <> nb::object Plain<Figure::Panel>::of(const Figure::Panel& item) {
     Record record;
     record.add("y", item.y).add("curves", item.curves).add("bands", item.bands);
-    return record.add("heat", item.heat).as("Panel");
+    return record.add("heat", item.heat).add("labels", item.labels).as("Panel");
 }
 
 template <> nb::object Plain<Figure>::of(const Figure& item) {

@@ -10,6 +10,7 @@ NB_MODULE(_core, module) {
     bind_problem(module);
     bind_model(module);
     bind_analysis(module);
+    bind_dynamics(module);
     bind_sweep(module);
     bind_fit(module);
     bind_ported(module);

@@ -21,17 +21,31 @@ from ._options import (
     to_count,
     to_number,
     to_options,
+    to_ranges,
     to_settings,
     to_texts,
 )
 from ._pickling import FORMAT, check_format
-from ._records import Analysis, ClosedForm, Comparison, Convergence, SteadyState, Verification
+from ._records import (
+    Analysis,
+    Bifurcation,
+    ClosedForm,
+    Comparison,
+    Convergence,
+    Cycle,
+    Equilibria,
+    Portrait,
+    StateSpace,
+    SteadyState,
+    Verification,
+)
 from ._result import Result
 from ._source import Source, build_core, declared_tables
 from ._sweep import SweepResult, run_sweep, to_design, to_runs
 
 # In the order of odewire::View.
 View = Literal["equations", "ports", "jacobian", "latex", "json", "diagram"]
+Ranges = Mapping[str, tuple[float, float]]
 Answer = TypeVar("Answer")
 
 _MOST_EQUATIONS_TYPESET = 100
@@ -129,6 +143,51 @@ class Model:
     def steady(self, **options: Unpack[Options]) -> SteadyState:
         """An equilibrium, sought from the initial values. Raises SolveError if none is found."""
         return self._ask(_core.steady, options)
+
+    def steady_all(self, within: Ranges | None = None, **options: Unpack[Options]) -> Equilibria:
+        """Every equilibrium in a box. A variable that has no range may have any value."""
+        return self._ask(partial(_core.steady_all, to_ranges("within", within or {})), options)
+
+    def bifurcation(
+        self,
+        vary: Ranges,
+        *,
+        within: Ranges | None = None,
+        cycles: bool = True,
+        **options: Unpack[Options],
+    ) -> Bifurcation:
+        """The branches of equilibria and of cycles as one input varies, as in {"k": (0, 10)}.
+
+        They start from what `steady` finds, or from every equilibrium `within` a box.
+        """
+        varied, box = to_ranges("vary", vary), to_ranges("within", within or {})
+        if len(varied) != 1:
+            raise ModelError(f"bifurcation varies one input, but vary has {len(varied)}")
+        return self._ask(partial(_core.bifurcation, varied, box, bool(cycles)), options)
+
+    def cycle(self, *, period: float | None = None, **options: Unpack[Options]) -> Cycle:
+        """The periodic orbit near where a run leads. `period` is that of any forcing."""
+        checked = None if period is None else to_number("period", period)
+        return self._ask(partial(_core.cycle, checked), options)
+
+    def linearize(
+        self,
+        inputs: Iterable[str] = (),
+        outputs: Iterable[str] = (),
+        *,
+        steady: bool = False,
+        **options: Unpack[Options],
+    ) -> StateSpace:
+        """The linear model at the start, `at` one time, or about the `steady` state."""
+        names = to_texts("an input", inputs), to_texts("an output", outputs)
+        return self._ask(partial(_core.linearize, *names, bool(steady)), options)
+
+    def phase(
+        self, axes: Iterable[str] = (), *, within: Ranges | None = None, **options: Unpack[Options]
+    ) -> Portrait:
+        """The portrait on two variables, by default the first. Its `plot` draws it."""
+        box = to_ranges("within", within or {})
+        return self._ask(partial(_core.phase, to_texts("an axis", axes), box), options)
 
     def converge(self, *, halvings: int = 5, **options: Unpack[Options]) -> Convergence:
         """Runs `method` at `step`, and again after each halving of the step."""

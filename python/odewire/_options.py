@@ -172,6 +172,15 @@ def to_settings(
     }
 
 
+def to_ranges(what: str, ranges: Any) -> list[tuple[str, float, float]]:
+    if not hasattr(ranges, "items") or any(np.shape(ends) != (2,) for ends in ranges.values()):
+        raise TypeError(f"{what} must be a dict from names to pairs, such as {{'x': (0, 10)}}")
+    return [
+        (to_text(f"a name in {what}", name), to_number(what, low), to_number(what, high))
+        for name, (low, high) in ranges.items()
+    ]
+
+
 def _to_rows(what: str, values: Any) -> Floats:
     times = to_floats(what, values)
     if times.size == 0:

@@ -3,21 +3,22 @@
 A figure that does not exist is NaN. Printing an answer gives the command line's report.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._options import Floats, at_times, position_of
-from ._plot import Axis, Band, Curve, Figure, HeatMap, Panel, draw
+from ._plot import Axis, Band, Curve, Figure, HeatMap, Label, Panel, draw, needing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Axis", "Band", "Curve", "Figure", "HeatMap", "Panel"]
+__all__ = ["Axis", "Band", "Curve", "Figure", "HeatMap", "Label", "Panel"]
 
 
 class Stats(NamedTuple):
@@ -309,6 +310,8 @@ class SteadyState(_Answer):
     notes: list[str]
     outputs: dict[str, float] | None = None
     sensitivities: dict[str, float] | None = None
+    kind: str = ""  # "saddle", "stable focus" and so on. An old pickle lacks it.
+    constrained: bool = False  # Equations tie the variables, so a run takes these as guesses.
 
     def __getitem__(self, name: str) -> float:
         known = (self.sensitivities or {}) | (self.outputs or {}) | self.values
@@ -318,7 +321,8 @@ class SteadyState(_Answer):
     @property
     def initial_values(self) -> dict[str, float]:
         """Settings that start a run at rest: at `settles_at` if there is one, or else here."""
-        return {f"{name}(0)": value for name, value in (self.settles_at or self.values).items()}
+        ending = "(0)~" if self.constrained else "(0)"
+        return {name + ending: value for name, value in (self.settles_at or self.values).items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -337,4 +341,142 @@ class Comparison(_Illustrated):
 
     closed_form: bool
     rows: list[MethodError]
+    notes: list[str]
+
+
+class Range(NamedTuple):
+    """The values of a name from `low` to `high`."""
+
+    name: str
+    low: float
+    high: float
+
+
+class SpecialPoint(NamedTuple):
+    """Where a branch turns or changes stability. Only a cycle has `least` and `greatest`."""
+
+    kind: str
+    at: float
+    values: dict[str, float]
+    period: float
+    least: dict[str, float] | None
+    greatest: dict[str, float] | None
+    supercritical: bool | None
+
+
+class Branch(NamedTuple):
+    """Equilibria or cycles, as arrays along the branch. `ends` says why it stops at each end."""
+
+    cycles: bool
+    at: Floats
+    stable: NDArray[np.bool_]
+    values: dict[str, Floats]
+    period: Floats
+    least: dict[str, Floats] | None
+    greatest: dict[str, Floats] | None
+    ends: tuple[str, str]
+
+
+class Transfer(NamedTuple):
+    """From one input to one output. `gain` is at zero frequency."""
+
+    input: str
+    output: str
+    zeros: NDArray[np.complex128] | None
+    gain: float
+    response: NDArray[np.complex128]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Equilibria(_Answer):
+    """The equilibria in a box, as a sequence. Unless it is `complete`, `reason` says why not."""
+
+    equilibria: list[SteadyState]
+    complete: bool
+    reason: str
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.equilibria)
+
+    def __iter__(self) -> Iterator[SteadyState]:
+        return iter(self.equilibria)
+
+    def __getitem__(self, index: int) -> SteadyState:
+        return self.equilibria[index]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Bifurcation(_Illustrated):
+    """How equilibria and cycles change with one input."""
+
+    vary: Range
+    special: list[SpecialPoint]
+    branches: list[Branch]
+    notes: list[str]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cycle(_Illustrated):
+    """A periodic orbit, which passes through `values` at `time`."""
+
+    period: float
+    multipliers: NDArray[np.complex128]
+    stable: bool
+    verdict: str
+    values: dict[str, float]
+    time: float
+    forcing_period: float | None
+    least: dict[str, float]
+    greatest: dict[str, float]
+    notes: list[str]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StateSpace(_Illustrated):
+    """x' = A x + B u and y = C x + D u, for small deviations from a point."""
+
+    variables: list[str]
+    inputs: list[str]
+    outputs: list[str]
+    A: Floats
+    B: Floats
+    C: Floats
+    D: Floats
+    time: float
+    state: Floats
+    input_values: Floats
+    output_values: Floats
+    modes: list[Mode]
+    transfers: list[Transfer]
+    frequencies: Floats
+    notes: list[str]
+
+    @property
+    def poles(self) -> NDArray[np.complex128]:
+        """Those of `modes`, fastest first."""
+        return np.array([mode.eigenvalue for mode in self.modes], dtype=complex)
+
+    def to_control(self) -> Any:
+        """A `control.StateSpace` with the names. Their dots, which it refuses, become "_"."""
+        with needing("control"):
+            control = import_module("control")
+        names = {"states": self.variables, "inputs": self.inputs, "outputs": self.outputs}
+        labels = {key: [name.replace(".", "_") for name in part] for key, part in names.items()}
+        return control.ss(self.A, self.B, self.C, self.D, **labels)
+
+    def to_scipy(self) -> Any:
+        """A `scipy.signal.StateSpace`."""
+        with needing("scipy"):
+            signal = import_module("scipy.signal")
+        return signal.StateSpace(self.A, self.B, self.C, self.D)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Portrait(_Illustrated):
+    """A phase portrait in the window of `x` and `y`."""
+
+    x: Range
+    y: Range
+    equilibria: Equilibria
     notes: list[str]

@@ -2,9 +2,14 @@
 
 #include "analysis/accuracy/compare.hpp"
 #include "analysis/accuracy/verify.hpp"
+#include "analysis/branches/bifurcation.hpp"
 #include "analysis/exact/exact.hpp"
 #include "analysis/modes/analyze.hpp"
 #include "analysis/modes/warned_run.hpp"
+#include "analysis/orbits/cycle.hpp"
+#include "analysis/portrait/phase.hpp"
+#include "analysis/response/linearize.hpp"
+#include "analysis/steady/all.hpp"
 #include "analysis/steady/rest_slopes.hpp"
 #include "analysis/steady/steady.hpp"
 #include "api/source_from_bytes.hpp"
@@ -55,7 +60,8 @@ Model Model::from_steady(const Options& before, const Observer& observer) const 
     Settings inputs;
     Settings disturbances;
     for (const auto& setting : family_->settings()) {
-        (setting.first.ends_with(')') ? disturbances : inputs).insert(setting);
+        (setting.first.ends_with(')') || setting.first.ends_with('~') ? disturbances : inputs)
+            .insert(setting);
     }
     const auto undisturbed = std::make_shared<const run::Family>(family_->source(), inputs);
     Options search = before;
@@ -65,7 +71,11 @@ Model Model::from_steady(const Options& before, const Observer& observer) const 
         observer.warning("the run starts at a steady state that is " + rest.verdict);
     }
     run::StartSeeds seeds = analysis::seeds_from_rest(undisturbed, search, rest, disturbances);
-    disturbances.merge(rest.initial_values());
+    Settings at_rest = rest.initial_values();
+    for (const auto& disturbance : disturbances) {
+        at_rest.erase(disturbance.first + "~");
+    }
+    disturbances.merge(at_rest);
     return Model(undisturbed->with(disturbances, std::move(seeds)));
 }
 
@@ -130,6 +140,27 @@ SteadyState Model::steady(const Options& options) const {
     SteadyState state = analysis::steady(*family_, options);
     analysis::add_sensitivities(*family_, options, state);
     return state;
+}
+
+Equilibria Model::steady_all(const std::vector<Range>& within, const Options& options) const {
+    return analysis::steady_all(*family_, within, options);
+}
+
+Bifurcation Model::bifurcation(const BifurcationOptions& how, const Options& options) const {
+    return analysis::bifurcation(*family_, how, options);
+}
+
+Cycle Model::cycle(const Options& options, std::optional<double> forcing_period) const {
+    return analysis::cycle(*family_, options, forcing_period);
+}
+
+StateSpace Model::linearize(const LinearizeOptions& how, const Options& options) const {
+    return analysis::linearize(*family_, how, options);
+}
+
+Portrait Model::phase(const std::vector<std::string>& axes, const std::vector<Range>& within,
+                      const Options& options) const {
+    return analysis::phase(*family_, axes, within, options);
 }
 
 Convergence Model::converge(const Options& options, std::size_t halvings) const {

@@ -155,28 +155,6 @@ Interval look_up(const Series& series, Interval index) {
     return found;
 }
 
-Interval bound_node(const Tape& tape, const Node& node, const std::vector<Interval>& bounds) {
-    const Interval a = bounds[node.a];
-    switch (node.op) {
-    case Op::search:
-        return {tape.series[node.b]->search(a.low), tape.series[node.b]->search(a.high)};
-    case Op::lookup:
-        return look_up(*tape.series[node.b], a);
-    case Op::past:
-        return bound_past(a, bounds[node.b]);
-    case Op::delayed:
-    case Op::pair:
-    case Op::call:
-    case Op::result:
-        return Interval::everything();
-    default:
-        if (node.op == Op::mul && node.a == node.b && !a.empty()) {
-            return product(absolute(a), absolute(a));
-        }
-        return apply(node.op, a, bounds[node.b], bounds[node.c]);
-    }
-}
-
 } // namespace
 
 Interval hull(Interval a, Interval b) {
@@ -222,6 +200,28 @@ Interval apply(Op op, Interval a, Interval b, Interval c) {
     default: return at_ends(op, a);
     }
     // clang-format on
+}
+
+Interval bound_node(const Tape& tape, const Node& node, const std::vector<Interval>& bounds) {
+    const Interval a = bounds[node.a];
+    switch (node.op) {
+    case Op::search:
+        return {tape.series[node.b]->search(a.low), tape.series[node.b]->search(a.high)};
+    case Op::lookup:
+        return look_up(*tape.series[node.b], a);
+    case Op::past:
+        return bound_past(a, bounds[node.b]);
+    case Op::delayed:
+    case Op::pair:
+    case Op::call:
+    case Op::result:
+        return Interval::everything();
+    default:
+        if (node.op == Op::mul && node.a == node.b && !a.empty()) {
+            return product(absolute(a), absolute(a));
+        }
+        return apply(node.op, a, bounds[node.b], bounds[node.c]);
+    }
 }
 
 void bound(const Tape& tape, const std::function<Interval(const Node& symbol)>& leaf,

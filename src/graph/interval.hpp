@@ -34,6 +34,9 @@ Interval hull(Interval a, Interval b);
 /// The range of an operation that needs nothing but its operands.
 Interval apply(Op op, Interval a, Interval b = {}, Interval c = {});
 
+/// The range of any operation on a tape, given those of the nodes before it.
+Interval bound_node(const Tape& tape, const Node& node, const std::vector<Interval>& bounds);
+
 /// Leaves a bound on node i in bounds[i]. `rounding` widens what time or state feed by that
 /// fraction.
 void bound(const Tape& tape, const std::function<Interval(const Node& symbol)>& leaf,

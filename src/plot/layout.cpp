@@ -41,6 +41,9 @@ void choose_colours(std::span<Pen> pens) {
                 count <= palette.size() ? palette[next] : ramp(0.9 * next / (count - 1));
             ++next;
         }
+        if (const auto place = static_cast<std::size_t>(pens[k].chosen); place > 0) {
+            pens[k].colour = place <= palette.size() ? palette[place - 1] : Colour{};
+        }
     }
 }
 
@@ -57,7 +60,67 @@ std::vector<Pen> legend_of(std::span<const Pen> pens, const std::string& axis_la
     return legend;
 }
 
+void finish(Scale& scale, const Figure::Axis& axis, double margin) {
+    if (axis.range) {
+        scale = Scale(axis.log);
+        scale.include(axis.range->first);
+        scale.include(axis.range->second);
+    }
+    scale.pad(axis.range ? 0.015 : margin); // A line along an end would hide in the frame.
+}
+
+/// Narrows a part of the way from a to b to where it is within an axis's range.
+void clip_to(const Figure::Axis& axis, double a, double b, double& from, double& to) {
+    if (!axis.range) {
+        return;
+    }
+    const double slack = 1e-4 * (axis.range->second - axis.range->first);
+    const double first = (axis.range->first - slack - a) / (b - a);
+    const double second = (axis.range->second + slack - a) / (b - a);
+    from = std::max(from, std::min(first, second));
+    to = std::min(to, std::max(first, second));
+}
+
 } // namespace
+
+bool has_line(Figure::Style style) {
+    return !has_marks(style) || style == Figure::Style::line_and_points;
+}
+
+bool has_marks(Figure::Style style) {
+    return style >= Figure::Style::points && style <= Figure::Style::diamonds &&
+           style != Figure::Style::ticks;
+}
+
+Figure::Curve clipped(const Figure::Curve& curve, const Figure::Axis& x, const Figure::Axis& y) {
+    if ((!x.range && !y.range) || curve.style == Figure::Style::arrows) {
+        return curve;
+    }
+    Figure::Curve kept{curve.name, {}, {}, curve.style, curve.colour, curve.faint};
+    bool joined = false;
+    for (std::size_t i = 0; i < curve.x.size(); ++i) {
+        const std::size_t last = has_marks(curve.style) || i == 0 ? i : i - 1;
+        double from = 0;
+        double to = 1;
+        clip_to(x, curve.x[last], curve.x[i], from, to);
+        clip_to(y, curve.y[last], curve.y[i], from, to);
+        const auto add = [&](double along) {
+            kept.x.push_back(curve.x[last] + along * (curve.x[i] - curve.x[last]));
+            kept.y.push_back(curve.y[last] + along * (curve.y[i] - curve.y[last]));
+        };
+        const bool shown =
+            from <= to && !std::isnan(curve.x[last] + curve.x[i] + curve.y[last] + curve.y[i]);
+        if (shown && !joined && last != i) {
+            add(std::nan(""));
+            add(from);
+        }
+        if (shown) {
+            add(to);
+        }
+        joined = shown && to == 1;
+    }
+    return kept;
+}
 
 Colour ramp(double place) {
     // Samples of viridis (van der Walt and Smith, CC0).
@@ -93,11 +156,12 @@ Layout::Layout(const Figure& figure) : x(figure.x.log) {
             }
             Pen& pen = add_pen(curve.name);
             pen.style = pen.has_curve ? pen.style : curve.style;
+            pen.chosen = curve.colour;
+            pen.faint = curve.faint;
             pen.has_curve = true;
             const bool series = std::is_sorted(curve.x.begin(), curve.x.end()) ||
                                 std::is_sorted(curve.x.rbegin(), curve.x.rend());
-            if (curve.style != Figure::Style::ticks &&
-                (curve.style >= Figure::Style::points || !series)) {
+            if (has_marks(curve.style) || (!series && curve.style != Figure::Style::ticks)) {
                 x_margin = 0.03;
             }
         }
@@ -115,10 +179,10 @@ Layout::Layout(const Figure& figure) : x(figure.x.log) {
             vertical.include(cell_edges(map->y, panel.y.log));
             colours.include(map->values);
         }
-        vertical.pad(panel.heat ? 0 : 0.05);
+        finish(vertical, panel.y, panel.heat ? 0 : 0.05);
         colours.pad(0);
     }
-    x.pad(x_margin);
+    finish(x, figure.x, x_margin);
 
     // A few pens differ across the whole figure, and many only within their panel.
     for (auto first = pens_.begin(); legends.size() < figure.panels.size();) {

@@ -26,6 +26,8 @@ struct Pen {
     std::size_t index = 0; ///< Among the pens that it must be told from.
     Colour colour{};
     Figure::Style style = Figure::Style::line;
+    Figure::Colour chosen = Figure::Colour::automatic;
+    bool faint = false;
     bool has_curve = false;
     bool has_band = false;
 };
@@ -48,6 +50,12 @@ private:
     std::vector<Pen> pens_;
     std::map<std::string, std::size_t> index_;
 };
+
+bool has_line(Figure::Style style);
+bool has_marks(Figure::Style style);
+
+/// The parts of a curve within the ranges of the axes that have one, with gaps between them.
+Figure::Curve clipped(const Figure::Curve& curve, const Figure::Axis& x, const Figure::Axis& y);
 
 /// The boundaries of a heat map's cells along one axis: one more than there are centres.
 std::vector<double> cell_edges(const std::vector<double>& centres, bool log);

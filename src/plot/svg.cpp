@@ -1,5 +1,6 @@
 // A figure as SVG, sized for a page's text width and made of plain shapes that any tool reads.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -129,16 +130,37 @@ private:
         return fmt::format("M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}z", x0, y0, x1, y1);
     }
 
-    void stroke(const std::string& steps, Colour colour, Figure::Style style) {
-        path(steps, fmt::format(R"(fill="none" stroke="{}" {})", hex(colour),
+    void stroke(const std::string& steps, const Pen& pen, Figure::Style style) {
+        const bool thin = pen.faint || style == Figure::Style::arrows;
+        path(steps, fmt::format(R"(fill="none" stroke="{}" {})", hex(pen.colour),
                                 style == Figure::Style::dashed
                                     ? R"(stroke-width="1.3" stroke-dasharray="6 4")"
-                                    : R"(stroke-width="1.7" stroke-linecap="round")"));
+                                : thin ? R"(stroke-width="0.8")"
+                                       : R"(stroke-width="1.7" stroke-linecap="round")"));
     }
 
-    void marker(double x, double y, Colour colour) {
-        body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\" fill=\"{}\"/>\n", x, y,
+    void marker(double x, double y, Colour colour, Figure::Style style, bool large) {
+        if (style == Figure::Style::diamonds) {
+            path(fmt::format("M{:.1f} {:.1f}l5.5 5.5l-5.5 5.5l-5.5 -5.5z", x, y - 5.5),
+                 fmt::format(R"(fill="white" stroke="{}" stroke-width="1.5")", hex(colour)));
+            return;
+        }
+        body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" {}\"{}\"/>\n", x, y,
+                             style == Figure::Style::rings
+                                 ? R"(r="3.8" fill="white" stroke-width="1.5" stroke=)"
+                             : large ? R"(r="4.5" fill=)"
+                                     : R"(r="3" fill=)",
                              hex(colour));
+    }
+
+    /// With its tip at the second point.
+    static std::string arrowhead(double x0, double y0, double x1, double y1, double size) {
+        const double dx = (x1 - x0) * size / std::hypot(x1 - x0, y1 - y0);
+        const double dy = (y1 - y0) * size / std::hypot(x1 - x0, y1 - y0);
+        return std::isnan(dx + dy)
+                   ? ""
+                   : fmt::format("M{:.1f} {:.1f}l{:.1f} {:.1f}l{:.1f} {:.1f}z", x1, y1,
+                                 -dx + 0.4 * dy, -dy - 0.4 * dx, -0.8 * dy, 0.8 * dx);
     }
 
     void shade(const std::string& steps, Colour colour) {
@@ -158,12 +180,12 @@ private:
                 shade(box(x, y - 6, x + 22, y + 6), pen.colour);
             }
             if (pen.style == Figure::Style::ticks) {
-                stroke(fmt::format("M{:.1f} {:.1f}v10", x + 11, y - 5), pen.colour, pen.style);
-            } else if (pen.has_curve && pen.style != Figure::Style::points) {
-                stroke(fmt::format("M{:.1f} {:.1f}h22", x, y), pen.colour, pen.style);
+                stroke(fmt::format("M{:.1f} {:.1f}v10", x + 11, y - 5), pen, pen.style);
+            } else if (pen.has_curve && has_line(pen.style)) {
+                stroke(fmt::format("M{:.1f} {:.1f}h22", x, y), pen, pen.style);
             }
-            if (pen.style >= Figure::Style::points && pen.style != Figure::Style::ticks) {
-                marker(x + 11, y, pen.colour);
+            if (has_marks(pen.style)) {
+                marker(x + 11, y, pen.colour, pen.style, pen.chosen != Figure::Colour::automatic);
             }
             text(x + 28, y + 4.5, R"(text-anchor="start")", escaped(pen.name));
             x += width;
@@ -184,7 +206,15 @@ private:
         for (const Figure::Band& band : panel.bands) {
             draw_band(band, y);
         }
-        for (Figure::Curve curve : panel.curves) {
+        for (const Figure::Curve& whole : panel.curves) {
+            Figure::Curve curve = clipped(whole, figure_.x, panel.y);
+            if (curve.style == Figure::Style::arrows) {
+                draw_arrows(curve, y);
+                continue;
+            }
+            if (curve.style == Figure::Style::directed) {
+                draw_direction(curve, y);
+            }
             if (curve.style == Figure::Style::ticks) {
                 draw_ticks(curve, y);
                 continue;
@@ -194,6 +224,7 @@ private:
             }
             draw_curve(curve, y);
         }
+        draw_labels(panel.labels, y);
         path(box(left_, top_, right_, top_ + height_), R"(fill="none" stroke="#333")");
     }
 
@@ -240,24 +271,84 @@ private:
     }
 
     void draw_curve(const Figure::Curve& curve, const Scale& scale) {
-        const Colour colour = layout_.pen(curve.name).colour;
+        const Pen& pen = layout_.pen(curve.name);
         std::string steps;
         bool joined = false;
         for (std::size_t i = 0; i < curve.x.size(); ++i) {
             const double x = across(curve.x[i]);
             const double y = down(scale, curve.y[i]);
             const bool shown = !std::isnan(x + y);
-            if (shown && curve.style != Figure::Style::points) {
+            if (shown && has_line(curve.style)) {
                 // The empty stroke makes a dot of a point that has no neighbours.
                 steps +=
                     fmt::format("{}{:.2f} {:.2f}{}", joined ? 'L' : 'M', x, y, joined ? "" : "h0");
             }
-            if (shown && curve.style >= Figure::Style::points) {
-                marker(x, y, colour);
+            if (shown && has_marks(curve.style)) {
+                marker(x, y, pen.colour, curve.style, pen.chosen != Figure::Colour::automatic);
             }
             joined = shown;
         }
-        stroke(steps, colour, curve.style);
+        stroke(steps, pen, curve.style);
+    }
+
+    void draw_arrows(const Figure::Curve& curve, const Scale& y) {
+        const Pen& pen = layout_.pen(curve.name);
+        std::string shafts;
+        std::string heads;
+        for (std::size_t i = 1; i < curve.x.size(); i += 2) {
+            const std::array ends{across(curve.x[i - 1]), down(y, curve.y[i - 1]),
+                                  across(curve.x[i]), down(y, curve.y[i])};
+            if (const std::string head = arrowhead(ends[0], ends[1], ends[2], ends[3], 4);
+                !head.empty()) {
+                shafts +=
+                    fmt::format("M{:.1f} {:.1f}L{:.1f} {:.1f}", ends[0], ends[1], ends[2], ends[3]);
+                heads += head;
+            }
+        }
+        body_ += "<g opacity=\"0.6\">\n";
+        stroke(shafts, pen, curve.style);
+        path(heads, fmt::format(R"(fill="{}")", hex(pen.colour)));
+        body_ += "</g>\n";
+    }
+
+    /// The head stands halfway along the line.
+    void draw_direction(const Figure::Curve& curve, const Scale& y) {
+        std::vector<double> lengths{0};
+        for (std::size_t i = 1; i < curve.x.size(); ++i) {
+            const double step = std::hypot(across(curve.x[i]) - across(curve.x[i - 1]),
+                                           down(y, curve.y[i]) - down(y, curve.y[i - 1]));
+            lengths.push_back(lengths.back() + (std::isnan(step) ? 0 : step));
+        }
+        const std::size_t i =
+            std::ranges::upper_bound(lengths, lengths.back() / 2) - lengths.begin();
+        if (i < lengths.size() && lengths.back() > 30) {
+            const Pen& pen = layout_.pen(curve.name);
+            path(arrowhead(across(curve.x[i - 1]), down(y, curve.y[i - 1]), across(curve.x[i]),
+                           down(y, curve.y[i]), pen.faint ? 7 : 10),
+                 fmt::format(R"(fill="{}")", hex(pen.colour)));
+        }
+    }
+
+    /// Each takes the first free corner of its point.
+    void draw_labels(const std::vector<Figure::Label>& labels, const Scale& y) {
+        constexpr double line = 13;
+        std::vector<std::array<double, 3>> taken; // Left, right and baseline.
+        for (const Figure::Label& label : labels) {
+            const double width = 0.85 * glyph_width * odewire::text::characters(label.text).size();
+            for (int corner = 0; corner < 4; ++corner) {
+                const double x = across(label.x) + (corner % 2 == 0 ? 6 : -6 - width);
+                const double base = down(y, label.y) + (corner < 2 ? -6 : line + 2);
+                const auto overlaps = [&](const std::array<double, 3>& other) {
+                    return x < other[1] && other[0] < x + width && std::abs(base - other[2]) < line;
+                };
+                if (x > left_ && x + width < right_ && base > top_ + line &&
+                    base < top_ + height_ && std::ranges::none_of(taken, overlaps)) {
+                    text(x, base, R"(font-size="12")", escaped(label.text));
+                    taken.push_back({x, x + width, base});
+                    break;
+                }
+            }
+        }
     }
 
     /// Ticks that fall on one pixel are drawn once.

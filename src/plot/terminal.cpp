@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <deque>
+#include <numbers>
 #include <set>
 #include <utility>
 
@@ -17,6 +19,7 @@ namespace {
 using text::characters;
 
 constexpr std::array symbols{"●", "+", "x", "o", "*", "#", "~", "=", "%", "@", "^", "v"};
+constexpr std::array chosen_symbols{"*", "o", "x", "=", "+", "~", "%", "#"}; // By Figure::Colour.
 constexpr std::array shades{"·", "░", "▒", "▓", "█"};
 
 std::string braille(unsigned dots) {
@@ -102,7 +105,8 @@ private:
         cells_.assign(width_ * height_, {});
         std::set<std::string> solid;
         for (const Figure::Curve& curve : panel.curves) {
-            if (curve.style != Figure::Style::dashed) {
+            if (curve.style != Figure::Style::dashed && !curve.faint &&
+                curve.style != Figure::Style::rings) {
                 solid.insert(curve.name);
             }
         }
@@ -118,11 +122,12 @@ private:
         // A cell shows one curve, so a dashed reference goes beneath the others.
         for (const bool dashed : {true, false}) {
             for (const Figure::Curve& curve : panel.curves) {
-                if ((curve.style == Figure::Style::dashed) == dashed) {
-                    draw_curve(curve, y);
+                if ((curve.style == Figure::Style::dashed) == dashed && !curve.faint) {
+                    draw_curve(clipped(curve, figure_.x, panel.y), y);
                 }
             }
         }
+        draw_labels(panel.labels, y);
 
         std::vector<std::string> labels(height_);
         for (const Tick& tick : vertical_ticks(p)) {
@@ -143,8 +148,18 @@ private:
 
     /// What tells a pen from the others without colour, or `otherwise` if nothing need.
     const char* symbol(const Pen& pen, const char* otherwise) const {
-        if (!colour_ && pen.style == Figure::Style::dashed) {
-            return "·";
+        const bool chosen = pen.chosen != Figure::Colour::automatic;
+        if (pen.style == Figure::Style::dashed && (!colour_ || chosen)) {
+            return pen.chosen == Figure::Colour::red && !colour_ ? ":" : "·";
+        }
+        if (pen.style == Figure::Style::rings || pen.style == Figure::Style::diamonds) {
+            return pen.style == Figure::Style::rings ? "○" : "◇";
+        }
+        if (chosen) {
+            return has_marks(pen.style)
+                       ? "●"
+                       : (use_symbols_ ? chosen_symbols.at(static_cast<std::size_t>(pen.chosen) - 1)
+                                       : otherwise);
         }
         return use_symbols_ ? symbols[pen.index % symbols.size()] : otherwise;
     }
@@ -162,10 +177,14 @@ private:
 
     void draw_curve(const Figure::Curve& curve, const Scale& scale) {
         const Pen& pen = layout_.pen(curve.name);
+        if (curve.style == Figure::Style::arrows) {
+            draw_arrows(curve, scale, pen);
+            return;
+        }
         const bool joined = curve.style != Figure::Style::ticks;
         double x0 = std::nan("");
         double y0 = 0;
-        for (std::size_t i = 0; i < curve.x.size() && curve.style != Figure::Style::points; ++i) {
+        for (std::size_t i = 0; i < curve.x.size() && has_line(curve.style); ++i) {
             const double x = layout_.x.place(curve.x[i]);
             const double y = scale.place(curve.y[i]);
             if (!std::isnan(x + y)) {
@@ -180,12 +199,60 @@ private:
             x0 = joined ? x : x0;
             y0 = y;
         }
-        for (std::size_t i = 0;
-             i < curve.x.size() && joined && curve.style >= Figure::Style::points; ++i) {
+        for (std::size_t i = 0; i < curve.x.size() && has_marks(curve.style); ++i) {
             const double x = layout_.x.place(curve.x[i]);
             const double y = scale.place(curve.y[i]);
             if (!std::isnan(x + y)) {
                 cell(x, y) = {.glyph = symbol(pen, "●"), .colour = pen.colour};
+            }
+        }
+    }
+
+    /// Every other one, which leaves room for the curves.
+    void draw_arrows(const Figure::Curve& curve, const Scale& scale, const Pen& pen) {
+        constexpr std::array glyphs{"←", "↙", "↓", "↘", "→", "↗", "↑", "↖", "←"};
+        for (std::size_t i = 1; i < curve.x.size(); i += 2) {
+            const double x = layout_.x.place(curve.x[i - 1]);
+            const double y = scale.place(curve.y[i - 1]);
+            const double dx = layout_.x.place(curve.x[i]) - x;
+            const double dy = scale.place(curve.y[i]) - y;
+            if (!std::isnan(dx + dy) && i % 4 == 1) {
+                // A cell is twice as high as it is wide.
+                const double eighths =
+                    std::atan2(2 * dy * height_, dx * width_) * 4 / std::numbers::pi;
+                cell(x + dx / 2, y + dy / 2) = {.glyph = glyphs.at(std::lround(eighths) + 4),
+                                                .colour = pen.colour};
+            }
+        }
+    }
+
+    /// Each goes to the right of its point, or to the left, or else a row off.
+    void draw_labels(const std::vector<Figure::Label>& labels, const Scale& y) {
+        std::vector<bool> taken(cells_.size());
+        for (const Figure::Label& label : labels) {
+            if (!std::isnan(layout_.x.place(label.x) + y.place(label.y))) {
+                taken[&cell(layout_.x.place(label.x), y.place(label.y)) - cells_.data()] = true;
+            }
+        }
+        for (const Figure::Label& label : labels) {
+            const std::vector<std::string>& letters = letters_.emplace_back(characters(label.text));
+            const long length = std::ssize(letters);
+            for (int corner = 0;
+                 corner < 6 && !std::isnan(layout_.x.place(label.x) + y.place(label.y)); ++corner) {
+                const long column =
+                    slot(layout_.x.place(label.x), width_) + (corner % 2 == 0 ? 1 : -length);
+                const long row =
+                    slot(y.place(label.y), height_) + std::array{0, 1, -1}.at(corner / 2);
+                const long first = row * width_ + column;
+                if (column < 0 || column + length > width_ || row < 0 || row >= height_ ||
+                    std::count(taken.begin() + first, taken.begin() + first + length, true) > 0) {
+                    continue;
+                }
+                for (long k = 0; k < length; ++k) {
+                    cells_[first + k] = {.glyph = letters[k].c_str()};
+                    taken[first + k] = true;
+                }
+                break;
             }
         }
     }
@@ -293,7 +360,9 @@ private:
         std::vector<std::pair<std::string, std::string>> entries;
         for (const Pen& pen : layout_.legends[p]) {
             const char* key = pen.has_curve ? symbol(pen, "━") : shades[1];
-            entries.emplace_back(paint(key, pen.colour), pen.name);
+            if (!pen.faint) {
+                entries.emplace_back(paint(key, pen.colour), pen.name);
+            }
         }
         if (p == 0 && !figure_.events.empty()) {
             entries.emplace_back("▲", "event");
@@ -318,7 +387,8 @@ private:
     long margin_ = 2;
     long width_ = 0;
     long height_ = 0;
-    std::vector<Cell> cells_; // One panel, from the bottom row up.
+    std::vector<Cell> cells_;                      // One panel, from the bottom row up.
+    std::deque<std::vector<std::string>> letters_; // Of the labels, which the cells point to.
     std::string page_;
 };
 

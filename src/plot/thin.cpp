@@ -92,7 +92,7 @@ void thin_path(const Figure::Curve& curve, const std::vector<long>& column,
 
 void thin(Figure::Curve& curve, bool log_x, bool log_y, std::size_t resolution) {
     const std::vector<long> column = pixels(curve.x, log_x, resolution);
-    Figure::Curve kept{.name = curve.name, .style = curve.style};
+    Figure::Curve kept{curve.name, {}, {}, curve.style, curve.colour, curve.faint};
     if (std::is_sorted(column.begin(), column.end()) ||
         std::is_sorted(column.rbegin(), column.rend())) {
         thin_series(curve, column, Scale(log_y), kept);

@@ -17,7 +17,7 @@ TEST(Steady, FindsTheSaddleThatNoRunReaches) {
     EXPECT_FALSE(rest.stable);
     EXPECT_TRUE(mentions(rest.verdict, "saddle"));
     EXPECT_TRUE(rest.settles_at.empty());
-    EXPECT_TRUE(mentions(rest.json(), R"({"x": 1.4, "y": 0.8}, "stable": false)"));
+    EXPECT_TRUE(mentions(rest.json(), R"({"x": 1.4, "y": 0.8}, "outputs": {})"));
 }
 
 TEST(Steady, StartsTheXenonExercise) {

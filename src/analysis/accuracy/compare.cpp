@@ -6,10 +6,12 @@
 
 #include "analysis/accuracy/row_sample.hpp"
 #include "analysis/common/formula.hpp"
+#include "analysis/common/written.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/eigen/sparse.hpp"
 #include "analysis/exact/exact.hpp"
 #include "analysis/modes/warned_run.hpp"
+#include "run/compiled.hpp"
 #include "solve/formulas/tableaus.hpp"
 
 namespace odewire::analysis {
@@ -50,15 +52,15 @@ public:
         const run::Instance instance = family.instantiate(options);
         const model::System& system = instance.system();
         time_name = system.time_name;
-        for (std::size_t i = 0; i < system.variables.size() && options.columns.empty(); ++i) {
-            options_.columns.push_back(system.variables[i].name);
+        if (graph::Graph graph = system.graph; options.columns.empty()) {
+            options_.columns = Written(graph, *instance.compiled).names;
         }
         if (options.step > 0 && instance.to && options.at.empty() && !options.points &&
             !options.every && !options.log) {
             measure_at_steps(instance.from, *instance.to, *options.step);
         }
         options_.each_step = false;
-        find_formulas(system);
+        find_formulas(instance.compiled->written());
         const Rows rough = solve(options_, form_ ? rough_rtol : check_rtol);
         truth_ = form_ ? by_formula(rough) : solve(options_, tight_rtol);
         find_sizes(rough);
@@ -142,11 +144,16 @@ private:
                  system.graph[output->value].op != graph::Op::symbol)) {
                 return;
             }
-            variable_of_.push_back(variable - system.variables.begin());
         }
         try {
             if (ClosedForm form = exact(family_, options_); form.cancellation < 1e4) {
-                form_ = std::move(form);
+                for (const std::string& column : options_.columns) {
+                    variable_of_.push_back(std::ranges::find(form.variables, column) -
+                                           form.variables.begin());
+                }
+                if (std::ranges::count(variable_of_, form.variables.size()) == 0) {
+                    form_ = std::move(form);
+                }
             }
         } catch (const ModelError&) {
             // A tight solve serves instead.
@@ -312,6 +319,9 @@ Comparison compare(const run::Family& family, const std::vector<Method>& methods
                                             Method::rk4,   Method::tsit5,          Method::rodas5p}
                               : std::vector{Method::automatic, Method::tsit5,   Method::vern7,
                                             Method::vern9,     Method::rodas5p, Method::bdf};
+        if (!family.instantiate(options).system().algebraic.empty()) {
+            std::erase_if(chosen, solve::is_explicit);
+        }
     }
     Options bounded = options;
     // An explicit method on a stiff model has made its point long before the usual limit.

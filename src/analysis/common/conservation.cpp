@@ -6,6 +6,7 @@
 #include <queue>
 
 #include "analysis/common/formula.hpp"
+#include "analysis/eigen/pencil.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "graph/polynomial.hpp"
 
@@ -235,8 +236,61 @@ std::vector<Law> conservation_laws(const VectorField& field) {
         more.size() > laws.size()) {
         laws = std::move(more);
     }
+    // An algebraic equation adds only zero, so any multiple of it may take part.
+    for (Law& law : laws) {
+        std::erase_if(law.weights,
+                      [&](const auto& weight) { return field.algebraic()[weight.first]; });
+    }
+    if (field.is_constrained()) {
+        Echelon known(Vector(field.names().size(), 1));
+        const auto is_known = [&](const Law& law) {
+            const std::size_t rank = known.pivots().size();
+            known.add({law.weights.begin(), law.weights.end()});
+            return known.pivots().size() == rank;
+        };
+        std::ranges::for_each(local_laws(field, field.start()), is_known);
+        std::erase_if(laws, is_known);
+    }
     tidy(laws);
     return laws;
+}
+
+std::vector<Law> local_laws(const VectorField& field, const Point& point) {
+    std::vector<Law> laws(field.invariant_ids().size());
+    field.invariant_slopes(point).for_each(
+        [&](Index i, Index j, double value) { laws[i].weights[j] = value; });
+    return laws;
+}
+
+Block free_jacobian(const VectorField& field, const Point& point) {
+    Pencil pencil{field.jacobian(point), field.algebraic()};
+    if (const std::vector<Law> laws = local_laws(field, point); !laws.empty()) {
+        const std::vector<Index> rows = redundant_variables(laws, Vector(point.state.size(), 1));
+        pencil.matrix = with_rows_replaced(pencil.matrix, rows, laws);
+        for (const Index row : rows) {
+            pencil.algebraic[row] = true;
+        }
+    }
+    return eliminated(pencil);
+}
+
+Sparse with_rows_replaced(const Sparse& a, const std::vector<Index>& rows,
+                          const std::vector<Law>& laws) {
+    std::vector<Entry> entries;
+    std::vector<bool> replaced(a.size());
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+        replaced[rows[k]] = true;
+        for (const auto& [i, weight] : laws[k].weights) {
+            entries.push_back({rows[k], i, weight});
+        }
+    }
+    const graph::Pattern& pattern = a.pattern;
+    for (Index i = 0; i < a.size(); ++i) {
+        for (Index k = pattern.row_start[i]; k < pattern.row_start[i + 1] && !replaced[i]; ++k) {
+            entries.push_back({i, pattern.columns[k], a.values[k]});
+        }
+    }
+    return Sparse::from_entries(a.size(), std::move(entries));
 }
 
 std::vector<Index> redundant_variables(const std::vector<Law>& laws, const Vector& sizes) {

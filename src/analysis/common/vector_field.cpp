@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/common/wander.hpp"
 #include "graph/rewrite.hpp"
 #include "model/delays.hpp"
 #include "odewire/error.hpp"
-#include "run/collect.hpp"
 #include "run/compiled.hpp"
 
 namespace odewire::analysis {
@@ -33,8 +33,12 @@ Vector at_roots(const graph::Tape& tape, const Vector& values) {
 } // namespace
 
 VectorField::VectorField(const run::Family& family, const Options& options, bool needs_state)
-    : instance_(family.instantiate(options, needs_state)),
-      system_(instance_.system()), start_{instance_.from, instance_.state, instance_.inputs} {
+    : VectorField(family.instantiate(options, needs_state)) {}
+
+VectorField::VectorField(run::Instance instance)
+    : instance_(std::move(instance)), system_(instance_.system()),
+      written_(system_.graph, *instance_.compiled), start_{instance_.from, instance_.state,
+                                                           instance_.inputs} {
     if (system_.variables.empty()) {
         throw ModelError("the model has no rate equations to analyse; add one, such as x' = -x");
     }
@@ -42,6 +46,17 @@ VectorField::VectorField(const run::Family& family, const Options& options, bool
     for (const model::Variable& variable : system_.variables) {
         names_.push_back(variable.name);
         rate_ids_.push_back(variable.rate);
+        algebraic_.push_back(false);
+    }
+    for (const Index i : system_.algebraic) {
+        algebraic_[i] = true;
+    }
+    if (std::vector<graph::Id> padded = invariant_ids(); !padded.empty()) {
+        invariant_tape_ = graph::Tape(graph(), padded);
+        padded.resize(names_.size(), system_.graph.constant(0));
+        const graph::Jacobian slopes = graph::jacobian(system_.graph, padded);
+        invariant_pattern_ = slopes.pattern;
+        invariant_slope_tape_ = graph::Tape(graph(), slopes.entries);
     }
     std::set<Index> assigned;
     for (const model::Event& event : system_.events) {
@@ -64,7 +79,7 @@ bool VectorField::jacobian_uses(graph::BankSet banks) const {
 }
 
 bool VectorField::has_constant_jacobian() const {
-    return !jacobian_uses(graph::moving) &&
+    return !jacobian_uses(graph::moving) && invariant_ids().empty() &&
            (assigned_inputs_.empty() || !jacobian_uses(bit(graph::Bank::input)));
 }
 
@@ -107,27 +122,29 @@ Sparse VectorField::jacobian(Point point) const {
     return {jacobian_.pattern, at_roots(jacobian_tape_, node_values(jacobian_tape_, point))};
 }
 
-void VectorField::follow(const Options& options,
-                         const std::function<void(const Point&)>& visit) const {
-    Point point = start_;
-    const auto row = [&](std::span<const double> values) {
-        point.time = values[0];
-        std::copy_n(values.begin() + 1, names_.size(), point.state.begin());
-        for (std::size_t k = 0; k < assigned_inputs_.size(); ++k) {
-            point.inputs[assigned_inputs_[k]] = values[1 + names_.size() + k];
-        }
-        visit(point);
-    };
-    run::stream(instance_, options, {.row = row},
-                instance_.compiled->state_columns(assigned_inputs_));
+Vector VectorField::invariants(Point point) const {
+    return at_roots(invariant_tape_, node_values(invariant_tape_, point));
 }
 
-/// The model with no events, and with that time in its rates. Most are so already.
+Sparse VectorField::invariant_slopes(Point point) const {
+    return {invariant_pattern_,
+            at_roots(invariant_slope_tape_, node_values(invariant_slope_tape_, point))};
+}
+
+void VectorField::follow(const Options& options,
+                         const std::function<void(const Point&)>& visit) const {
+    visit_rows(instance_.compiled, start_, instance_.to, options, [&](const Point& point) {
+        visit(point);
+        return true;
+    });
+}
+
 std::shared_ptr<const run::Compiled> VectorField::frozen_at(double time) const {
     const auto follows_time = [&](graph::Id rate) {
         return graph().uses(rate, bit(graph::Bank::time));
     };
-    if (system_.events.empty() && std::none_of(rate_ids_.begin(), rate_ids_.end(), follows_time)) {
+    if (system_.events.empty() && std::ranges::none_of(rate_ids_, follows_time) &&
+        std::ranges::none_of(invariant_ids(), follows_time)) {
         return instance_.compiled;
     }
     std::shared_ptr<const run::Compiled>& compiled = frozen_[time];
@@ -135,10 +152,11 @@ std::shared_ptr<const run::Compiled> VectorField::frozen_at(double time) const {
         model::System frozen = instance_.system();
         const graph::Id running = frozen.graph.time();
         const graph::Id fixed = frozen.graph.constant(time);
-        const std::vector<graph::Id> rates =
-            graph::rewrite(frozen.graph, rate_ids_, [&](graph::Id original, graph::Id rebuilt) {
-                return original == running ? fixed : rebuilt;
-            });
+        const graph::Rule freeze = [&](graph::Id original, graph::Id rebuilt) {
+            return original == running ? fixed : rebuilt;
+        };
+        frozen.invariants = graph::rewrite(frozen.graph, frozen.invariants, freeze);
+        const std::vector<graph::Id> rates = graph::rewrite(frozen.graph, rate_ids_, freeze);
         for (std::size_t i = 0; i < rates.size(); ++i) {
             frozen.variables[i].rate = rates[i];
         }
@@ -159,22 +177,19 @@ void VectorField::settle(const Point& from, const Options& options,
         long_run.at.push_back(std::pow(4.0, k) / (std::isnormal(pace) ? pace : 1));
     }
     long_run.limits.first = 1e-6 * long_run.at[0]; // The span says nothing of the time scale here.
-    const run::Instance frozen{frozen_at(from.time), from.inputs, from.state, 0,
-                               long_run.at.back()};
-    struct Enough {};
-    const auto row = [&](std::span<const double> values) {
-        if (!visit({values.begin() + 1, values.end()})) {
-            throw Enough{};
-        }
-    };
     try {
-        run::stream(frozen, long_run, {.row = row}, frozen.compiled->state_columns({}));
-    } catch (const Enough&) {
-        // The visitor has its answer.
+        visit_rows(frozen_at(from.time), {0, from.state, from.inputs}, long_run.at.back(), long_run,
+                   [&](const Point& point) { return visit(point.state); });
     } catch (const Interrupted&) {
         throw;
     } catch (const SolveError&) {
         // The states until then still count.
+    }
+}
+
+void heed(const Options& options, double fraction_done) {
+    if (options.progress && !options.progress(fraction_done)) {
+        throw Interrupted("interrupted", 0);
     }
 }
 

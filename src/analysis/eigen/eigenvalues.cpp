@@ -1,6 +1,7 @@
 #include "analysis/eigen/eigenvalues.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/QR>
 
 #include "analysis/eigen/schur.hpp"
 
@@ -25,6 +26,13 @@ std::vector<Complex> symmetric_eigenvalues(const Sparse& a) {
     const Eigen::SelfAdjointEigenSolver<Matrix> solver(to_dense(a), Eigen::EigenvaluesOnly);
     require_converged(solver.info());
     return {solver.eigenvalues().begin(), solver.eigenvalues().end()};
+}
+
+Vector shortest_solution(const Sparse& a, const Vector& b, double negligible) {
+    Eigen::CompleteOrthogonalDecomposition<Matrix> factors;
+    factors.setThreshold(negligible).compute(to_dense(a));
+    const Eigen::VectorXd x = factors.solve(Eigen::VectorXd::Map(b.data(), std::ssize(b)));
+    return {x.begin(), x.end()};
 }
 
 } // namespace odewire::analysis

@@ -12,4 +12,7 @@ std::vector<Complex> refined_eigenvalues(const Sparse& a);
 std::vector<Complex> plain_eigenvalues(const Sparse& a);
 std::vector<Complex> symmetric_eigenvalues(const Sparse& a);
 
+/// The shortest x that brings A x nearest to b. What is below `negligible` times A's norm is zero.
+Vector shortest_solution(const Sparse& a, const Vector& b, double negligible);
+
 } // namespace odewire::analysis

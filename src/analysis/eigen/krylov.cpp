@@ -22,16 +22,6 @@ constexpr Eigen::Index wanted_count = 8;
 constexpr Eigen::Index most_restarts = 4;
 constexpr double ritz_tolerance = 1e-8;
 
-/// The same every time, and with no symmetry that could hide a mode.
-Vector irregular_vector(std::size_t size) {
-    Vector x(size);
-    for (std::size_t i = 0; i < size; ++i) {
-        x[i] = std::fmod(1e4 * std::sin(1.0 + i), 1.0) + 0.1;
-    }
-    normalize(x);
-    return x;
-}
-
 /// Multiplies by inverse(shift*I - A). The result is NaN if that does not exist.
 class Resolvent {
 public:
@@ -77,7 +67,9 @@ public:
     using Complex = analysis::Complex; // The base hides it.
 
     /// Throws Error if the map has no finite values.
-    Arnoldi(Operator& map, SortRule rule) : GenEigsSolver(map, wanted_count, krylov_size) {
+    Arnoldi(Operator& map, SortRule rule, Eigen::Index count = wanted_count,
+            Eigen::Index size = krylov_size)
+        : GenEigsSolver(map, count, size) {
         try {
             init(irregular_vector(map.size).data());
             compute(rule, most_restarts, ritz_tolerance, rule);
@@ -91,7 +83,7 @@ public:
     /// The foremost first.
     std::vector<Complex> converged() const {
         std::vector<Complex> values;
-        for (Eigen::Index k = 0; k < wanted_count; ++k) {
+        for (Eigen::Index k = 0; k < m_nev; ++k) {
             const double residual = std::abs(m_ritz_est[k]) * m_fac.f_norm();
             if (residual < ritz_tolerance * std::abs(m_ritz_val[k])) {
                 values.push_back(m_op.unit * m_ritz_val[k]);
@@ -120,35 +112,6 @@ std::vector<Complex> eigenvalues_near(const Sparse& a, double shift) {
         value = shift - 1.0 / value;
     }
     return values;
-}
-
-/// The sizes of an eigenvector's entries, by inverse iteration on its real and imaginary parts.
-Vector eigenvector_sizes(const Sparse& a, Complex eigenvalue, bool left) {
-    const Index n = a.size();
-    const Index copies = eigenvalue.imag() == 0 ? 1 : 2;
-    const double unit = std::abs(eigenvalue);
-    std::vector<Entry> entries;
-    for (Index offset = 0; offset < copies * n; offset += n) {
-        a.for_each([&](Index i, Index j, double value) {
-            entries.push_back({offset + (left ? j : i), offset + (left ? i : j), value / unit});
-        });
-    }
-    for (Index i = 0; i < n && copies == 2; ++i) {
-        entries.push_back({i, n + i, eigenvalue.imag() / unit});
-        entries.push_back({n + i, i, -eigenvalue.imag() / unit});
-    }
-    Resolvent resolvent(Sparse::from_entries(copies * n, std::move(entries)),
-                        eigenvalue.real() / unit + 1e-6);
-    Vector x = irregular_vector(copies * n);
-    for (int step = 0; step < 4; ++step) {
-        x = resolvent(x);
-        normalize(x);
-    }
-    for (Index i = 0; i < n; ++i) {
-        x[i] = std::hypot(x[i], copies == 2 ? x[n + i] : 0);
-    }
-    x.resize(n);
-    return x;
 }
 
 } // namespace
@@ -185,15 +148,39 @@ std::vector<Complex> inner_eigenvalues(const Sparse& a) {
     return values;
 }
 
+std::vector<Complex> nearest_to_zero(const Pencil& pencil, std::size_t count, Factors& factors) {
+    if (!factors.factor(pencil.matrix)) {
+        return {};
+    }
+    Operator map{pencil.matrix.size(), 1 / pencil.matrix.norm(), [&](Vector x) {
+                     for (std::size_t i = 0; i < x.size(); ++i) {
+                         x[i] = pencil.algebraic[i] ? 0 : x[i];
+                     }
+                     return factors.solve(x);
+                 }};
+    const auto wanted = static_cast<Eigen::Index>(count);
+    std::vector<Complex> values =
+        Arnoldi(map, SortRule::LargestMagn, wanted, 2 * wanted + 8).converged();
+    for (Complex& value : values) {
+        value = 1.0 / value;
+    }
+    return values;
+}
+
 Vector participation(const Sparse& a, Complex eigenvalue) {
     if (a.size() == 1) {
         return {1};
     }
-    Vector shares = eigenvector_sizes(a, eigenvalue, false);
-    const Vector left = eigenvector_sizes(a, eigenvalue, true);
-    const double total = dot(shares, left);
+    const Pencil pencil{a, std::vector<bool>(a.size())};
+    const ComplexVector right = eigenvector(pencil, eigenvalue);
+    const ComplexVector left = eigenvector(pencil, eigenvalue, true);
+    Vector shares(a.size());
     for (std::size_t i = 0; i < shares.size(); ++i) {
-        shares[i] = total > 0 ? shares[i] * left[i] / total : 0;
+        shares[i] = std::abs(left[i]) * std::abs(right[i]);
+    }
+    const double total = std::reduce(shares.begin(), shares.end());
+    for (double& share : shares) {
+        share = total > 0 ? share / total : 0;
     }
     return shares;
 }

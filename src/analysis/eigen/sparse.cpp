@@ -32,6 +32,13 @@ double dot(const Vector& a, const Vector& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+Vector displaced(Vector x, double factor, const Vector& direction) {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+        x[i] += factor * direction[i];
+    }
+    return x;
+}
+
 double normalize(Vector& x) {
     const double length = std::sqrt(dot(x, x));
     for (double& value : x) {
@@ -45,8 +52,19 @@ Sparse Sparse::from_entries(std::size_t size, std::vector<Entry> entries) {
         entries.push_back({i, i, 0});
     }
     const auto place = [](const Entry& entry) { return std::pair(entry.row, entry.column); };
-    std::sort(entries.begin(), entries.end(),
-              [&](const Entry& a, const Entry& b) { return place(a) < place(b); });
+    // Two stable passes of a counting sort take linear time.
+    std::vector<Entry> sorted(entries.size());
+    for (const auto key : {&Entry::column, &Entry::row}) {
+        std::vector<Index> next(size + 1);
+        for (const Entry& entry : entries) {
+            ++next[entry.*key + 1];
+        }
+        std::partial_sum(next.begin(), next.end(), next.begin());
+        for (const Entry& entry : entries) {
+            sorted[next[entry.*key]++] = entry;
+        }
+        entries.swap(sorted);
+    }
     Sparse result;
     result.pattern.row_start.resize(size + 1);
     for (std::size_t k = 0; k < entries.size(); ++k) {
@@ -83,6 +101,9 @@ double Sparse::norm() const {
 }
 
 std::vector<Block> irreducible_blocks(const Sparse& a) {
+    if (a.size() == 0) {
+        return {};
+    }
     std::vector<std::vector<Index>> components = strong_components(a);
     std::reverse(components.begin(), components.end());
     std::vector<Index> owner(a.size());

@@ -16,6 +16,8 @@ using Complex = std::complex<double>;
 using Vector = std::vector<double>;
 
 double dot(const Vector& a, const Vector& b);
+/// x + factor*direction
+Vector displaced(Vector x, double factor, const Vector& direction);
 /// Scales to length 1, and returns the length that it had.
 double normalize(Vector& x);
 

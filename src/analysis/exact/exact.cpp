@@ -5,10 +5,13 @@
 
 #include <fmt/core.h>
 
+#include "analysis/common/flow.hpp"
 #include "analysis/common/formula.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/exact/modal.hpp"
+#include "analysis/steady/newton.hpp"
 #include "analysis/steady/steady.hpp"
+#include "analysis/steady/threshold.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -163,8 +166,44 @@ bool satisfies(const ClosedForm& form, const LinearSystem& system, const RateFun
     return cancellation(whole) <= most_cancellation;
 }
 
+/// Turns a form in the solver's variables into one in these.
+void observe(ClosedForm& form, const std::vector<Signal>& signals,
+             const std::vector<Observed>& observed, double tolerance) {
+    form.variables.clear();
+    form.terms.clear();
+    for (const Observed& each : observed) {
+        Signal sum = each.offset;
+        for (const auto& [j, weight] : each.weights) {
+            for (const Exponential& term : signals[j]) {
+                sum.push_back({term.exponent, term.power, weight * term.coefficient});
+            }
+        }
+        collect_terms(sum, std::max(tolerance, 4 * epsilon));
+        form.variables.push_back(each.name);
+        form.terms.push_back(real_terms(sum, tolerance));
+    }
+    for (ClosedForm::Eigenpair& pair : form.eigenpairs) {
+        std::vector<Complex> vector;
+        Complex largest;
+        for (const Observed& each : observed) {
+            Sum<Complex> sum;
+            for (const auto& [j, weight] : each.weights) {
+                sum.add(weight * pair.vector[j]);
+            }
+            vector.push_back(sum.net(4 * epsilon));
+            largest = std::abs(vector.back()) > std::abs(largest) ? vector.back() : largest;
+        }
+        for (Complex& entry : vector) {
+            entry /= largest == 0.0 ? 1 : largest;
+        }
+        pair.vector = std::move(vector);
+        pair.coefficient *= largest;
+    }
+}
+
+/// `observed` is used if the model's variables are not the solver's.
 ClosedForm closed_form(const VectorField& field, const LinearSystem& system,
-                       const RateFunction& rates) {
+                       const RateFunction& rates, const std::vector<Observed>& observed) {
     if (system.a.size() > most_exact_variables) {
         throw ModelError(
             fmt::format("the closed form of {} variables would be too long; the limit is {}. "
@@ -184,6 +223,9 @@ ClosedForm closed_form(const VectorField& field, const LinearSystem& system,
         }
         if (!satisfies(form, system, rates)) {
             continue;
+        }
+        if (!field.written().are_states) {
+            observe(form, solution.variables, observed, tolerance);
         }
         std::set<double> times = telling_times(form);
         if (const double span = field.end().value_or(form.start) - form.start; span != 0) {
@@ -210,37 +252,65 @@ ClosedForm exact(const run::Family& family, const Options& options) {
         system.initial =
             VectorField(family, options).start().state; // This names those that are missing.
     }
-    return closed_form(field, system, [&](double time, const Vector& state) {
-        return field.rates({time, state, field.start().inputs});
-    });
+    return closed_form(
+        field, system,
+        [&](double time, const Vector& state) {
+            return field.rates({time, state, field.start().inputs});
+        },
+        field.written().are_states ? std::vector<Observed>() : linear_unknowns(field));
 }
 
 ClosedForm exact_linearized(const run::Family& family, const Options& options) {
-    const SteadyState found = steady(family, options);
-    if (found.modes.empty()) {
-        throw ModelError("the rates are not smooth at the steady state, so they have no linear "
-                         "part. Use 'run' to solve it");
-    }
-    const Vector& rest = found.values;
     const VectorField field(family, {.from = options.from, .to = options.to, .set = options.set});
-    const Point& start = field.start();
     if (!field.system().events.empty()) {
         linear_system(field); // This refuses, and names the event.
     }
-    LinearSystem system{
-        field.jacobian({options.at.empty() ? start.time : options.at[0], rest, start.inputs}),
-        {},
-        start.state};
-    std::vector<Sum<double>> offsets(rest.size());
-    system.a.for_each([&](Index i, Index j, double value) { offsets[i].add(-value * rest[j]); });
-    for (const Sum<double>& offset : offsets) {
-        system.forcing.push_back({{0, 0, offset.net(4 * epsilon)}});
+    const std::vector<Law> laws = conservation_laws(field);
+    Point rest = first_guess(family, field, laws, options);
+    rest.state = equilibrium_from(field, laws, rest, options);
+    Vector sizes;
+    widen(sizes, field.start().state);
+    if (!is_smooth_at(field, rest, sizes)) {
+        throw ModelError("the rates are not smooth at the steady state, so they have no linear "
+                         "part. Use 'run' to solve it");
     }
-    ClosedForm form = closed_form(field, system, [&](double, Vector state) {
-        std::transform(state.begin(), state.end(), rest.begin(), state.begin(), std::minus<>());
-        return system.a * state;
+    const Flow flow(field, rest, {}, {});
+    const Block whole = flow.state_space(rest.state);
+    const Vector about = field.written().at(rest);
+    Vector centre;
+    LinearSystem system;
+    for (const Index i : whole.variables) {
+        if (i < flow.size()) {
+            centre.push_back(rest.state[i]);
+            system.initial.push_back(field.start().state[i]);
+        }
+    }
+    const std::size_t n = centre.size();
+    std::vector<Entry> entries;
+    std::vector<Observed> observed;
+    std::vector<Sum<double>> offsets(n + about.size());
+    for (std::size_t k = 0; k < about.size(); ++k) {
+        observed.push_back({field.written().names[k]});
+        offsets[n + k].add(about[k]);
+    }
+    whole.matrix.for_each([&](Index i, Index j, double value) {
+        offsets[i].add(-value * centre[j]);
+        if (i < n) {
+            entries.push_back({i, j, value});
+        } else {
+            observed[i - n].weights.emplace_back(j, value);
+        }
     });
-    form.linearized_about = rest;
+    system.a = Sparse::from_entries(n, std::move(entries));
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+        (i < n ? system.forcing.emplace_back()
+               : observed[i - n].offset) = {{0, 0, offsets[i].net(4 * epsilon)}};
+    }
+    ClosedForm form = closed_form(
+        field, system,
+        [&](double, const Vector& state) { return system.a * displaced(state, -1, centre); },
+        observed);
+    form.linearized_about = about;
     return form;
 }
 

@@ -118,6 +118,14 @@ private:
     const Point& start_;
 };
 
+std::optional<Index> lone_variable(const graph::Graph& graph, const graph::Term& term) {
+    const graph::Node only = term.factors.size() == 1 && term.factors[0].power == 1
+                                 ? graph[term.factors[0].base]
+                                 : graph::Node{};
+    return only.op == Op::symbol && only.bank() == graph::Bank::state ? std::optional(only.index())
+                                                                      : std::nullopt;
+}
+
 [[noreturn]] void refuse_term(const VectorField& field, const graph::Graph& graph, Index variable,
                               const graph::Term& term) {
     int degree = 0;
@@ -163,11 +171,40 @@ void collect_terms(Signal& signal, double tolerance) {
     signal = std::move(collected);
 }
 
+std::vector<Observed> linear_unknowns(const VectorField& field) {
+    ForcingReader reader(field);
+    const std::vector<graph::Polynomial> sums =
+        expand(reader.graph, field.written().ids, {&field.start().inputs});
+    std::vector<Observed> result;
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+        Observed observed{field.written().names[k]};
+        const auto add = [&](const graph::Term& term) {
+            if (const std::optional<Index> j = lone_variable(reader.graph, term)) {
+                observed.weights.emplace_back(*j, term.coefficient);
+                return true;
+            }
+            const std::optional<Signal> signal = reader.read(term);
+            std::ranges::copy(signal.value_or(Signal()), std::back_inserter(observed.offset));
+            return signal.has_value();
+        };
+        if (std::ranges::all_of(sums[k], add)) {
+            result.push_back(std::move(observed));
+        }
+    }
+    return result;
+}
+
 LinearSystem linear_system(const VectorField& field) {
     if (!field.system().events.empty()) {
         throw ModelError(fmt::format(
             "no closed form: the event '{}' interrupts the solution. Use 'run' to solve it",
             field.system().events[0].name));
+    }
+    if (!field.system().algebraic.empty()) {
+        throw ModelError(Advice{fmt::format("no closed form: the algebraic equation for {} could "
+                                            "not be solved into a formula. ",
+                                            field.names()[field.system().algebraic[0]]),
+                                Remedy{"linearize"}, " gives the closed form near a steady state"});
     }
     ForcingReader reader(field);
     const std::vector<graph::Polynomial> rates =
@@ -180,11 +217,8 @@ LinearSystem linear_system(const VectorField& field) {
                 throw ModelError(
                     fmt::format("{}' is not finite with these inputs", field.names()[i]));
             }
-            const graph::Node only = term.factors.size() == 1 && term.factors[0].power == 1
-                                         ? reader.graph[term.factors[0].base]
-                                         : graph::Node{};
-            if (only.op == Op::symbol && only.bank() == graph::Bank::state) {
-                entries.push_back({i, only.index(), term.coefficient});
+            if (const std::optional<Index> j = lone_variable(reader.graph, term)) {
+                entries.push_back({i, *j, term.coefficient});
             } else if (const std::optional<Signal> signal = reader.read(term)) {
                 forcing[i].insert(forcing[i].end(), signal->begin(), signal->end());
             } else {

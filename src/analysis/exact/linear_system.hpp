@@ -24,6 +24,16 @@ struct LinearSystem {
 /// Throws ModelError, with the offending term, if the model is not of this form.
 LinearSystem linear_system(const VectorField& field);
 
+/// A written variable in terms of the solver's.
+struct Observed {
+    std::string name;
+    std::vector<std::pair<Index, double>> weights{};
+    Signal offset{};
+};
+
+/// Those of a field's written variables that are of this form.
+std::vector<Observed> linear_unknowns(const VectorField& field);
+
 /// Adds up like terms, drops those that cancel to within `tolerance`, and puts the slowest first.
 void collect_terms(Signal& signal, double tolerance);
 

@@ -69,6 +69,11 @@ void judge(Analysis& result, std::optional<double> span) {
 }
 
 void add_notes(Analysis& result, const VectorField& field) {
+    if (result.variables != field.written().names) {
+        result.notes.emplace_back(
+            "The algebraic equations determine the other variables, which have "
+            "no modes of their own.");
+    }
     if (result.estimated) {
         result.notes.emplace_back("The model is large, so the extreme eigenvalues are estimated "
                                   "iteratively: the largest, and those nearest zero.");
@@ -95,13 +100,13 @@ void add_notes(Analysis& result, const VectorField& field) {
 }
 
 /// Throws ModelError, naming the first entry that is not finite.
-void require_finite(const Sparse& jacobian, const VectorField& field, double time) {
-    jacobian.for_each([&](Index i, Index j, double value) {
+void require_finite(const Block& free, const VectorField& field, double time) {
+    free.matrix.for_each([&](Index i, Index j, double value) {
         if (!std::isfinite(value)) {
             throw ModelError(Advice{
                 fmt::format(
                     "the derivative of {}' by {} is {} at {} = {}, so there are no eigenvalues",
-                    field.names()[i], field.names()[j],
+                    field.names()[free.variables[i]], field.names()[free.variables[j]],
                     std::isnan(value) ? "undefined" : "infinite", field.system().time_name,
                     decimal(time)),
                 "; choose another time with ", Remedy{"at"}});
@@ -110,6 +115,11 @@ void require_finite(const Sparse& jacobian, const VectorField& field, double tim
 }
 
 std::vector<Analysis::Derivative> derivatives(const VectorField& field, const Sparse& jacobian) {
+    std::vector<Analysis::Derivative> result;
+    if (field.is_constrained()) {
+        jacobian.for_each([&](Index i, Index j, double value) { result.push_back({i, j, value}); });
+        return result;
+    }
     const std::vector<graph::Id>& entries = field.jacobian_ids().entries;
     std::vector<std::string> formulas(entries.size());
     if (jacobian.size() <= most_variables_with_formulas) {
@@ -119,7 +129,6 @@ std::vector<Analysis::Derivative> derivatives(const VectorField& field, const Sp
             formulas[k] = formula(system, entries[k], expanded[k]);
         }
     }
-    std::vector<Analysis::Derivative> result;
     for (Index i = 0; i < jacobian.size(); ++i) {
         for (Index k = jacobian.pattern.row_start[i]; k < jacobian.pattern.row_start[i + 1]; ++k) {
             if (!field.graph().is_constant(entries[k], 0)) {
@@ -133,25 +142,32 @@ std::vector<Analysis::Derivative> derivatives(const VectorField& field, const Sp
 
 Analysis analysis_at(const VectorField& field, const Point& point, const std::vector<Law>& laws,
                      std::optional<double> end) {
-    const Sparse jacobian = field.jacobian(point);
-    require_finite(jacobian, field, point.time);
+    const Block free = free_jacobian(field, point);
+    const Sparse& jacobian = free.matrix;
+    require_finite(free, field, point.time);
     const Spectrum spectrum(jacobian, laws.size());
-    Analysis result{.variables = field.names(),
-                    .time_name = field.system().time_name,
+    Analysis result{.time_name = field.system().time_name,
                     .time = point.time,
-                    .state = point.state,
                     .jacobian = derivatives(field, jacobian),
                     .modes = spectrum.modes(),
                     .estimated = spectrum.estimated(),
                     .conserved = named_laws(laws, field, point.state),
                     .stiffness_ratio = stiffness_ratio(spectrum.modes()),
                     .euler_step_limit = euler_step_limit(spectrum.modes())};
+    for (const Index i : free.variables) {
+        result.variables.push_back(field.names()[i]);
+        result.state.push_back(point.state[i]);
+    }
     if (const std::span<const Mode> moving = moving_modes(spectrum.modes()); !moving.empty()) {
-        result.fastest = spectrum.participants(moving.front(), field.names());
-        result.slowest = spectrum.participants(moving.back(), field.names());
+        result.fastest = spectrum.participants(moving.front(), result.variables);
+        result.slowest = spectrum.participants(moving.back(), result.variables);
     }
     const double span = std::abs(end.value_or(missing) - field.start().time);
     judge(result, span > 0 ? std::optional(span) : std::nullopt);
+    if (!result.stiff && !field.system().algebraic.empty()) {
+        result.recommended = Method::rodas5p;
+        result.verdict = "Not stiff, but its algebraic equations need an implicit method: rodas5p.";
+    }
     add_notes(result, field);
     return result;
 }
@@ -163,7 +179,11 @@ Analysis::Sample sample_of(double time, std::span<const Mode> modes) {
             moving.empty() ? missing : moving.back().time_constant};
 }
 
-Point point_at(const VectorField& field, const Options& options) {
+} // namespace
+
+Point point_at(const run::Family& family, const Options& options) {
+    const VectorField field(family,
+                            {.from = options.from, .to = options.at[0], .set = options.set});
     Point point;
     field.follow(options, [&](const Point& row) { point = row; });
     if (point.state.empty() || point.time != options.at[0]) {
@@ -173,8 +193,6 @@ Point point_at(const VectorField& field, const Options& options) {
     }
     return point;
 }
-
-} // namespace
 
 Analysis analyze(const run::Family& family, const Options& options) {
     if (options.at.size() > 1) {
@@ -190,8 +208,7 @@ Analysis analyze(const run::Family& family, const Options& options) {
     Point point = field.start();
     std::optional<double> end = field.end();
     if (!options.at.empty()) {
-        whole.to = options.at[0];
-        point = point_at(VectorField(family, whole), options);
+        point = point_at(family, options);
         end = std::abs(end.value_or(missing) - field.start().time) >
                       std::abs(point.time - field.start().time)
                   ? end
@@ -219,7 +236,7 @@ Analysis analyze_along(const run::Family& family, const Options& options) {
     double decay = -1;
     field.follow(rows, [&](const Point& point) {
         if (!spectrum || !field.has_constant_jacobian()) {
-            const Sparse jacobian = field.jacobian(point);
+            const Sparse jacobian = free_jacobian(field, point).matrix;
             if (!all_finite(jacobian.values)) {
                 samples.push_back({point.time, missing, missing, missing, missing});
                 return;

@@ -1,40 +1,11 @@
 // The same results for a program.
+#include "analysis/present/json.hpp"
+
 #include "analysis/modes/spectrum.hpp"
-#include "io/format.hpp"
 
 namespace odewire {
 namespace analysis {
 namespace {
-
-using io::Json;
-
-template <class Range, class Convert> Json array_of(const Range& items, Convert convert) {
-    Json list = Json::array();
-    for (const auto& item : items) {
-        list.add(convert(item));
-    }
-    return list;
-}
-
-/// Null if there are no values.
-template <class Value>
-Json by_name(const std::vector<std::string>& names, const std::vector<Value>& values) {
-    Json object = values.empty() ? Json() : Json::object();
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        object.add(names[i], values[i]);
-    }
-    return object;
-}
-
-Json complex_json(Complex z) {
-    return Json::object().add("re", z.real() + 0.0).add("im", z.imag() + 0.0);
-}
-
-Json mode_json(const Mode& mode) {
-    return complex_json(mode.eigenvalue)
-        .add("time_constant", mode.time_constant)
-        .add("kind", to_string(mode.kind));
-}
 
 Json weights_json(const std::vector<Weight>& weights) {
     Json object = Json::object();
@@ -102,6 +73,33 @@ const char* reference_name(bool closed_form) {
 }
 
 } // namespace
+
+Json mode_json(const Mode& mode) {
+    return complex_json(mode.eigenvalue)
+        .add("time_constant", mode.time_constant)
+        .add("kind", to_string(mode.kind));
+}
+
+Json steady_json(const SteadyState& rest) {
+    return Json::object()
+        .add("values", by_name(rest.variables, rest.values))
+        .add("outputs",
+             rest.outputs.empty() ? Json::object() : by_name(rest.outputs, rest.output_values))
+        .add("sensitivities", rest.sensitivities.empty()
+                                  ? Json::object()
+                                  : by_name(rest.sensitivities, rest.sensitivity_values))
+        .add("stable", rest.stable)
+        .add("kind", rest.kind())
+        .add("verdict", rest.verdict)
+        .add("eigenvalues", array_of(rest.modes, mode_json))
+        .add("estimated", rest.estimated)
+        .add("conserved", rest.conserved.size())
+        .add("conservation_laws", array_of(rest.conserved, law_json))
+        .add("integrated", rest.integrated)
+        .add("settles_at", by_name(rest.variables, rest.settles_at))
+        .add("notes", Json::array(rest.notes));
+}
+
 } // namespace analysis
 
 using namespace analysis;
@@ -142,21 +140,7 @@ std::string ClosedForm::json() const {
 }
 
 std::string SteadyState::json() const {
-    return Json::object()
-        .add("values", by_name(variables, values))
-        .add("outputs", outputs.empty() ? Json::object() : by_name(outputs, output_values))
-        .add("sensitivities",
-             sensitivities.empty() ? Json::object() : by_name(sensitivities, sensitivity_values))
-        .add("stable", stable)
-        .add("verdict", verdict)
-        .add("eigenvalues", array_of(modes, mode_json))
-        .add("estimated", estimated)
-        .add("conserved", conserved.size())
-        .add("conservation_laws", array_of(conserved, law_json))
-        .add("integrated", integrated)
-        .add("settles_at", by_name(variables, settles_at))
-        .add("notes", Json::array(notes))
-        .text();
+    return steady_json(*this).text();
 }
 
 std::string Convergence::json() const {

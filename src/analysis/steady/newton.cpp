@@ -1,6 +1,7 @@
 #include "analysis/steady/newton.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/modes/spectrum.hpp"
@@ -62,9 +63,14 @@ Vector relaxed(const VectorField& field, Point point) {
     };
     const double pace = jacobian.norm();
     double shift = pace; // 1/step
-    for (int k = 0;
-         k < most_relaxing_steps && shift > 1e-13 * pace && solver.factor(jacobian.values, shift);
-         ++k) {
+    const auto factor = [&] {
+        Vector values = jacobian.values;
+        for (const Index i : field.system().algebraic) {
+            values[jacobian.pattern.diagonal(i)] += shift; // Its row takes none.
+        }
+        return solver.factor(values, shift);
+    };
+    for (int k = 0; k < most_relaxing_steps && shift > 1e-13 * pace && factor(); ++k) {
         const Vector step = solved(field.rates(point));
         const StepLength length(x, step);
         Point trial = point;
@@ -75,7 +81,7 @@ Vector relaxed(const VectorField& field, Point point) {
         }
         Vector defect = field.rates(trial);
         for (std::size_t i = 0; i < x.size(); ++i) {
-            defect[i] -= shift * step[i];
+            defect[i] -= field.algebraic()[i] ? 0 : shift * step[i];
         }
         const bool negligible = !(length(step) > 1e-8);
         const double contraction = negligible ? 0 : length(solved(defect)) / length(step);
@@ -96,50 +102,36 @@ Newton::Newton(const VectorField& field, const std::vector<Law>& laws, Point sta
 // A rate that gives way is left with the rounding of all the others, which only a large one can
 // bear.
 bool Newton::choose_rows(const Vector& x) {
-    std::vector<Index> rows = redundant_variables(laws_, field_.rate_sizes(point(x)));
-    if (solver_ && rows == rows_) {
-        return false;
-    }
-    rows_ = std::move(rows);
-    solver_.reset();
-    solver_.emplace(plan_.emplace(matrix(x).pattern));
-    return true;
+    // An invariant's gradient turns, so there the pivots must follow it alone.
+    const Vector sizes =
+        field_.invariant_ids().empty() ? field_.rate_sizes(point(x)) : Vector(x.size(), 1);
+    const std::vector<Index> rows = redundant_variables(all_laws(x), sizes);
+    return std::exchange(rows_, rows) != rows;
+}
+
+std::vector<Law> Newton::all_laws(const Vector& x) const {
+    std::vector<Law> laws = local_laws(field_, point(x));
+    laws.insert(laws.begin(), laws_.begin(), laws_.end());
+    return laws;
 }
 
 Vector Newton::residual(const Vector& x) const {
     Vector result = field_.rates(point(x));
+    const Vector invariants = field_.invariants(point(x));
     for (std::size_t k = 0; k < rows_.size(); ++k) {
-        result[rows_[k]] = laws_[k].total(x) - laws_[k].total(start_.state);
+        result[rows_[k]] = k < laws_.size() ? laws_[k].total(x) - laws_[k].total(start_.state)
+                                            : invariants[k - laws_.size()];
     }
     return result;
 }
 
 Sparse Newton::matrix(const Vector& x) const {
-    Sparse jacobian = field_.jacobian(point(x));
-    if (laws_.empty()) {
-        return jacobian;
-    }
-    std::vector<Entry> entries;
-    std::vector<bool> replaced(x.size());
-    for (std::size_t k = 0; k < rows_.size(); ++k) {
-        replaced[rows_[k]] = true;
-        for (const auto& [i, weight] : laws_[k].weights) {
-            entries.push_back({rows_[k], i, weight});
-        }
-    }
-    const graph::Pattern& pattern = jacobian.pattern;
-    for (Index i = 0; i < x.size(); ++i) {
-        for (Index k = pattern.row_start[i]; k < pattern.row_start[i + 1] && !replaced[i]; ++k) {
-            entries.push_back({i, pattern.columns[k], jacobian.values[k]});
-        }
-    }
-    return Sparse::from_entries(x.size(), std::move(entries));
+    const Sparse jacobian = field_.jacobian(point(x));
+    return rows_.empty() ? jacobian : with_rows_replaced(jacobian, rows_, all_laws(x));
 }
 
 Vector Newton::correction(const Vector& x) {
-    Vector step(x.size());
-    solver_->solve(residual(x).data(), step.data());
-    return step;
+    return displaced(Vector(x.size()), -1, factors_.solve(residual(x)));
 }
 
 // Deuflhard's natural monotonicity test: the step must shorten the next correction. Unlike a test
@@ -166,7 +158,10 @@ std::optional<Vector> Newton::solve(Vector x) {
     choose_rows(x);
     for (int iteration = 0, crawling = 0, idle = 0;
          iteration < most_iterations && crawling < most_crawling_steps; ++iteration) {
-        if (!solver_->factor(matrix(x).values, 0)) {
+        if (!field_.invariant_ids().empty()) {
+            choose_rows(x);
+        }
+        if (!factors_.factor(matrix(x))) {
             break;
         }
         const Vector step = correction(x);
@@ -208,9 +203,19 @@ bool Newton::is_balanced(const Vector& x) const {
     if (*std::max_element(rounding.begin(), rounding.end()) >
             1e11 * *std::max_element(at_start.begin(), at_start.end()) &&
         all_finite(jacobian.values) &&
-        count_of(Spectrum(jacobian, laws_.size(), largest_quick_block).modes(),
+        count_of(Spectrum(free_jacobian(field_, point(x)).matrix, laws_.size(), largest_quick_block)
+                     .modes(),
                  Mode::Kind::neutral) > 0) {
         return false;
+    }
+    Vector reach(x.size());
+    field_.invariant_slopes(point(x)).for_each(
+        [&](Index i, Index j, double value) { reach[i] += std::abs(value * x[j]); });
+    const Vector invariants = field_.invariants(point(x));
+    for (std::size_t k = 0; k < invariants.size(); ++k) {
+        if (!(std::abs(invariants[k]) <= 1e-10 * reach[k])) {
+            return false;
+        }
     }
     return std::all_of(laws_.begin(), laws_.end(), [&](const Law& law) {
         Sum<double> drift;

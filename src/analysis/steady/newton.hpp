@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "analysis/common/conservation.hpp"
-#include "linear/solver.hpp"
+#include "analysis/eigen/pencil.hpp"
 
 namespace odewire::analysis {
 
-/// For each law, a redundant rate gives way to the law itself, so the matrix is regular
-/// and every iterate keeps the totals of `start`.
+/// For each law or invariant, a redundant rate gives way to the law itself, so the matrix is
+/// regular and every iterate keeps the totals of `start`.
 class Newton {
 public:
     Newton(const VectorField& field, const std::vector<Law>& laws, Point start);
@@ -22,6 +22,7 @@ public:
 
 private:
     Point point(const Vector& x) const { return {start_.time, x, start_.inputs}; }
+    std::vector<Law> all_laws(const Vector& x) const;
     /// Returns whether the choice has changed.
     bool choose_rows(const Vector& x);
     Vector residual(const Vector& x) const;
@@ -35,8 +36,7 @@ private:
     const std::vector<Law>& laws_;
     Point start_;
     std::vector<Index> rows_; // Those that the laws take.
-    std::optional<linear::Plan> plan_;
-    std::optional<linear::Solver> solver_;
+    Factors factors_{linear::Iteration::where_cheaper};
 };
 
 /// A guess for Newton's method, from ever longer steps of backward Euler. These follow the flow

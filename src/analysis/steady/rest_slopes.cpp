@@ -5,6 +5,7 @@
 #include "analysis/common/conservation.hpp"
 #include "analysis/modes/spectrum.hpp"
 #include "analysis/steady/newton.hpp"
+#include "analysis/steady/steady.hpp"
 #include "analysis/steady/threshold.hpp"
 #include "graph/sum.hpp"
 #include "odewire/error.hpp"
@@ -22,7 +23,8 @@ class IsolatedRest {
 public:
     IsolatedRest(const VectorField& field, const std::vector<Law>& laws, Point rest)
         : field_(field), laws_(laws), rest_(std::move(rest)), graph_(field.graph()),
-          rows_(redundant_variables(laws, field.rate_sizes(rest_))), matrix_(with_laws()),
+          rows_(redundant_variables(laws, field.rate_sizes(rest_))),
+          matrix_(with_rows_replaced(field.jacobian(rest_), rows_, laws)),
           solver_(linear::Plan(matrix_.pattern, 0, linear::Iteration::never)),
           is_regular_(solver_.factor(matrix_.values, 0)), by_inputs_(partials(field.rate_ids())) {
         if (is_regular_ && !laws.empty()) {
@@ -55,23 +57,6 @@ private:
         graph::Pattern pattern; // Its columns are inputs.
         Vector values;
     };
-
-    Sparse with_laws() const {
-        std::vector<Entry> entries;
-        std::vector<bool> replaced(rest_.state.size());
-        for (std::size_t k = 0; k < rows_.size(); ++k) {
-            replaced[rows_[k]] = true;
-            for (const auto& [i, weight] : laws_[k].weights) {
-                entries.push_back({rows_[k], i, weight});
-            }
-        }
-        field_.jacobian(rest_).for_each([&](Index i, Index j, double value) {
-            if (!replaced[i]) {
-                entries.push_back({i, j, value});
-            }
-        });
-        return Sparse::from_entries(replaced.size(), std::move(entries));
-    }
 
     /// The x for which the matrix times x, plus `push`, is zero.
     Vector solve(const Vector& push) {
@@ -224,13 +209,18 @@ std::vector<Vector> rest_slopes(const run::Family& family, const Options& option
     const run::Instance instance = family.instantiate(start, false);
     std::vector<Vector> slopes = start_slopes(instance, names);
     const VectorField field(family, start, false);
+    if (!field.invariant_ids().empty()) {
+        throw ModelError("a steady state's sensitivities cannot be found where equations constrain "
+                         "the variables nonlinearly");
+    }
     const std::vector<Law> laws = conservation_laws(field);
     const Point point{options.at.empty() ? instance.from : options.at[0], rest, instance.inputs};
     Vector sizes;
     widen(sizes, rest);
     widen(sizes, instance.state);
     if (!is_smooth_at(field, point, sizes) ||
-        count_of(Spectrum(field.jacobian(point), laws.size()).modes(), Mode::Kind::neutral) > 0) {
+        count_of(Spectrum(free_jacobian(field, point).matrix, laws.size()).modes(),
+                 Mode::Kind::neutral) > 0) {
         return slopes_by_running(instance, point, sizes, names, options);
     }
 
@@ -255,12 +245,20 @@ void add_sensitivities(const run::Family& family, const Options& options, Steady
     run::Instance instance = family.instantiate({.from = options.from, .set = options.set}, false);
     const run::Compiled& compiled = *instance.compiled;
     const std::vector<std::string> names = run::names_to_vary(compiled, options.sensitivity);
-    const std::vector<Vector> slopes = rest_slopes(family, options, state.values, names);
+    // Where equations tie the variables, the solver's are others, and these are outputs of those.
+    Vector rest = state.values;
+    std::vector<std::string> columns = state.outputs;
+    if (state.constrained) {
+        const VectorField field(instance);
+        const std::vector<Law> laws = conservation_laws(field);
+        rest = equilibrium_from(field, laws, first_guess(family, field, laws, options), options);
+        columns.insert(columns.begin(), state.variables.begin(), state.variables.end());
+    }
+    const std::vector<Vector> slopes = rest_slopes(family, options, rest, names);
     std::vector<Vector> registers = start_slopes(instance, names);
 
-    const std::vector<graph::Id> outputs = state.outputs.empty()
-                                               ? std::vector<graph::Id>()
-                                               : compiled.columns(state.outputs)->values();
+    const std::vector<graph::Id> outputs =
+        columns.empty() ? std::vector<graph::Id>() : compiled.columns(columns)->values();
     const solve::Mode& mode = compiled.problem().plain();
     const std::vector<solve::Seed> seeds =
         compiled.slopes().at_start(instance, unit_seeds(compiled, names));
@@ -268,15 +266,15 @@ void add_sensitivities(const run::Family& family, const Options& options, Steady
     solve::Partials::Values partials;
     codegen::Scratch scratch;
     partials.evaluate(compiled.slopes().derivatives(seeds).of(outputs, &mode),
-                      options.at.empty() ? instance.from : options.at[0], state.values.data(),
+                      options.at.empty() ? instance.from : options.at[0], rest.data(),
                       instance.inputs.data(), scratch);
     for (std::size_t d = 0; d < names.size(); ++d) {
         const auto add = [&](const std::string& of, double slope) {
             state.sensitivities.push_back(run::derivative_name(of, names[d]));
             state.sensitivity_values.push_back(slope + 0.0); // Never -0.
         };
-        for (std::size_t i = 0; i < state.variables.size(); ++i) {
-            registers[d][compiled.state_slot() + i] = slopes[d][i];
+        std::ranges::copy(slopes[d], registers[d].begin() + compiled.state_slot());
+        for (std::size_t i = 0; i < rest.size() && !state.constrained; ++i) {
             add(state.variables[i], slopes[d][i]);
         }
         for (std::size_t k = 0; k < outputs.size(); ++k) {
@@ -284,7 +282,7 @@ void add_sensitivities(const run::Family& family, const Options& options, Steady
             partials.add_links(k, 1, links);
             double slope = 0;
             solve::sum_links(links, registers[d].data(), 1, &slope);
-            add(state.outputs[k], slope);
+            add(columns[k], slope);
         }
     }
 }
@@ -293,6 +291,7 @@ run::StartSeeds seeds_from_rest(std::shared_ptr<const run::Family> family, Optio
                                 const SteadyState& state, Settings disturbances) {
     options.progress = nullptr;
     return [family = std::move(family), options = std::move(options), variables = state.variables,
+            constrained = state.constrained,
             rest = state.settles_at.empty() ? state.values : state.settles_at,
             disturbances = std::move(disturbances)](const run::Compiled& compiled,
                                                     const Options& run) {
@@ -304,6 +303,10 @@ run::StartSeeds seeds_from_rest(std::shared_ptr<const run::Family> family, Optio
                 names.push_back(all[d]);
                 directions.push_back(d);
             }
+        }
+        if (constrained && !names.empty()) {
+            throw ModelError("sensitivities cannot pass through the steady state that a model with "
+                             "algebraic equations starts from");
         }
         std::vector<solve::Seed> seeds;
         const std::vector<Vector> slopes =

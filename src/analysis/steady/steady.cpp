@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,7 +13,6 @@
 #include "analysis/steady/delayed.hpp"
 #include "analysis/steady/newton.hpp"
 #include "analysis/steady/threshold.hpp"
-#include "graph/removable.hpp"
 #include "run/compiled.hpp"
 #include "text/suggest.hpp"
 
@@ -41,6 +41,16 @@ bool loses_amounts(const Vector& from, const Vector& to, bool zero_counts) {
         lost = lost || to[i] < 0 || (zero_counts && to[i] == 0 && from[i] > 0);
     }
     return lost;
+}
+
+/// None if the rates have no linear part there.
+std::optional<Spectrum> spectrum_at(const VectorField& field, const std::vector<Law>& laws,
+                                    const Point& point, const Vector& sizes,
+                                    std::size_t dense_limit) {
+    return is_smooth_at(field, point, sizes)
+               ? std::optional(
+                     Spectrum(free_jacobian(field, point).matrix, laws.size(), dense_limit))
+               : std::nullopt;
 }
 
 /// What an equilibrium's eigenvalues say.
@@ -118,22 +128,14 @@ public:
             start_.time};
     }
 
-    /// None if the rates have no linear part there.
-    std::optional<Spectrum> spectrum(const Vector& state, std::size_t dense_limit) const {
-        return is_smooth_at(field_, at(state), sizes_)
-                   ? std::optional(Spectrum(field_.jacobian(at(state)), laws_.size(), dense_limit))
-                   : std::nullopt;
-    }
-
     Outlook outlook(const Vector& state) const {
-        const std::optional<Spectrum> found = spectrum(state, largest_quick_block);
+        const std::optional<Spectrum> found =
+            spectrum_at(field_, laws_, at(state), sizes_, largest_quick_block);
         return {found && count_of(found->modes(), Mode::Kind::growing) > 0,
                 !found || count_of(found->modes(), Mode::Kind::neutral) > 0};
     }
 
-    Fate fate(const Vector& rest) const {
-        return fate_when_nudged(field_, laws_, at(rest), sizes_, options_);
-    }
+    const Vector& sizes() const { return sizes_; }
 
 private:
     Point at(const Vector& state) const { return {start_.time, state, start_.inputs}; }
@@ -199,6 +201,9 @@ std::string verdict_on(Fate fate) {
 }
 
 SteadyState steady_with_delays(const run::Instance& instance, Options options) {
+    if (instance.compiled->written().implicit) {
+        throw ModelError("steady cannot take delays together with algebraic equations; 'run' can");
+    }
     options.set.clear();
     SteadyState rest = steady(undelayed(instance), options);
     take_delayed_modes(instance, options.at.empty() ? instance.from : options.at[0], rest);
@@ -245,19 +250,75 @@ void find_equilibrium(Search& search, const Vector& start, SteadyState& result) 
     }
 }
 
-/// The point that the search starts from. A missing initial value is only a guess, unless a
-/// conserved total depends on it.
-Point first_guess(const run::Family& family, const VectorField& field, const std::vector<Law>& laws,
-                  const Options& options) {
-    Point start = field.start();
-    for (std::size_t i = 0; i < start.state.size() && options.at.empty(); ++i) {
-        if (field.graph().uses(field.rate_ids()[i], bit(graph::Bank::time))) {
+/// Throws ModelError if one of them follows a time that is not frozen.
+void require_fixed(const model::System& system, std::span<const graph::Id> ids,
+                   const std::function<std::string(std::size_t)>& name_of, const Options& options) {
+    if (options.at.size() > 1) {
+        throw ModelError(
+            Advice{"steady freezes the rates at one time, but ", Remedy{"at"}, " gives several"});
+    }
+    for (std::size_t i = 0; i < ids.size() && options.at.empty(); ++i) {
+        if (system.graph.uses(ids[i], bit(graph::Bank::time))) {
             throw ModelError(
-                Advice{fmt::format("{}' depends on {}, so the model has no fixed equilibrium; add ",
-                                   field.names()[i], field.system().time_name),
+                Advice{fmt::format("{} depends on {}, so the model has no fixed equilibrium; add ",
+                                   name_of(i), system.time_name),
                        Remedy{"at", "T"}, " to freeze the rates at a time"});
         }
     }
+}
+
+/// For a model whose equations have all been solved into formulas.
+SteadyState steady_without_rates(const run::Instance& instance, const Options& options) {
+    model::System system = instance.system();
+    const Written written(system.graph, *instance.compiled);
+    require_fixed(
+        system, written.ids, [&](std::size_t i) { return written.names[i]; }, options);
+    const Point point{options.at.empty() ? instance.from : options.at[0], {}, instance.inputs};
+    SteadyState result{.variables = written.names,
+                       .values = written.at(point),
+                       .stable = true,
+                       .verdict = verdict_on(std::span<const Mode>()),
+                       .constrained = true};
+    add_outputs(result, instance, point, options);
+    return result;
+}
+
+} // namespace
+
+void add_outputs(SteadyState& rest, const run::Instance& instance, const Point& at,
+                 const Options& options) {
+    graph::Graph graph = instance.system().graph;
+    const Written variables(graph, *instance.compiled);
+    const Written columns(graph, *instance.compiled, options.columns);
+    std::set<std::pair<graph::Id, std::string_view>> shown;
+    for (std::size_t i = 0; i < variables.ids.size(); ++i) {
+        shown.emplace(variables.ids[i], variables.names[i]);
+    }
+    const Vector values = columns.at(at);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+        if (!shown.contains({columns.ids[k], columns.names[k]})) {
+            rest.outputs.push_back(columns.names[k]);
+            rest.output_values.push_back(values[k]);
+        }
+    }
+}
+
+Point first_guess(const run::Family& family, const VectorField& field, const std::vector<Law>& laws,
+                  const Options& options) {
+    const model::System& system = field.system();
+    require_fixed(
+        system, field.rate_ids(),
+        [&](std::size_t i) {
+            return field.algebraic()[i] ? "the equation for " + field.names()[i]
+                                        : field.names()[i] + "'";
+        },
+        options);
+    require_fixed(
+        system, field.invariant_ids(), [](std::size_t) { return "a constraint"; }, options);
+    require_fixed(
+        system, field.written().ids, [&](std::size_t i) { return field.written().names[i]; },
+        options);
+    Point start = field.start();
     const auto unknown = [&](const Law& law) { return std::isnan(law.total(start.state)); };
     if (std::any_of(laws.begin(), laws.end(), unknown)) {
         start =
@@ -270,52 +331,13 @@ Point first_guess(const run::Family& family, const VectorField& field, const std
     return start;
 }
 
-void add_outputs(const run::Instance& instance, const Options& options, Point at,
-                 SteadyState& result) {
-    const auto columns = instance.compiled->columns(options.columns);
-    const std::lock_guard guard(instance.compiled->problem().workshop().lock);
-    graph::Graph graph = instance.system().graph;
-    std::vector<graph::Id> wanted;
-    for (std::size_t k = 0; k < columns->values().size(); ++k) {
-        const graph::Node node = graph[columns->values()[k]];
-        const std::string& name = columns->names()[k + 1];
-        if (node.op != graph::Op::symbol || node.bank() != graph::Bank::state ||
-            result.variables[node.index()] != name) {
-            result.outputs.push_back(name);
-            wanted.push_back(columns->values()[k]);
-        }
-    }
-    const graph::Tape tape(graph, graph::with_limits(graph, wanted));
-    Vector values;
-    tape.evaluate({&at.time, at.state.data(), at.inputs.data()}, values);
-    for (const graph::Id root : tape.roots) {
-        result.output_values.push_back(values[root]);
-    }
-}
-
-} // namespace
-
-SteadyState steady(const run::Family& family, const Options& options) {
-    if (const run::Instance given =
-            family.instantiate({.from = options.from, .set = options.set}, false);
-        !given.system().delays.empty()) {
-        return steady_with_delays(given, options);
-    }
-    if (options.at.size() > 1) {
-        throw ModelError(
-            Advice{"steady freezes the rates at one time, but ", Remedy{"at"}, " gives several"});
-    }
-    const VectorField field(family, {.from = options.from, .set = options.set}, false);
-    const std::vector<Law> laws = conservation_laws(field);
-    const Point start = first_guess(family, field, laws, options);
-    Search search(field, laws, start, options);
-
-    SteadyState result{.variables = field.names(),
-                       .conserved = named_laws(laws, field, start.state)};
-    find_equilibrium(search, start.state, result);
-    add_outputs(family.instantiate({.from = options.from, .set = options.set}, false), options,
-                {start.time, result.values, start.inputs}, result);
-    if (const auto spectrum = search.spectrum(result.values, largest_dense_block)) {
+SteadyState described(const VectorField& field, const std::vector<Law>& laws, const Point& rest,
+                      const Vector& sizes, const Options& options) {
+    SteadyState result{.variables = field.written().names,
+                       .values = field.written().at(rest),
+                       .conserved = named_laws(laws, field, rest.state),
+                       .constrained = !field.written().are_states};
+    if (const auto spectrum = spectrum_at(field, laws, rest, sizes, largest_dense_block)) {
         result.modes = spectrum->modes();
         result.estimated = spectrum->estimated();
         result.stable = count_of(result.modes, Mode::Kind::decaying) +
@@ -323,7 +345,7 @@ SteadyState steady(const run::Family& family, const Options& options) {
                         result.modes.size();
         result.verdict = verdict_on(result.modes);
     } else {
-        const Fate fate = search.fate(result.values);
+        const Fate fate = fate_when_nudged(field, laws, rest, sizes, options);
         result.stable = fate == Fate::returns;
         result.verdict = verdict_on(fate);
         result.notes.emplace_back("The rates have a jump, a kink or an infinite slope there, so "
@@ -333,6 +355,42 @@ SteadyState steady(const run::Family& family, const Options& options) {
         result.notes.emplace_back(
             "The model is large, so its stability is estimated from the extreme eigenvalues.");
     }
+    return result;
+}
+
+Vector equilibrium_from(const VectorField& field, const std::vector<Law>& laws, const Point& start,
+                        const Options& options) {
+    Search search(field, laws, start, options);
+    SteadyState found;
+    find_equilibrium(search, start.state, found);
+    return found.values;
+}
+
+SteadyState steady(const run::Family& family, const Options& options) {
+    const run::Instance given =
+        family.instantiate({.from = options.from, .set = options.set}, false);
+    if (!given.system().delays.empty()) {
+        return steady_with_delays(given, options);
+    }
+    if (given.system().variables.empty() && !given.compiled->written().variables.empty()) {
+        return steady_without_rates(given, options);
+    }
+    const VectorField field(given);
+    const std::vector<Law> laws = conservation_laws(field);
+    const Point start = first_guess(family, field, laws, options);
+    Search search(field, laws, start, options);
+    SteadyState found;
+    find_equilibrium(search, start.state, found);
+
+    SteadyState result =
+        described(field, laws, {start.time, found.values, start.inputs}, search.sizes(), options);
+    result.conserved = named_laws(laws, field, start.state);
+    result.integrated = found.integrated;
+    if (!found.settles_at.empty()) {
+        result.settles_at = field.written().at({start.time, found.settles_at, start.inputs});
+    }
+    add_outputs(result, given, {start.time, found.values, start.inputs}, options);
+    result.notes.insert(result.notes.begin(), found.notes.begin(), found.notes.end());
     if (!field.system().events.empty()) {
         result.notes.emplace_back("The model's events are left out.");
     }
@@ -342,6 +400,27 @@ SteadyState steady(const run::Family& family, const Options& options) {
 } // namespace odewire::analysis
 
 namespace odewire {
+
+std::string SteadyState::kind() const {
+    using analysis::count_of;
+    const std::size_t growing = count_of(modes, Mode::Kind::growing);
+    const std::size_t decaying = count_of(modes, Mode::Kind::decaying);
+    if (modes.empty()) {
+        return verdict.ends_with("nothing moves") ? "fixed" : "non-smooth";
+    }
+    if (growing > 0 && decaying > 0) {
+        return "saddle";
+    }
+    if (count_of(modes, Mode::Kind::neutral) > 0) {
+        return "degenerate";
+    }
+    if (count_of(modes, Mode::Kind::undamped) > 0) {
+        return "centre";
+    }
+    const bool spirals =
+        growing + decaying > 0 && analysis::moving_modes(modes).back().eigenvalue.imag() != 0;
+    return std::string(growing > 0 ? "unstable" : "stable") + (spirals ? " focus" : " node");
+}
 
 double SteadyState::operator[](std::string_view name) const {
     const auto found = std::find(variables.begin(), variables.end(), name);
@@ -362,7 +441,8 @@ double SteadyState::operator[](std::string_view name) const {
 Settings SteadyState::initial_values() const {
     Settings settings;
     for (std::size_t i = 0; i < variables.size(); ++i) {
-        settings[variables[i] + "(0)"] = (settles_at.empty() ? values : settles_at)[i];
+        settings[variables[i] + (constrained ? "(0)~" : "(0)")] =
+            (settles_at.empty() ? values : settles_at)[i];
     }
     return settings;
 }

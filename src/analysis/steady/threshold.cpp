@@ -71,6 +71,9 @@ std::vector<Vector> nudge_directions(const std::vector<Law>& laws, const Vector&
 // are smooth. At a kink it falls with the distance, and at a jump not at all.
 bool is_smooth_at(const VectorField& field, const Point& point, const Vector& sizes) {
     const Sparse jacobian = field.jacobian(point);
+    if (field.is_constrained() && !all_finite(free_jacobian(field, point).matrix.values)) {
+        return false;
+    }
     if (!all_finite(jacobian.values) || !field.has_thresholds()) {
         return all_finite(jacobian.values);
     }

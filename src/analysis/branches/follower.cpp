@@ -1,0 +1,392 @@
+#include "analysis/branches/follower.hpp"
+
+#include <algorithm>
+
+#include "analysis/eigen/rounding.hpp"
+
+namespace odewire::analysis {
+namespace {
+
+// Lengths are the largest change of any unknown, in its scale. The input's scale is its range.
+constexpr double first_step = 0.005;
+constexpr double longest_step = 0.25;
+constexpr double longest_input_step = 0.02;
+/// The change of the unit tangent that a step aims for, and the most that it may have.
+constexpr double aimed_bend = 0.15;
+constexpr double sharpest_bend = 0.45;
+constexpr int most_corrections = 8;
+/// A change is bracketed to this share of a step, over which a cubic is as good as the curve.
+/// Newton's method then need not go near a branch point, where its matrix is singular.
+constexpr double narrow_bracket = 1.0 / 40;
+/// Off centre, so that no round number falls on a cut.
+constexpr double split_fraction = 0.4871;
+
+double growth_of(const Station& station, std::size_t k) {
+    return k < station.exponents.size() ? station.exponents[k].real() : -infinity;
+}
+
+/// Where on [0, 1] a function starts or ceases to be above zero: by the Illinois method, or by
+/// halving while an end has no size to go by.
+template <class Function> double sign_change(double at_low, double at_high, Function f) {
+    double kept = 0;
+    double newest = 1;
+    for (int step = 0; step < 40 && std::abs(newest - kept) > 1e-9; ++step) {
+        const bool halves = !std::isnormal(at_low) || !std::isnormal(at_high);
+        const double next = std::lerp(kept, newest, halves ? 0.5 : at_low / (at_low - at_high));
+        const double value = f(next);
+        if (!halves && (value == 0 || std::abs(next - newest) < 1e-8)) {
+            return next;
+        }
+        if ((value > 0) != (at_high > 0)) {
+            kept = newest;
+            at_low = at_high;
+        } else {
+            at_low /= 2;
+        }
+        newest = next;
+        at_high = value;
+    }
+    return newest;
+}
+
+} // namespace
+
+std::size_t Station::unstable_modes() const {
+    return std::ranges::count_if(exponents, [](Complex z) { return z.real() > 0; });
+}
+
+double Follower::length(const Vector& v) const {
+    double largest = 0;
+    for (std::size_t i = 0; i < v.size(); ++i) {
+        largest =
+            std::isnan(v[i]) ? infinity : std::max(largest, std::abs(v[i]) / curve_.scales[i]);
+    }
+    return largest;
+}
+
+double Follower::inner(const Vector& a, const Vector& b) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        sum += a[i] / curve_.scales[i] * (b[i] / curve_.scales[i]);
+    }
+    return sum;
+}
+
+double Follower::cosine(const Vector& a, const Vector& b) const {
+    return inner(a, b) / std::sqrt(inner(a, a)) / std::sqrt(inner(b, b));
+}
+
+// The last row fixes one unknown that changes fast along the curve. A row for the arclength
+// would be dense, and would fill the factors whenever it became a pivot.
+bool Follower::factor(Flow::Linearisation& here, const Vector& tangent, bool holds_input) {
+    const std::size_t size = tangent.size();
+    const auto share = [&](std::size_t i) { return std::abs(tangent[i]) / curve_.scales[i]; };
+    if (holds_input || share(size - 1) > 0.5 * length(tangent)) {
+        pinned_ = size - 1;
+    } else if (pinned_ >= size || share(pinned_) < 0.5 * length(tangent)) {
+        pinned_ = 0;
+        for (std::size_t i = 0; i < size; ++i) {
+            pinned_ = share(i) > share(pinned_) ? i : pinned_;
+        }
+    }
+    for (Entry& entry : here.entries) {
+        entry.value *= curve_.scales[entry.column];
+    }
+    here.entries.push_back({static_cast<Index>(size - 1), static_cast<Index>(pinned_), 1});
+    return all_finite(here.values) &&
+           factors_.factor(Sparse::from_entries(size, std::move(here.entries)));
+}
+
+Vector Follower::solved(Vector right_side, double pinned) {
+    right_side.resize(curve_.scales.size());
+    right_side.back() = pinned;
+    Vector x = factors_.solve(right_side);
+    std::ranges::transform(x, curve_.scales, x.begin(), std::multiplies());
+    return x;
+}
+
+std::optional<Station> Follower::correct(Vector guess, const Vector& tangent, bool holds_input) {
+    Vector u = std::move(guess);
+    double last = 2;
+    for (int iteration = 0; iteration < most_corrections; ++iteration) {
+        std::optional<Flow::Linearisation> here = curve_.linearize(u);
+        if (!here || !factor(*here, tangent, holds_input)) {
+            return std::nullopt;
+        }
+        const Vector along = solved({}, 1);
+        const double agreement = inner(tangent, along);
+        Vector step = solved(here->values, 0);
+        if (holds_input) {
+            step.back() = 0;
+        } else {
+            step = displaced(step, -inner(tangent, step) / agreement, along);
+        }
+        u = displaced(std::move(u), -1, step);
+        const double size = length(step);
+        const bool is_noise = size < 100 * curve_.tolerance && size > last / 4;
+        if ((size < curve_.tolerance || is_noise) && length(along) < infinity) {
+            if (!curve_.is_suited()) {
+                break;
+            }
+            return Station{u, unit(displaced(Vector(u.size()), agreement < 0 ? -1 : 1, along)),
+                           curve_.exponents()};
+        }
+        // The first step along an orbit mostly shifts its timing, which the second makes good.
+        if (!(size < (iteration == 1 ? 2 : 0.7) * last)) {
+            break;
+        }
+        last = size;
+    }
+    return std::nullopt;
+}
+
+// The matrix is singular there, so any solve gives its null vector. A hair away it has factors.
+std::optional<Vector> Follower::across(const Station& station) {
+    auto here = curve_.linearize(displaced(station.u, 10 * curve_.tolerance, station.tangent));
+    if (!here) {
+        return std::nullopt;
+    }
+    Vector sizes(station.u.size());
+    for (const auto& [i, j, value] : here->entries) {
+        sizes[i] += std::abs(value) * curve_.scales[j];
+    }
+    if (!factor(*here, station.tangent, false)) {
+        return std::nullopt;
+    }
+    std::ranges::transform(irregular_vector(sizes.size()), sizes, sizes.begin(), std::multiplies());
+    const Vector v = solved(sizes, 0);
+    const Vector& t = station.tangent;
+    const Vector direction = unit(displaced(v, -inner(t, v) / inner(t, t), t));
+    return all_finite(direction) ? std::optional(direction) : std::nullopt;
+}
+
+void Follower::start(Station station, bool from_branch_point) {
+    here_ = std::move(station);
+    from_branch_point_ = from_branch_point;
+    step_ = std::max(first_step, 2e4 * curve_.tolerance);
+}
+
+/// A step of the present length, or else onto the end of the range.
+std::optional<Station> Follower::attempt(bool& lands) {
+    Vector guess = displaced(last_.u, step_, last_.tangent);
+    const auto is_outside = [&](double at) { return at < range_.low || at > range_.high; };
+    std::optional<Station> there;
+    if (!is_outside(guess.back())) {
+        there = correct(guess, last_.tangent);
+    }
+    const Vector& reached = there ? there->u : guess;
+    lands = is_outside(reached.back());
+    if (lands) {
+        const double end = std::clamp(reached.back(), range_.low, range_.high);
+        const double along = (end - last_.at()) / (reached.back() - last_.at());
+        guess = displaced(last_.u, along, displaced(reached, -1, last_.u));
+        guess.back() = end;
+        step_ *= along;
+        there = correct(guess, last_.tangent, true);
+    }
+    const bool strays = there && length(displaced(there->u, -1, guess)) >
+                                     (from_branch_point_ ? longest_step : sharpest_bend * step_) +
+                                         100 * curve_.tolerance;
+    return strays ? std::nullopt : there;
+}
+
+/// At a kink of the rates the curve goes on along the tangent of the far side, one way or the
+/// other.
+std::optional<Station> Follower::round_corner() {
+    const double reach = 1e4 * curve_.tolerance;
+    auto beyond = curve_.linearize(displaced(last_.u, reach / 10, last_.tangent));
+    if (!beyond || !factor(*beyond, last_.tangent, false)) {
+        return std::nullopt;
+    }
+    const Vector far = unit(solved({}, 1));
+    for (const double sign : {1, -1}) {
+        const Vector direction = displaced(Vector(far.size()), sign, far);
+        const Vector guess = displaced(last_.u, reach, direction);
+        auto there = correct(guess, direction);
+        if (there && cosine(there->tangent, direction) > 0.999 &&
+            std::abs(cosine(there->tangent, last_.tangent)) < 0.999 &&
+            length(displaced(there->u, -1, guess)) < reach) {
+            step_ = first_step;
+            return there;
+        }
+    }
+    return std::nullopt;
+}
+
+// An exponent that heads for zero is met, so that no step passes a pair of changes.
+void Follower::choose_step(double bend) {
+    const double taken = step_;
+    step_ *= std::clamp(aimed_bend / bend, 0.5, 2.0);
+    const std::size_t unstable = here_.unstable_modes();
+    for (const std::size_t k : {unstable - 1, unstable}) {
+        const double before = std::abs(growth_of(last_, k));
+        const double now = std::abs(growth_of(here_, k));
+        if (changes_.empty() && now < before && before < infinity) {
+            step_ = std::min(step_, std::max(1.3 * taken * now / (before - now), first_step / 5));
+        }
+    }
+}
+
+Follower::Outcome Follower::advance() {
+    changes_.clear();
+    last_ = here_;
+    if (!curve_.adapt(last_)) {
+        return Outcome::stalled;
+    }
+    last_.tangent = unit(last_.tangent);
+    step_ = std::min({step_, longest_step,
+                      longest_input_step * curve_.scales.back() / std::abs(last_.tangent.back())});
+    bool lands = false;
+    for (; step_ > 10 * curve_.tolerance; step_ /= 3) {
+        const std::optional<Station> there = attempt(lands);
+        const double bend = there ? length(displaced(there->tangent, -1, last_.tangent)) : infinity;
+        if (there && (from_branch_point_ || bend < sharpest_bend)) {
+            here_ = *there;
+            if (!std::exchange(from_branch_point_, false)) {
+                scan(last_, here_, 0, 1);
+                join_changes();
+                choose_step(bend);
+            }
+            return lands ? Outcome::left_range : Outcome::moved;
+        }
+    }
+    here_ = last_;
+    if (std::min(last_.at() - range_.low, range_.high - last_.at()) <
+        1e3 * curve_.tolerance * curve_.scales.back()) {
+        return Outcome::left_range;
+    }
+    const std::optional<Station> there = from_branch_point_ ? std::nullopt : round_corner();
+    if (there && heading(last_) * heading(*there) < 0) {
+        changes_.push_back({last_, 0.0, true});
+    }
+    here_ = there.value_or(last_);
+    return there ? Outcome::moved : Outcome::stalled;
+}
+
+/// On Hermite's cubic, and so without exponents.
+Station Follower::between(const Station& a, const Station& b, double along) const {
+    const Vector chord = displaced(b.u, -1, a.u);
+    const double first = inner(chord, chord) / inner(chord, a.tangent);
+    const double second = inner(chord, chord) / inner(chord, b.tangent);
+    const double rest = 1 - along;
+    Station result{a.u, chord};
+    for (std::size_t i = 0; i < chord.size(); ++i) {
+        const double early = first * a.tangent[i] - chord[i];
+        const double late = second * b.tangent[i] - chord[i];
+        result.u[i] += along * (chord[i] + rest * (rest * early - along * late));
+        result.tangent[i] += rest * (1 - 3 * along) * early - along * (2 - 3 * along) * late;
+    }
+    result.tangent = unit(result.tangent);
+    return result;
+}
+
+bool Follower::passed(const Vector& u) const {
+    const Vector chord = displaced(here_.u, -1, last_.u);
+    const double along = inner(displaced(u, -1, last_.u), chord) / inner(chord, chord);
+    return along > 1e-6 && along < 1 + 1e-6 &&
+           length(displaced(between(last_, here_, along).u, -1, u)) < 2e-3 * length(chord);
+}
+
+/// Whether the input rises or falls, or 0 if its change is lost in the errors.
+int Follower::heading(const Station& station) const {
+    const double slope = station.tangent.back() / curve_.scales.back();
+    return std::abs(slope) < curve_.tolerance / 10 ? 0 : (slope > 0 ? 1 : -1);
+}
+
+void Follower::scan(const Station& a, const Station& b, double from, double to) {
+    if (a.unstable_modes() == b.unstable_modes() && heading(a) * heading(b) >= 0) {
+        return;
+    }
+    std::optional<Station> middle;
+    if (to - from > narrow_bracket) {
+        const Station guess = between(a, b, split_fraction);
+        middle = correct(guess.u, guess.tangent);
+    }
+    if (!middle || length(displaced(middle->tangent, -1, a.tangent)) > sharpest_bend) {
+        resolve(a, b, from);
+        return;
+    }
+    const double cut = std::lerp(from, to, split_fraction);
+    scan(a, *middle, from, cut);
+    scan(*middle, b, cut, to);
+}
+
+/// None if the exponent jumps across zero, as at a kink or by way of infinity.
+std::optional<Change> Follower::crossing(const Station& a, const Station& b, std::size_t k) {
+    Station station;
+    sign_change(growth_of(a, k), growth_of(b, k), [&](double along) {
+        station = between(a, b, along);
+        station.exponents = curve_.linearize(station.u) ? curve_.exponents() : ComplexVector();
+        return growth_of(station, k);
+    });
+    const auto is_upright = [&](const Station& end) {
+        return std::abs(end.tangent.back()) < 100 * curve_.tolerance * curve_.scales.back();
+    };
+    const double reach = std::max(growth_of(a, k), growth_of(b, k));
+    if (!(std::abs(growth_of(station, k)) <= 0.01 * reach)) {
+        return std::nullopt;
+    }
+    return Change{station, station.exponents[k], is_upright(a) || is_upright(b)};
+}
+
+void Follower::resolve(const Station& a, const Station& b, double place) {
+    const std::size_t before = a.unstable_modes();
+    const std::size_t after = b.unstable_modes();
+    for (std::size_t k = std::min(before, after); k < std::max(before, after); ++k) {
+        if (std::optional<Change> change = crossing(a, b, k)) {
+            change->place = place;
+            changes_.push_back(std::move(*change));
+        }
+    }
+    if (heading(a) * heading(b) < 0) {
+        const double along = sign_change(a.tangent.back(), b.tangent.back(), [&](double fraction) {
+            return between(a, b, fraction).tangent.back();
+        });
+        Change turn{between(a, b, along), std::nullopt, true, place};
+        turn.station.exponents = a.exponents;
+        if ((before + after) % 2 == 1 && (changes_.empty() || changes_.back().place != place)) {
+            turn.exponent = 0.0;
+        }
+        changes_.push_back(std::move(turn));
+    }
+}
+
+// A fold is a turn and a crossing, a complex pair is two crossings, and symmetry repeats them.
+void Follower::join_changes() {
+    std::vector<Change> joined;
+    for (Change& change : changes_) {
+        const auto same = std::ranges::find_if(joined, [&](const Change& other) {
+            const Complex first = other.exponent.value_or(0);
+            const Complex second = change.exponent.value_or(0);
+            const double gap = length(displaced(change.station.u, -1, other.station.u));
+            return std::abs(std::abs(first.imag()) - std::abs(second.imag())) <=
+                       1e-4 * std::abs(first.imag()) &&
+                   (other.exponent && change.exponent
+                        ? gap < 1e-3 * narrow_bracket * step_
+                        : change.place - other.place < 2 * narrow_bracket);
+        });
+        if (same == joined.end()) {
+            joined.push_back(std::move(change));
+            continue;
+        }
+        if (!change.exponent) {
+            same->station.u = change.station.u; // The turn is the sharper of the two.
+        }
+        same->turns = same->turns || change.turns;
+        same->exponent = same->exponent ? same->exponent : change.exponent;
+    }
+    changes_ = std::move(joined);
+}
+
+bool Escape::is_seen(double size, double at) {
+    if (size > 1.25 * size_) {
+        const double change = std::abs(at - at_);
+        times_ = change < 1e-4 && change <= std::max(change_, 1e-9) ? times_ + 1 : 0;
+        size_ = size;
+        at_ = at;
+        change_ = change;
+    }
+    return times_ >= 3;
+}
+
+} // namespace odewire::analysis

@@ -1,0 +1,473 @@
+// Branch and prune. A box shrinks by propagating "this row is zero" back through the expressions
+// (Benhamou, Goualard, Granvilliers and Puget, 1999) and by Krawczyk's form of interval Newton
+// (Computing 4, 1969). When neither gains, it is cut in two.
+#include "analysis/steady/enclose.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+
+#include "analysis/eigen/rounding.hpp"
+#include "graph/chain_rule.hpp"
+
+namespace odewire::analysis {
+namespace {
+
+using graph::Interval;
+using graph::Op;
+
+/// Covers the error of any one operation, the C library's functions included.
+constexpr double outward_rounding = 8 * epsilon;
+/// Operations on intervals, which take some seconds in all.
+constexpr double most_enclosing_work = 1.5e8;
+constexpr double work_of_any_box = 300;
+/// A side is cut no finer than these fractions of its ends and of the whole box's side.
+constexpr double finest_cut = 1e-10;
+constexpr double finest_cut_at_zero = 1e-24;
+constexpr double largest_cut = 1e60;
+/// Off centre, so that round numbers do not fall on a cut.
+constexpr double cut_fraction = 0.4871;
+/// Krawczyk's step shrinks a box by this factor or better, until rounding stops it.
+constexpr double strong_contraction = 0.01;
+
+Interval outward(Interval a) {
+    return {a.low * (1 - std::copysign(outward_rounding, a.low)),
+            a.high * (1 + std::copysign(outward_rounding, a.high))};
+}
+
+Interval rounded(Op op, Interval a, Interval b = {}) {
+    return outward(graph::apply(op, a, b));
+}
+
+/// False if nothing is left. A limit that is undefined says nothing.
+bool narrow_to(Interval& a, Interval limit) {
+    a = {limit.low > a.low ? limit.low : a.low, limit.high < a.high ? limit.high : a.high};
+    return a.low <= a.high;
+}
+
+/// The values of x for which x*factor may lie in `product`.
+Interval cofactor(Interval product, Interval factor) {
+    return product.contains(0) && factor.contains(0) ? Interval::everything()
+                                                     : rounded(Op::div, product, factor);
+}
+
+/// The values of a base within `base` whose power may lie in `power`.
+Interval base_of(Interval power, double exponent, Interval base) {
+    const auto root = [&](double y) {
+        return std::copysign(std::pow(std::abs(y), 1 / exponent), y);
+    };
+    // The rounding of 1/exponent grows with the logarithm of the power.
+    constexpr double slack = 1000 * outward_rounding;
+    const double low = root(power.low) * (1 - std::copysign(slack, power.low));
+    const double high = root(power.high) * (1 + std::copysign(slack, power.high));
+    if (base.low >= 0 || std::fmod(exponent, 2) != 0) {
+        return {low, high};
+    }
+    return {base.low > -low ? low : -high, base.high < low ? -low : high};
+}
+
+class Contractor {
+public:
+    Contractor(const Flow& flow, const Box& limits)
+        : flow_(flow), slopes_(flow.graph, flow.jacobian.entries),
+          targets_(flow.rows.size(), Interval{0, 0}) {
+        std::vector<graph::Id> roots = flow.rows;
+        for (std::size_t k = 0; k < limits.size(); ++k) {
+            if (std::isfinite(limits[k].width())) {
+                roots.push_back(flow.columns[k]);
+                targets_.push_back(limits[k]);
+            }
+        }
+        rows_ = graph::Tape(flow.graph, roots);
+    }
+
+    double cost() const {
+        const auto n = static_cast<double>(flow_.size());
+        return work_of_any_box + 3.0 * rows_.nodes.size() + slopes_.nodes.size() +
+               0.1 * n * (n + flow_.jacobian.entries.size());
+    }
+
+    /// Narrows a box by propagation alone. False if it holds no zero.
+    bool confine(Box& box) {
+        bound(rows_, box, values_);
+        is_continuous = continuous();
+        return propagate(box);
+    }
+
+    /// False if the box holds no zero. The members below then describe it as it was.
+    bool contract(Box& box) {
+        contraction = infinity;
+        smear.clear();
+        if (!confine(box)) {
+            return false;
+        }
+        const bool finite =
+            std::ranges::all_of(box, [](Interval a) { return std::isfinite(a.width()); });
+        return !finite || !is_continuous || newton(box);
+    }
+
+    bool is_continuous = false;
+    /// Below 1, every Jacobian in the box is regular, so that it holds one zero at most.
+    double contraction = infinity;
+    Vector smear; ///< How much of the rows' spread each side causes. Empty if that is unknown.
+
+private:
+    static void bound(const graph::Tape& tape, const Box& box, Box& values) {
+        values.resize(tape.nodes.size());
+        for (std::size_t k = 0; k < values.size(); ++k) {
+            const graph::Node& node = tape.nodes[k];
+            if (arity(node.op) == 0) {
+                values[k] =
+                    node.op == Op::symbol ? box[node.index()] : Interval::point(node.value());
+            } else {
+                const Interval range = graph::bound_node(tape, node, values);
+                values[k] = is_flat(node.op) || is_choice(node.op) ? range : outward(range);
+            }
+        }
+    }
+
+    /// The mean value theorem needs this. A pole shows in the slopes, but these do not.
+    bool continuous() const {
+        for (std::size_t k = 0; k < values_.size(); ++k) {
+            const graph::Node& node = rows_.nodes[k];
+            const auto a = [&] { return values_[node.a]; };
+            const auto b = [&] { return values_[node.b]; };
+            const bool breaks =
+                (is_flat(node.op) && values_[k].width() != 0) ||
+                (node.op == Op::mod &&
+                 graph::apply(Op::floor, rounded(Op::div, a(), b())).width() != 0) ||
+                (node.op == Op::atan2 && a().contains(0) && b().low <= 0) ||
+                (node.op == Op::pow && a().low < 0 && a().high >= 0 &&
+                 b().low != std::floor(b().high));
+            if (breaks) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /// Narrows a node's operands to what its own range allows.
+    bool narrow_operands(const graph::Node& node, Interval range) {
+        const auto to = [&](graph::Id operand, Interval limit) {
+            needed_[operand] = true;
+            return narrow_to(values_[operand], limit);
+        };
+        const Interval a = values_[node.a];
+        const Interval b = arity(node.op) > 1 ? values_[node.b] : a;
+        // clang-format off
+        switch (node.op) {
+        case Op::neg: return to(node.a, {-range.high, -range.low});
+        case Op::add: return to(node.a, rounded(Op::sub, range, b)) &&
+                             to(node.b, rounded(Op::sub, range, a));
+        case Op::sub: return to(node.a, rounded(Op::add, range, b)) &&
+                             to(node.b, rounded(Op::sub, a, range));
+        case Op::mul: return node.a == node.b ? to(node.a, base_of(range, 2, a))
+                             : to(node.a, cofactor(range, b)) && to(node.b, cofactor(range, a));
+        case Op::div: return to(node.a, rounded(Op::mul, range, b)) &&
+                             to(node.b, cofactor(a, range));
+        case Op::sqrt: return to(node.a, rounded(Op::mul, range, range));
+        case Op::pow: return b.width() != 0 || b.low < 1 || to(node.a, base_of(range, b.low, a));
+        default: return true;
+        }
+        // clang-format on
+    }
+
+    bool propagate(Box& box) {
+        needed_.assign(values_.size(), false); // A branch that may not be taken is not.
+        for (std::size_t k = 0; k < targets_.size(); ++k) {
+            needed_[rows_.roots[k]] = true;
+            if (!narrow_to(values_[rows_.roots[k]], targets_[k])) {
+                return false;
+            }
+        }
+        for (std::size_t k = values_.size(); k-- > 0;) {
+            const graph::Node& node = rows_.nodes[k];
+            if (node.op == Op::symbol) {
+                box[node.index()] = values_[k];
+            } else if (needed_[k] && arity(node.op) > 0 && !narrow_operands(node, values_[k])) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /// The rows at a box's centre and their slopes over it, as midpoints and radii.
+    struct Expansion {
+        Flow::Linearisation middle;
+        Flow::Linearisation radius;
+
+        bool add(Interval range) {
+            middle.values.push_back(std::midpoint(range.low, range.high));
+            radius.values.push_back(range.width() / 2 + outward_rounding * range.magnitude());
+            return std::isfinite(range.width());
+        }
+        bool add(Index i, Index j, Interval range) {
+            middle.entries.push_back({i, j, std::midpoint(range.low, range.high)});
+            radius.entries.push_back(
+                {i, j, range.width() / 2 + outward_rounding * range.magnitude()});
+            return std::isfinite(range.width());
+        }
+    };
+
+    std::optional<Expansion> expand(const Box& box, const Vector& middle) {
+        Expansion result;
+        Box point(box.size());
+        std::ranges::transform(middle, point.begin(), Interval::point);
+        bound(rows_, point, values_);
+        bool finite =
+            std::ranges::all_of(std::span(rows_.roots).first(flow_.rows.size()),
+                                [&](graph::Id root) { return result.add(values_[root]); });
+        bound(slopes_, box, values_);
+        const graph::Pattern& pattern = flow_.jacobian.pattern;
+        for (Index i = 0; i < flow_.rows.size(); ++i) {
+            for (Index k = pattern.row_start[i]; k < pattern.row_start[i + 1]; ++k) {
+                finite = finite && (pattern.columns[k] >= box.size() ||
+                                    result.add(i, pattern.columns[k], values_[slopes_.roots[k]]));
+            }
+        }
+        return finite ? std::optional(std::move(result)) : std::nullopt;
+    }
+
+    /// The mean value form of each row. It finds the smear too.
+    bool may_vanish(const Expansion& rows, const Vector& radii) {
+        const std::vector<Entry>& entries = rows.middle.entries;
+        const auto part = [&](std::size_t k) {
+            return (std::abs(entries[k].value) + rows.radius.entries[k].value) *
+                   radii[entries[k].column];
+        };
+        Vector spread = rows.radius.values;
+        for (std::size_t k = 0; k < entries.size(); ++k) {
+            spread[entries[k].row] += part(k);
+        }
+        smear.assign(radii.size(), 0);
+        for (std::size_t k = 0; k < entries.size(); ++k) {
+            smear[entries[k].column] += part(k) > 0 ? part(k) / spread[entries[k].row] : 0;
+        }
+        const double slack = 1 + radii.size() * outward_rounding;
+        return std::ranges::equal(rows.middle.values, spread, [&](double value, double reach) {
+            return std::abs(value) <= slack * reach;
+        });
+    }
+
+    // With Y near the inverse of the Jacobian, zeros lie in c - Y f(c) + (I - Y J)(box - c).
+    bool newton(Box& box) {
+        const std::size_t n = box.size();
+        const Vector middle = centre(box);
+        Vector radii(n);
+        for (std::size_t j = 0; j < n; ++j) {
+            radii[j] = std::max(box[j].high - middle[j], middle[j] - box[j].low);
+        }
+        const std::optional<Expansion> all = expand(box, middle);
+        if (!all || !may_vanish(*all, radii)) {
+            return !all;
+        }
+        const std::vector<Index> places = flow_.places(all->middle, Vector(n, 1));
+        const Expansion rows{flow_.squared(all->middle, places),
+                             flow_.squared(all->radius, places)};
+        std::vector<Entry> transposed = rows.middle.entries;
+        for (Entry& entry : transposed) {
+            std::swap(entry.row, entry.column);
+        }
+        if (!factors_.factor(Sparse::from_entries(n, std::move(transposed)))) {
+            return true;
+        }
+        const double rounding = n * outward_rounding;
+        std::vector<Vector> remainder(n, Vector(n)); // Bounds |I - Y J|.
+        for (std::size_t i = 0; i < n; ++i) {
+            Vector product(n);
+            product[i] = 1;
+            const Vector y = factors_.solve(product);
+            for (std::size_t k = 0; k < rows.middle.entries.size(); ++k) {
+                const auto& [row, j, slope] = rows.middle.entries[k];
+                product[j] -= y[row] * slope;
+                remainder[i][j] +=
+                    std::abs(y[row]) * (rows.radius.entries[k].value + rounding * std::abs(slope));
+            }
+            double reach = 0;
+            for (std::size_t j = 0; j < n; ++j) {
+                remainder[i][j] += std::abs(product[j]);
+                reach += remainder[i][j] * radii[j] +
+                         std::abs(y[j]) *
+                             (rows.radius.values[j] + rounding * std::abs(rows.middle.values[j]));
+            }
+            reach = (1 + rounding) * reach + outward_rounding * std::abs(middle[i]);
+            const double target = middle[i] - dot(y, rows.middle.values);
+            if (!narrow_to(box[i], {target - reach, target + reach})) {
+                return false;
+            }
+        }
+        contraction = spectral_bound(remainder, radii);
+        return true;
+    }
+
+    /// Any positive v bounds the spectral radius of a positive matrix by max (A v)/v.
+    static double spectral_bound(const std::vector<Vector>& a, Vector v) {
+        double least = infinity;
+        for (int step = 0; step < 5; ++step) {
+            const double largest = std::max(std::ranges::max(v), 1e-300);
+            for (double& value : v) {
+                value = value / largest + 1e-60;
+            }
+            Vector next(v.size());
+            double ratio = 0;
+            for (std::size_t i = 0; i < v.size(); ++i) {
+                const double image = dot(a[i], v);
+                ratio = std::isnan(image) ? infinity : std::max(ratio, image / v[i]);
+                next[i] = image + 1e-3 * v[i];
+            }
+            least = std::min(least, ratio);
+            v = std::move(next);
+        }
+        return least;
+    }
+
+    const Flow& flow_;
+    graph::Tape slopes_;
+    graph::Tape rows_; // And then the columns that have limits.
+    Box targets_;      // For each of those.
+    Box values_;
+    std::vector<bool> needed_;
+    Factors factors_;
+};
+
+double cut_point(Interval a) {
+    if (std::isinf(a.width())) {
+        const double end = std::isinf(a.low) ? -a.high : a.low;
+        return end < 0 ? 0 : (std::isinf(a.low) ? -1 : 1) * (1 / cut_fraction + 16 * end * end);
+    }
+    if (a.low * a.high > 0 && a.magnitude() > 1e6 * std::min(std::abs(a.low), std::abs(a.high))) {
+        return std::copysign(std::sqrt(a.low * a.high), a.low);
+    }
+    return a.low + cut_fraction * a.width();
+}
+
+class Pruning {
+public:
+    Pruning(const Flow& flow, const Box& limits) : contractor_(flow, limits) {
+        Box box(flow.size(), Interval::everything());
+        if (contractor_.confine(box)) {
+            pending_.push_back(box);
+        }
+        for (const Interval side : box) {
+            whole_.push_back(std::isnormal(side.width()) ? side.width() : 1);
+        }
+    }
+
+    // Breadth first, so that what is left over when the work runs out is spread evenly.
+    Enclosures run(double limit, const Options& options) {
+        for (; !pending_.empty() && work_ + contractor_.cost() <= limit; pending_.pop_front()) {
+            heed(options, work_ / limit);
+            Box& box = pending_.front();
+            if (!shrink(box)) {
+                continue;
+            }
+            if (const auto side = side_to_cut(box)) {
+                const double cut = cut_point(box[*side]);
+                pending_.emplace_back(box)[*side].high = cut;
+                pending_.emplace_back(box)[*side].low = cut;
+            } else {
+                keep(box);
+            }
+        }
+        Enclosures result{{}, {pending_.begin(), pending_.end()}};
+        for (Box& box : kept_) {
+            if (contractor_.contract(box)) {
+                result.narrow.push_back({box, kind_of(box)});
+            }
+        }
+        return result;
+    }
+
+private:
+    bool shrink(Box& box) {
+        const auto is_alike = [](Interval now, Interval before) {
+            return !(now.width() < 0.8 * before.width());
+        };
+        for (int round = 0; round < 30; ++round) {
+            const Box before = box;
+            work_ += contractor_.cost();
+            if (!contractor_.contract(box)) {
+                return false;
+            }
+            if (std::ranges::equal(box, before, is_alike)) {
+                break;
+            }
+        }
+        return true;
+    }
+
+    std::optional<std::size_t> side_to_cut(const Box& box) const {
+        std::optional<std::size_t> best;
+        double most = -1;
+        for (std::size_t j = 0; j < box.size() && contractor_.contraction > strong_contraction;
+             ++j) {
+            const double width = box[j].width();
+            if (std::isinf(width)) {
+                return std::abs(cut_point(box[j])) < largest_cut ? std::optional(j) : std::nullopt;
+            }
+            const double merit =
+                contractor_.smear.empty() ? width / whole_[j] : contractor_.smear[j];
+            if (merit > most &&
+                width > std::max(finest_cut * box[j].magnitude(), finest_cut_at_zero * whole_[j])) {
+                most = merit;
+                best = j;
+            }
+        }
+        return best;
+    }
+
+    /// Joins the box to those that are no further from it than they are wide.
+    void keep(Box box) {
+        const auto touch = [](Interval a, Interval b) {
+            const double reach = std::isinf(a.width() + b.width()) ? 0 : a.width() + b.width();
+            return a.low <= b.high + reach && b.low <= a.high + reach;
+        };
+        for (bool joined = true; joined;) {
+            work_ += kept_.size();
+            joined = std::erase_if(kept_, [&](const Box& other) {
+                         const bool near = std::ranges::equal(box, other, touch);
+                         if (near) {
+                             std::ranges::transform(box, other, box.begin(), graph::hull);
+                         }
+                         return near;
+                     }) > 0;
+        }
+        kept_.push_back(std::move(box));
+    }
+
+    Enclosure::Kind kind_of(const Box& box) const {
+        if (std::ranges::any_of(box, [](Interval a) { return std::isinf(a.width()); })) {
+            return Enclosure::Kind::unbounded;
+        }
+        if (!contractor_.is_continuous) {
+            return Enclosure::Kind::jump;
+        }
+        const bool is_point = std::ranges::all_of(box, [](Interval a) { return a.width() == 0; });
+        return is_point || contractor_.contraction < 1 ? Enclosure::Kind::unique
+                                                       : Enclosure::Kind::singular;
+    }
+
+    Contractor contractor_;
+    std::deque<Box> pending_;
+    std::vector<Box> kept_;
+    Vector whole_;
+    double work_ = 0;
+};
+
+} // namespace
+
+Vector centre(const Box& box) {
+    Vector result;
+    result.reserve(box.size());
+    for (const Interval side : box) {
+        result.push_back(std::isinf(side.width()) ? std::clamp(0.0, side.low, side.high)
+                                                  : std::midpoint(side.low, side.high));
+    }
+    return result;
+}
+
+Enclosures enclose(const Flow& flow, const Box& limits, double effort, const Options& options) {
+    return Pruning(flow, limits).run(effort * most_enclosing_work, options);
+}
+
+} // namespace odewire::analysis
