@@ -29,6 +29,12 @@ template <class Item> std::vector<std::string> names_of(const std::vector<Item>&
     return names;
 }
 
+void refuse_sensitivities(const Options& options, const std::string& analysis) {
+    if (!options.sensitivity.empty()) {
+        throw ModelError(analysis + " takes no sensitivities; verify tells how accurate they are");
+    }
+}
+
 FileReader or_disk(const FileReader& read) {
     return read ? read : io::read_file;
 }
@@ -164,10 +170,12 @@ Portrait Model::phase(const std::vector<std::string>& axes, const std::vector<Ra
 }
 
 Convergence Model::converge(const Options& options, std::size_t halvings) const {
+    refuse_sensitivities(options, "converge");
     return analysis::converge(*family_, options, halvings);
 }
 
 Comparison Model::compare(const std::vector<Method>& methods, const Options& options) const {
+    refuse_sensitivities(options, "compare");
     return analysis::compare(*family_, methods, options);
 }
 

@@ -56,6 +56,9 @@ std::vector<std::vector<double>> odeint(const Callable& rates, const std::vector
         throw ModelError("odeint takes its span, rows and initial values from its arguments; to "
                          "give them as options, use to_model(rates, initial).simulate(options)");
     }
+    if (!options.sensitivity.empty()) {
+        throw ModelError("odeint has no sensitivities; to_model(rates, initial).simulate has");
+    }
     check_times(times);
     options.from = times.front();
     options.to = times.back();

@@ -109,6 +109,13 @@ TEST(Sensitivity, DoesNotDependOnUnits) {
     }
 }
 
+TEST(Sensitivity, KeepsTheTermsBesideOneThatOverflows) {
+    expect_at("x' = -k*(x + bump); bump = 1/exp((x + 100)^2); k = 1; x(0) = 1", {"k", "x(0)"}, 1,
+              {{"dx/dk", -std::exp(-1.0)}, {"dx/dx(0)", std::exp(-1.0)}, {"dbump/dk", 0}});
+    expect_at("x' = -x; y' = -K*y + 1/(1 + (K/x)^2); K = 1; x(0) = 0; y(0) = 1", {"K"}, 1,
+              {{"dy/dK", -std::exp(-1.0)}});
+}
+
 TEST(Sensitivity, PassesThroughDefaultsUnlessTheyAreSet) {
     const std::string text = "x' = -k*x; input k = a*b; a = 2; b = 0.25; x(0) = a^2";
     const double fall = std::exp(-0.5);
@@ -292,6 +299,7 @@ TEST(SensitivityFaults, NameWhatIsWrongWithAName) {
 
 TEST(SensitivityFaults, AnInfiniteOneIsNoNumber) {
     EXPECT_THROW(run_to("x' = sqrt(k); k = 0; x(0) = 0", {"k"}, 1), SolveError);
+    EXPECT_TRUE(warns_of(run_to("x' = cbrt(x); x(0) = 0", {"x(0)"}, 1), "one-sided"));
     EXPECT_TRUE(warns_of(run_to("x' = sqrt(k*x); k = 0; x(0) = 1", {"k"}, 1), "one-sided"));
     EXPECT_TRUE(warns_of(run_to("y = sqrt(k); k = 0", {"k"}, 1, {.columns = {"y"}}), "dy/dk"));
 }
@@ -302,6 +310,7 @@ TEST(SensitivityElsewhere, SweepsAndVerificationHaveIt) {
         model.sweep({.vary = {Vary::list("k", {1, 2})}, .run = {.to = 2, .sensitivity = {"k"}}});
     EXPECT_NEAR(swept["dx/dk"][1], -6 * std::exp(-4.0), 1e-7);
     const Verification verified = model.verify({.to = 2, .sensitivity = {"k"}});
+    EXPECT_THROW(model.compare({}, {.to = 2, .sensitivity = {"k"}}), ModelError);
     ASSERT_EQ(verified.columns.size(), 2);
     EXPECT_GE(verified.columns[1].digits, 7);
 }

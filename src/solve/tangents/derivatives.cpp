@@ -3,11 +3,27 @@
 #include <algorithm>
 #include <set>
 
+#include "graph/rewrite.hpp"
+#include "linear/processor.hpp"
+
 namespace odewire::solve {
 namespace {
 
 bool is_varied(const graph::Node& symbol, const std::vector<bool>& varied) {
     return symbol.bank() == Bank::input && symbol.index() < varied.size() && varied[symbol.index()];
+}
+
+bool are_finite(std::size_t count, const double* numbers) {
+    double zero = 0;
+    linear::run_vectorised<4>([&](auto) __attribute__((always_inline)) {
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (std::size_t k = 0; k < count; ++k) {
+            sum += 0 * numbers[k];
+        }
+        zero = sum;
+    });
+    return zero == 0;
 }
 
 /// Steps are judged by their solves, so these must be complete.
@@ -16,6 +32,26 @@ linear::Plan direct_plan(const graph::Pattern& pattern, std::size_t unknowns) {
 }
 
 } // namespace
+
+bool SlopeRoutine::operator()(const graph::Memory& memory, codegen::Scratch& scratch) const {
+    plain_(memory, scratch);
+    if (are_finite(size(), memory.result)) {
+        return true;
+    }
+    careful_.get(*workshop_, [&] {
+        graph::Graph& graph = workshop_->graph;
+        const auto or_zero = [&](Id /*original*/, Id term) {
+            const graph::Op op = graph[term].op;
+            return op == graph::Op::mul || op == graph::Op::div
+                       ? graph.select(graph.make(graph::Op::equal, term, term), term,
+                                      graph.constant(0))
+                       : term;
+        };
+        return Routine(*workshop_, graph::rewrite(graph, std::span(ids_).subspan(values_), or_zero),
+                       Routine::usual_patience, Bank::result, values_);
+    })(memory, scratch);
+    return false;
+}
 
 Partials::Partials(const Problem& problem, std::span<const Id> roots,
                    const std::vector<bool>& varied) {
@@ -32,7 +68,7 @@ Partials::Partials(const Problem& problem, std::span<const Id> roots,
         column = static_cast<Register>(first + symbol.index());
     }
     found.entries.insert(found.entries.begin(), roots.begin(), roots.end());
-    routine_.emplace(problem.workshop(), found.entries);
+    routine_.emplace(problem.workshop(), std::move(found.entries), roots.size());
 }
 
 void Partials::Values::evaluate(const Partials& partials, double t, const double* y,
@@ -56,7 +92,8 @@ LinearEquations::LinearEquations(Workshop& workshop, std::size_t unknowns, graph
                                  linear::Plan elimination, std::span<const Id> values,
                                  bool transposed, std::span<const Id> massless)
     : size(unknowns), pattern(std::move(entries)), plan(std::move(elimination)),
-      is_transpose(transposed), algebraic(massless), coefficients(workshop, values),
+      is_transpose(transposed), algebraic(massless),
+      coefficients(workshop, {values.begin(), values.end()}),
       slopes(workshop, rates_of_change(workshop.graph, values)) {}
 
 Variation::Variation(const Problem& problem, const Mode& mode, const std::vector<bool>& varied)

@@ -6,6 +6,26 @@
 
 namespace odewire::solve {
 
+/// Derivatives to evaluate. Where the chain rule meets zero times infinity, as for 1/exp(x) once
+/// exp has overflowed, that term is taken for zero, so that it cannot spoil the others in its sum.
+class SlopeRoutine {
+public:
+    /// The first few expressions may be plain values, which stay as they are.
+    SlopeRoutine(Workshop& workshop, std::vector<Id> ids, std::size_t values = 0)
+        : workshop_(&workshop), ids_(std::move(ids)), values_(values), plain_(workshop, ids_) {}
+
+    std::size_t size() const { return ids_.size(); }
+    /// True if all the results are sure to be finite.
+    bool operator()(const graph::Memory& memory, codegen::Scratch& scratch) const;
+
+private:
+    Workshop* workshop_;
+    std::vector<Id> ids_;
+    std::size_t values_;
+    Routine plain_;
+    Lazy<Routine> careful_;
+};
+
 /// Some expressions, with their partial derivatives by the variables, time and the varied inputs.
 class Partials {
 public:
@@ -32,7 +52,7 @@ public:
 
 private:
     graph::Pattern pattern_;
-    std::optional<Routine> routine_; // The roots, then the entries.
+    std::optional<SlopeRoutine> routine_; // The roots, then the entries.
 };
 
 /// Linear equations x' = A x + b, whose coefficients follow a solution of the problem.
@@ -48,8 +68,8 @@ struct LinearEquations {
     linear::Plan plan;
     bool is_transpose;
     std::span<const Id> algebraic; ///< Their rows have 0 in place of x'.
-    Routine coefficients;          ///< The entries of A, then any numbers that b is made of.
-    Routine slopes; ///< Their rates of change, given the variables' in the work bank.
+    SlopeRoutine coefficients;     ///< The entries of A, then any numbers that b is made of.
+    SlopeRoutine slopes; ///< Their rates of change, given the variables' in the work bank.
 };
 
 /// The variational equations of a mode. A source is a varied input that the rates read, or a

@@ -167,22 +167,32 @@ void LinearStepper::make_rows(std::size_t count) {
 }
 
 /// At the state that was last interpolated. What is not finite, as at the root of sqrt, is zero.
-void LinearStepper::evaluate(const Routine& routine, double offset, std::vector<double>& results) {
+void LinearStepper::evaluate(const SlopeRoutine& routine, double offset,
+                             std::vector<double>& results) {
     const Segment& segment = passage_->segment;
     double t = std::clamp(segment.origin + (segment.offset + offset),
                           std::min(segment.from, segment.to), std::max(segment.from, segment.to));
     results.resize(routine.size());
-    routine({&t, state_.data(), const_cast<double*>(passage_->inputs), state_slope_.data(),
-             results.data()},
-            scratch_);
-    linear::run_vectorised<linear::lane_group>([&](auto) __attribute__((always_inline)) {
-        double* numbers = results.data();
-        const std::size_t count = results.size();
-#pragma omp simd
-        for (std::size_t k = 0; k < count; ++k) {
-            numbers[k] = numbers[k] - numbers[k] == 0 ? numbers[k] : 0;
+    if (!routine({&t, state_.data(), const_cast<double*>(passage_->inputs), state_slope_.data(),
+                  results.data()},
+                 scratch_)) {
+        if (&results == &coefficients_ && offset != passage_->from && offset != passage_->to) {
+            note_infinities();
         }
-    });
+        zero_non_finite(results);
+    }
+}
+
+void LinearStepper::note_infinities() {
+    const std::vector<std::uint32_t>& columns = equations_->pattern.columns;
+    for (std::size_t e = 0; e < columns.size(); ++e) {
+        const double* met = values() + columns[e] * width_;
+        met_infinity_ |= std::isinf(coefficients_[e]) &&
+                         std::any_of(met, met + width_, [](double value) { return value != 0; });
+    }
+    for (const Feed& each : feeds) {
+        met_infinity_ |= std::isinf(coefficients_[each.coefficient]);
+    }
 }
 
 const double* LinearStepper::coefficients_at(double offset) {

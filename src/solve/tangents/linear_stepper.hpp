@@ -42,6 +42,8 @@ public:
         return atol_[i * width_ + vector] + slack[i] * gains_[vector];
     }
     double proposal() const { return proposal_; }
+    /// Whether an infinite coefficient has met a value inside a passage, and been left out.
+    bool has_met_infinity() const { return met_infinity_; }
     /// Says that the values have jumped, so that a transient may follow.
     void expect_transient();
 
@@ -63,7 +65,8 @@ private:
     double* row(Row name) const { return rows_[static_cast<std::size_t>(name)]; }
     std::size_t length() const { return equations_->size * width_; }
     void make_rows(std::size_t count);
-    void evaluate(const Routine& routine, double offset, std::vector<double>& results);
+    void evaluate(const SlopeRoutine& routine, double offset, std::vector<double>& results);
+    void note_infinities();
     const double* coefficients_at(double offset);
     void add_rows(const double* entries, const double* x, const double* base, double* out,
                   std::size_t first, std::size_t end) const;
@@ -98,6 +101,7 @@ private:
     double coefficients_offset_ = 0;
     codegen::Scratch scratch_;
 
+    bool met_infinity_ = false;
     bool stiff_ = false;
     double proposal_;
     double after_transient_; // What the first step after the last jump led to.

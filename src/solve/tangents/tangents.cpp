@@ -97,6 +97,9 @@ void Tangents::follow(const Stride& stride) {
         {segment, w_->inputs.data(), stride.method, 0, length, has_pieces_,
          stride.method == Method::rodas5p ? w_->matrix.factors_for(w_->time(), shift) : nullptr});
     lost_ = false;
+    if (stepper_->has_met_infinity() && !std::exchange(has_warned_of_infinity_, true)) {
+        listener_->doubt({Doubt::perch, 0, w_->time()});
+    }
     if (!perches_.empty() && !stride.cut) {
         watch_perches();
     }

@@ -51,6 +51,7 @@ private:
     double first_step_ = never; // Unless the steps are fixed.
     double step_end_ = never;
     bool has_pieces_ = false;
+    bool has_warned_of_infinity_ = false;
     bool lost_ = false;
 };
 
