@@ -63,7 +63,7 @@ TEST(Fit, GivesTheIntervalsOfALinearRegression) {
 
 TEST(Fit, DoesNotRescaleStatedDeviations) {
     const Fit fit =
-        problem_for("y' = 0; y(0) = 1", "t,y,y_sd\n1,10,1\n2,,\n2,20,2\n", estimating({"y(0)"}))
+        problem_for("y' = 0; y(0) = 1", "t,y,y SD (m)\n1,10,1\n2,,\n2,20,2\n", estimating({"y(0)"}))
             .fit();
     EXPECT_NEAR(fit["y(0)"].value, 12, 1e-5);
     EXPECT_NEAR(fit["y(0)"].standard_error, std::sqrt(0.8), 1e-8);

@@ -93,6 +93,14 @@ TEST(Petab, HasEachNoiseModel) {
     }
 }
 
+TEST(Petab, DifferentiatesARootOfWhatStartsAtZero) {
+    expect_gradient_of_differences(petab_of({
+        {"model", "x' = 1 - k*x; x(0) = 0; k = 1"},
+        {"observables", "observableId|observableFormula|noiseFormula\ny|sqrt(k*x)|1"},
+        {"measurements", "observableId|time|measurement\ny|0|0.1\ny|1|0.5"},
+    }));
+}
+
 TEST(Petab, ChainsPeriodsFromASteadyState) {
     const FitProblem problem = petab_of({
         {"parameters", "parameterId|lowerBound|upperBound|nominalValue|estimate\n"

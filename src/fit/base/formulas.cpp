@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "graph/derive.hpp"
 #include "graph/removable.hpp"
@@ -57,6 +58,27 @@ void Formulas::evaluate(const graph::Memory& memory, bool with_partials, Values&
         (k < plain_.roots.size() ? values.roots : values.partials)
             .push_back(values.nodes[tape.roots[k]]);
     }
+    for (std::size_t k = 0; k < values.partials.size(); ++k) {
+        if (std::isnan(values.partials[k]) && is_flat(partials_[k], values)) {
+            values.partials[k] = 0;
+        }
+    }
+}
+
+/// The chain rule gives 0/0 for the slope of sqrt(k*x) by k at x = 0, where k has no effect.
+bool Formulas::is_flat(const Partial& partial, Values& values) const {
+    const auto symbol = std::ranges::find(arguments_, partial.by);
+    double& argument = values.arguments[symbol - arguments_.begin()];
+    const double here = argument;
+    constexpr double nudge = 1e-6;
+    bool flat = true;
+    for (const double change : {-nudge, nudge}) {
+        argument = here + change * (here == 0 ? 1 : here);
+        plain_.evaluate({.state = values.arguments.data()}, values.nodes);
+        flat = flat && values.nodes[plain_.roots[partial.root]] == values.roots[partial.root];
+    }
+    argument = here;
+    return flat;
 }
 
 Formulas ColumnList::formulas(graph::Graph& graph, std::span<const graph::Id> roots) {

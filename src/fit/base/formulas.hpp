@@ -19,6 +19,8 @@ public:
     struct Symbol {
         graph::Bank bank;
         std::uint32_t index;
+
+        bool operator==(const Symbol&) const = default;
     };
     struct Partial {
         std::uint32_t root;
@@ -41,6 +43,8 @@ public:
     void evaluate(const graph::Memory& memory, bool with_partials, Values& values) const;
 
 private:
+    bool is_flat(const Partial& partial, Values& values) const;
+
     std::vector<Symbol> arguments_;
     std::vector<Partial> partials_;
     graph::Tape plain_;

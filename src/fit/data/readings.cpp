@@ -35,7 +35,9 @@ public:
             roles_.emplace(variable.name, Role::measured);
         }
         for (const auto& [name, role] : Roles(roles_)) {
-            roles_.emplace(name + "_sd", Role::deviation);
+            for (const char* suffix : {"_sd", "_SD", "_Sd"}) {
+                roles_.emplace(name + suffix, Role::deviation);
+            }
             roles_.emplace(name + "(0)", Role::setting);
         }
         for (const model::Input& input : system.inputs) {
@@ -56,7 +58,10 @@ public:
             has_index && open < text.size() ? tight : io::to_name(io::without_units(text));
         for (const std::string& name : {std::string(text), tight, unitless, plain}) {
             if (const auto found = roles_.find(name); found != roles_.end()) {
-                return {std::string(text), name, found->second};
+                const bool is_deviation = found->second == Role::deviation;
+                return {std::string(text),
+                        is_deviation ? name.substr(0, name.rfind('_')) + "_sd" : name,
+                        found->second};
             }
         }
         return {std::string(text), plain};

@@ -87,8 +87,11 @@ Misfit::Misfit(const Observable& observable, const Measurement& measurement,
     }
     if (!(noise > 0) || std::isinf(noise)) {
         refuse(observable, measurement,
-               fmt::format("is {} there, and its noise is {}, but must be above 0",
-                           text::rounded(prediction.value), text::rounded(noise)));
+               fmt::format("is {} there, and its noise is {}, but must be above 0{}",
+                           text::rounded(prediction.value), text::rounded(noise),
+                           prediction.value == 0
+                               ? "; if it is 0 in any case, leave that measurement out"
+                               : ""));
     }
     residual = (scaled - to_scale(observable.scale, measurement.value)) / (factor * noise);
     residual_per_value = 1 / (factor * noise * unit_of(observable.scale, prediction.value));

@@ -31,13 +31,17 @@ public:
                 observe(rows, {}, weights, predictions);
             };
             solution_ = sensitivity::gradient(leg, directions_, options, weigh);
-            gradient_ = std::move(solution_.derivatives);
-        } else {
-            solution_ = detail_ == Detail::values || directions_ == 0
-                            ? sensitivity::values(leg, options)
-                            : sensitivity::jacobian(leg, directions_, options);
-            observe(solution_.values, solution_.derivatives, {}, predictions);
+            // An infinite weight, as of a root at zero, takes the slopes one by one.
+            if (std::ranges::all_of(solution_.derivatives,
+                                    [](double x) { return std::isfinite(x); })) {
+                gradient_ = std::move(solution_.derivatives);
+                return;
+            }
         }
+        solution_ = detail_ == Detail::values || directions_ == 0
+                        ? sensitivity::values(leg, options)
+                        : sensitivity::jacobian(leg, directions_, options);
+        observe(solution_.values, solution_.derivatives, {}, predictions);
         keep_last_row(solution_.values, width_);
         keep_last_row(solution_.derivatives, width_ * directions_);
     }
