@@ -1,13 +1,15 @@
 #include "fit/objective/objective.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "sweep/cores.hpp"
 
 namespace odewire::fit {
 namespace {
 
-constexpr double rough_rtol = 1e-6;
+/// For each accuracy, unless the options ask for less.
+constexpr std::array tightest_rtols{1e-4, 1e-6, 0.0};
 /// A run that needs far more steps than the start's is refused like one that fails, so that a wild
 /// point cannot hold up the fit.
 constexpr std::size_t steps_beyond_start = 100;
@@ -52,7 +54,7 @@ Objective::Objective(const Problem& problem, const Baseline& baseline, Accuracy 
                                                                    threads_for(baseline, threads)},
       watch_(watch) {
     Options& run = effort_.run;
-    run.rtol = accuracy == Accuracy::rough ? std::max(run.rtol, rough_rtol) : run.rtol;
+    run.rtol = std::max(run.rtol, tightest_rtols[static_cast<std::size_t>(accuracy)]);
     run.limits.count =
         std::min(run.limits.count, steps_always_allowed + steps_beyond_start * baseline.most_steps);
 }

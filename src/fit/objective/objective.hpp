@@ -22,7 +22,8 @@ std::size_t threads_of(const Problem& problem);
 
 class Objective {
 public:
-    enum class Accuracy { rough, full };
+    /// For the way downhill, for telling minima apart, and for the estimates.
+    enum class Accuracy { coarse, rough, full };
 
     Objective(const Problem& problem, const Baseline& baseline, Accuracy accuracy,
               std::size_t threads, Watch& watch);

@@ -7,7 +7,8 @@ namespace odewire::fit {
 namespace {
 
 constexpr Patience in_window{1e-2, 1e-2, 15};
-constexpr Patience in_search{1e-4, 1e-3, 400};
+constexpr Patience in_approach{1e-3, 2e-2, 300};
+constexpr Patience in_search{1e-4, 1e-3, 200};
 constexpr Patience in_refinement{1e-10, 1e-6, 300};
 
 constexpr std::size_t most_default_starts = 20;
@@ -92,11 +93,27 @@ Vector through_windows(const Problem& problem, Objective& objective, const Vecto
     return descent.point;
 }
 
+void add_counts(FitAttempt& attempt, const Objective& objective) {
+    attempt.evaluations += objective.evaluations();
+    attempt.failures += objective.failures();
+}
+
 void record(FitAttempt& attempt, const Descent& descent, const Objective& objective) {
     attempt.values = objective.coordinates().values(descent.point);
     attempt.objective = descent.value;
-    attempt.evaluations += objective.evaluations();
-    attempt.failures += objective.failures();
+    add_counts(attempt, objective);
+}
+
+/// Most of the way needs little accuracy. That may overstep the edge of what can be solved.
+void descend_in_stages(Objective& coarse, Objective& rough, Descent& descent) {
+    const Box& box = rough.coordinates().box();
+    const Vector start = descent.point;
+    descend(coarse.surface(), box, in_approach, descent);
+    descend(rough.surface(), box, in_search, descent);
+    if (descent.value == infinity && descent.point != start) {
+        descent.point = start;
+        descend(rough.surface(), box, in_search, descent);
+    }
 }
 
 } // namespace
@@ -112,26 +129,27 @@ std::size_t count_starts(const Problem& problem, const Baseline& baseline) {
 FitAttempt search(const Problem& problem, const Baseline& baseline, std::size_t start,
                   std::size_t threads, Watch& watch) {
     Objective objective(problem, baseline, Objective::Accuracy::rough, threads, watch);
-    const Box& box = objective.coordinates().box();
+    Objective coarse(problem, baseline, Objective::Accuracy::coarse, threads, watch);
     Vector point = objective.coordinates().of(each(problem.parameters, &Parameter::start));
     Descent direct{point};
     Descent windowed{point};
     try {
         // The problem's own start is taken both ways, and the others take turns.
         if (start > 0) {
-            direct.point = point = scattered_start(problem, start, objective);
+            direct.point = point = scattered_start(problem, start, coarse);
         }
         if (start == 0 || start % 2 == 1) {
-            descend(objective.surface(), box, in_search, direct);
+            descend_in_stages(coarse, objective, direct);
         }
         if (start % 2 == 0) {
-            windowed.point = through_windows(problem, objective, point);
-            descend(objective.surface(), box, in_search, windowed);
+            windowed.point = through_windows(problem, coarse, point);
+            descend_in_stages(coarse, objective, windowed);
         }
     } catch (const Interrupted&) {
         // The watch keeps word of it.
     }
     FitAttempt attempt;
+    add_counts(attempt, coarse);
     record(attempt, windowed.value < direct.value - indistinguishable ? windowed : direct,
            objective);
     return attempt;
