@@ -33,6 +33,7 @@ std::optional<Postponement> postponement(const graph::Graph& graph, Id first,
     const auto is_time = [&](Id id) {
         return graph[id].op == Op::symbol && graph[id].bank() == graph::Bank::time;
     };
+    bool has_kinks = false;
     std::vector<bool> affine(graph.size(), true);
     for (Id id = first; id < graph.size(); ++id) {
         const graph::Node node = graph[id];
@@ -60,7 +61,11 @@ std::optional<Postponement> postponement(const graph::Graph& graph, Id first,
         if (jumps || !is_plain) {
             return std::nullopt;
         }
+        has_kinks = has_kinks || node.op == Op::abs || node.op == Op::min || node.op == Op::max;
     }
+    // Compiled, each kink is a switch, and a run stops wherever it passes one.
+    constexpr double cost_of_kinks = 6;
+    found.calls *= has_kinks ? cost_of_kinks : 1;
     // Near zero a rounding is too short for a step.
     std::erase_if(found.stops, [](double stop) { return !std::isnormal(stop); });
     return found;

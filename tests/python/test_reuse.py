@@ -69,3 +69,31 @@ def test_threads_share_code():
     rates = np.linspace(0.1, 0.9, 200)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(solve, rates)) == pytest.approx(np.exp(-2 * rates))
+
+
+def test_a_method_sees_its_object_as_it_is_now():
+    class Plant:
+        loss = 0.5
+        reads = 0.0
+
+        def drain(self, y):
+            return self.loss * y
+
+        def rates(self, y, t):
+            return self.inflow - self.drain(y)
+
+        @property
+        def noted(self):
+            self.reads += 1.5
+            return 1.0
+
+        def noting(self, y, t):
+            return -y * (self.noted if y[0] > 5 else 1)
+
+    plant = Plant()
+    for plant.inflow in (1.0, 2.5):
+        rows, info = odeint(plant.rates, 0, [0, 2], full_output=True)
+        assert info["compiled"]
+        assert rows[1, 0] == pytest.approx(2 * plant.inflow * (1 - math.exp(-1)))
+    assert odeint(plant.noting, 1, [0, 1])[1, 0] == pytest.approx(math.exp(-1))
+    assert plant.reads == 0

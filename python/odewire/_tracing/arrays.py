@@ -20,7 +20,7 @@ from .scalars import FUNCTIONS, piecewise_polynomial, straight_lines
 from .sketch import FEWEST_SKIPPED, sketched
 
 SMALL_MATRIX = 100  # Entries. Its own `dot` may as well multiply objects.
-_TRACED = frozenset({Traced, Complex})
+_TRACED: frozenset[Any] = frozenset({Traced, Complex})
 _NUMBERS = _TRACED | {float, int, bool, complex, np.float64}
 _WORKS_ON_OBJECTS = frozenset({np.add, np.subtract, np.multiply, np.divide, np.negative})
 _RING: dict[np.ufunc, Callable[[Any, Any], Any]] = {
@@ -46,6 +46,8 @@ class TracedArray(np.ndarray[Any, np.dtype[np.object_]]):
                 if type(a) is not np.ndarray and type(b) is not np.ndarray:
                     return _RING[ufunc](a, b)
                 return ufunc(np.asarray(a, object), np.asarray(b, object)).view(TracedArray)
+        elif ufunc is np.matmul and not options and all(map(_is_tiny, inputs)):
+            return writable(np.matmul(*map(_objects, inputs)))
         return _apply_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
@@ -62,13 +64,9 @@ class TracedArray(np.ndarray[Any, np.dtype[np.object_]]):
             key, value = ..., _where(key.T, value, self.T).T  # A mask covers the first axes.
         np.ndarray.__setitem__(self, key, value)
 
-    @property
-    def real(self) -> Any:  # type: ignore[override]
-        return each(lambda z: z.real, self)
-
-    @property
-    def imag(self) -> Any:  # type: ignore[override]
-        return each(lambda z: z.imag, self)
+    # NumPy takes any object for real.
+    real: Any = property(lambda self: each(lambda z: z.real, self))
+    imag: Any = property(lambda self: each(lambda z: z.imag, self))
 
     def astype(self, dtype: Any, *args: Any, **kwargs: Any) -> Any:
         if np.dtype(dtype) == np.float64:
@@ -139,6 +137,10 @@ def _small(operand: Any) -> Any:
         is_short = operand.ndim == 1 and operand.size < FEWEST_SKIPPED
         return operand.view(np.ndarray) if is_short else None
     return operand if kind in _NUMBERS else None
+
+
+def _is_tiny(operand: Any) -> bool:
+    return isinstance(operand, np.ndarray) and operand.size <= _TINY_MATRIX
 
 
 def _objects(value: Any) -> NDArray[np.object_]:
@@ -227,11 +229,7 @@ def _product(multiply: Callable[..., Any], a: Any, b: Any) -> Any:
     def shape() -> Any:
         return np.shape(multiply(np.zeros(np.shape(a)), np.zeros(np.shape(b))))
 
-    if (
-        isinstance(a, np.ndarray)
-        and isinstance(b, np.ndarray)
-        and max(a.size, b.size) <= _TINY_MATRIX
-    ):
+    if _is_tiny(a) and _is_tiny(b):
         return multiply(_objects(a), _objects(b))
     for matrix, other in ((a, b), (b, a)):
         if np.ndim(matrix) == 2 and not is_traced(matrix):

@@ -48,11 +48,11 @@ class _Indexed:
         return super().__getitem__(key)  # type: ignore[misc]
 
 
-class List(_Indexed, list[Any]):  # type: ignore[misc]
+class List(_Indexed, list[Any]):
     pass
 
 
-class Tuple(_Indexed, tuple[Any, ...]):  # type: ignore[misc]
+class Tuple(_Indexed, tuple[Any, ...]):
     pass
 
 
@@ -121,7 +121,7 @@ class _Row:
         return self.to_numpy() if name == "values" else self[name]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.to_numpy())
+        yield from self.to_numpy()
 
     def to_numpy(self) -> Any:
         return _row(self._frame.to_numpy(), self._index, self._wraps)
