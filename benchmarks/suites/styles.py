@@ -51,7 +51,7 @@ def measure(style: str, job: Job) -> Row:
         [least_seconds(call, 0.02, _core.forget_compiled)[0] for call in (theirs, ours)]
         for _ in range(5)
     ]
-    their_time, our_time = np.min(rounds, axis=0)
+    their_time, our_time = np.min(rounds, axis=0).tolist()
     return Row(style, their_time, our_time, their_error, error(ours()), tightening)
 
 
