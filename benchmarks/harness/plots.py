@@ -16,8 +16,9 @@ COLOURS = {
     "LSODA": "#009e73",
     "Boost": "#56b4e9",
     "heyoka": "#7b3294",
+    "IDA": "#0072b2",
 }
-MARKERS = dict(zip(COLOURS, "os^Dv", strict=True))
+MARKERS = dict(zip(COLOURS, "os^Dvs", strict=True))
 STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "odewire", "font.size": 9}
 
 

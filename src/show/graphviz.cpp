@@ -31,7 +31,7 @@ public:
 
     std::string write() {
         text_ = "graph {\n  rankdir=LR\n  node [shape=box, style=rounded, fontname=Helvetica]\n"
-                "  edge [fontname=Helvetica, fontsize=10, minlen=2]\n";
+                "  edge [fontname=Helvetica, fontsize=10, minlen=2, labeldistance=1.8]\n";
         for (const std::size_t k : children_[0]) {
             add_part(k, "  ");
         }
