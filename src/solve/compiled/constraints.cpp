@@ -65,7 +65,10 @@ void Consistency::solve(double t, double* y) {
 
 void Consistency::polish(double t, double* y) {
     for (RootFinder* finder : {&invariants_, &equations_}) {
-        if (!finder->values().empty() && !finder->converge(prepare(t, y), tolerances_)) {
+        const graph::Memory at = prepare(t, y);
+        const bool is_met = finder->values().empty() ||
+                            (finder == &equations_ && finder->seems_met(at, tolerances_));
+        if (!is_met && !finder->converge(at, tolerances_)) {
             std::copy(before_.begin(), before_.end(), y);
         }
     }

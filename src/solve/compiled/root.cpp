@@ -60,7 +60,9 @@ void RootFinder::linearise(const graph::Memory& at, std::span<const double> tole
         const double size = at.state[i] == 0 ? 1 : std::abs(at.state[i]);
         scales_[i] = tolerances.empty() ? size : tolerances[i];
     }
-    factors_.factor(conditions_.pattern, gradients_, scales_);
+    if (factored_ != gradients_ || factored_.empty()) { // Those of linear conditions never change.
+        factors_.factor(conditions_.pattern, factored_ = gradients_, scales_);
+    }
     // Where a gradient nearly vanishes, mending a value's rounding would take a long step.
     const graph::Pattern& pattern = conditions_.pattern;
     for (std::size_t row = 0; row < values_.size(); ++row) {
@@ -73,6 +75,26 @@ void RootFinder::linearise(const graph::Memory& at, std::span<const double> tole
     }
 }
 
+bool RootFinder::is_final(const graph::Memory& at, std::span<const double> tolerances) const {
+    for (std::size_t i = 0; i < step_.size(); ++i) {
+        if (!(std::abs(step_[i]) <=
+              (tolerances.empty() ? 0 : final_share_of_tolerance * tolerances[i]) +
+                  final_share_of_size * std::abs(at.state[i]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool RootFinder::seems_met(const graph::Memory& at, std::span<const double> tolerances) {
+    if (factored_.empty()) {
+        return false;
+    }
+    evaluate(at);
+    factors_.solve(values_, step_);
+    return is_final(at, tolerances);
+}
+
 bool RootFinder::converge(const graph::Memory& at, std::span<const double> tolerances) {
     for (int iteration = 0; iteration < most_root_iterations; ++iteration) {
         linearise(at, tolerances);
@@ -80,13 +102,7 @@ bool RootFinder::converge(const graph::Memory& at, std::span<const double> toler
         if (!are_finite(values_) || !are_finite(step_)) {
             return false;
         }
-        bool last = true;
-        for (std::size_t i = 0; i < step_.size() && last; ++i) {
-            last = std::abs(step_[i]) <=
-                   (tolerances.empty() ? 0 : final_share_of_tolerance * tolerances[i]) +
-                       final_share_of_size * std::abs(at.state[i]);
-        }
-        if (last) {
+        if (is_final(at, tolerances)) {
             std::transform(at.state, at.state + step_.size(), step_.begin(), at.state,
                            std::minus<>());
             return true;

@@ -31,6 +31,8 @@ public:
     /// Goes on until no variable moves by a share of its tolerance or, with none, by its rounding.
     /// False if that cannot be had. It does not look at the conditions that it left out.
     bool converge(const graph::Memory& at, std::span<const double> tolerances = {});
+    /// Whether it would stop at once, by the factors that it has from before.
+    bool seems_met(const graph::Memory& at, std::span<const double> tolerances);
     /// Meets them all, but for those from `first_wish` to before `end_of_wishes`. If need be it
     /// tries from points around. After a failure the state is where the first try ended.
     bool search(const graph::Memory& at, std::span<const double> tolerances = {},
@@ -45,13 +47,14 @@ public:
 
 private:
     void evaluate(const graph::Memory& at);
+    bool is_final(const graph::Memory& at, std::span<const double> tolerances) const;
     bool damp(const graph::Memory& at);
     bool holds(const graph::Memory& at, std::size_t first_wish, std::size_t end_of_wishes);
     bool is_rounding(const graph::Memory& at, std::size_t row, bool& bounded);
 
     const Conditions& conditions_;
     linear::Echelon factors_;
-    std::vector<double> values_, gradients_, scales_, step_, next_step_, origin_;
+    std::vector<double> values_, gradients_, factored_, scales_, step_, next_step_, origin_;
     std::vector<graph::Interval> bounds_;
     codegen::Scratch scratch_;
     std::size_t unmet_ = 0;
