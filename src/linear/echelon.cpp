@@ -14,6 +14,7 @@ constexpr double cancelled_share = 1e-13;
 
 void Echelon::factor(const graph::Pattern& pattern, std::span<const double> entries,
                      std::span<const double> scales) {
+    rows_ = pattern.size();
     pivots_.clear();
     lower_.clear();
     upper_.clear();
@@ -33,6 +34,39 @@ void Echelon::factor(const graph::Pattern& pattern, std::span<const double> entr
         }
         touched_.clear();
     }
+}
+
+bool Echelon::refactor(const graph::Pattern& pattern, std::span<const double> entries) {
+    former_.swap(pivots_);
+    // The scales are not read, as no pivot is chosen.
+    factor(pattern, entries, values_);
+    const auto is_alike = [](const Pivot& a, const Pivot& b) {
+        return a.row == b.row && (a.value > 0) == (b.value > 0);
+    };
+    const bool kept = std::ranges::equal(pivots_, former_, is_alike);
+    former_.clear();
+    return kept;
+}
+
+int Echelon::sign() const {
+    if (pivots_.size() < rows_) {
+        return 0;
+    }
+    std::vector<std::uint32_t> order; // The pivots, by column.
+    std::ranges::copy_if(pivot_of_, std::back_inserter(order),
+                         [](std::uint32_t k) { return k != unused; });
+    // A cycle of k pivots takes k - 1 exchanges.
+    bool negative = false;
+    std::vector<bool> seen(pivots_.size());
+    for (std::size_t k = 0; k < pivots_.size(); ++k) {
+        negative = negative != (pivots_[k].value < 0);
+        seen[k] = true;
+        for (std::size_t j = order[k]; !seen[j]; j = order[j]) {
+            seen[j] = true;
+            negative = !negative;
+        }
+    }
+    return negative ? -1 : 1;
 }
 
 void Echelon::add(std::uint32_t column, double term) {
@@ -71,12 +105,16 @@ bool Echelon::keep(std::uint32_t row, std::span<const double> scales) {
     };
     std::uint32_t best = unused;
     double largest = -1;
+    const auto is_allowed = [&](std::uint32_t column) {
+        return former_.empty() ||
+               (pivots_.size() < former_.size() && former_[pivots_.size()].column == column);
+    };
     for (const std::uint32_t column : touched_) {
         if (!std::isfinite(sizes_[column])) {
             return false;
         }
-        if (const double weight = std::abs(values_[column]) * scales[column];
-            counts(column) && weight > largest) {
+        if (const double weight = former_.empty() ? std::abs(values_[column]) * scales[column] : 0;
+            counts(column) && is_allowed(column) && weight > largest) {
             largest = weight;
             best = column;
         }

@@ -22,6 +22,12 @@ public:
     void factor(const graph::Pattern& pattern, std::span<const double> entries,
                 std::span<const double> scales);
 
+    /// Factors other entries on the same pivots. False if one of those changes its sign or
+    /// vanishes.
+    bool refactor(const graph::Pattern& pattern, std::span<const double> entries);
+
+    /// That of the determinant of the columns that are not free, or 0 if a row was left out.
+    int sign() const;
     std::size_t rank() const { return pivots_.size(); }
     bool is_free(std::size_t column) const { return pivot_of_[column] == unused; }
 
@@ -57,7 +63,9 @@ private:
     void reduce();
     bool keep(std::uint32_t row, std::span<const double> scales);
 
+    std::size_t rows_ = 0;
     std::vector<Pivot> pivots_;
+    std::vector<Pivot> former_;           // While refactoring.
     std::vector<std::uint32_t> pivot_of_; // For each column.
     std::vector<Entry> lower_;            // Multiples of earlier pivots' rows, by column.
     std::vector<Entry> upper_;            // Over the pivot.

@@ -111,12 +111,18 @@ std::map<std::size_t, const Start*> outermost_histories(Draft& draft, const Inli
 }
 
 /// Unless it has a start. The equations may give an unknown another, so for that it is a guess.
-void start_from(System& system, std::size_t state, Id history) {
+void start_from(Draft& draft, const Start& line, std::size_t state, Id history) {
+    System& system = draft.system;
     Variable& variable = system.variables[state];
+    const auto outranks = [&](const Start& other) {
+        return other.guess && state_of(*other.variable, other.primes, other.at) == state &&
+               (other.scope == nullptr || other.scope->depth <= line.scope->depth);
+    };
     if (variable.initial != graph::none ||
-        std::ranges::count(system.guesses, state, &Guess::variable) > 0) {
+        (system.implicit && std::ranges::any_of(draft.starts, outranks))) {
         return;
     }
+    std::erase_if(system.guesses, [&](const Guess& guess) { return guess.variable == state; });
     if (variable.role == Variable::Role::variable) {
         variable.initial = history;
     } else {
@@ -205,7 +211,7 @@ void choose_histories(Draft& draft, const Inliner& inline_names) {
         std::size_t state = i;
         for (Id value = inline_names(line->value);; ++state) {
             system.histories.push_back({graph.state(state), value});
-            start_from(system, state, value);
+            start_from(draft, *line, state, value);
             if (!holds_derivative(state) || chosen.contains(state + 1)) {
                 break;
             }

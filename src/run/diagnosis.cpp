@@ -240,8 +240,7 @@ std::string reason(const model::System& system, const solve::Integrator& integra
     case Failure::bad_assignment:
         return inquiry.bad_assignment(event());
     case Failure::no_root:
-        return fmt::format("after the jump here, the equations have no root for {}",
-                           inquiry.name(failure.index));
+        return fmt::format("the equations have no root here for {}", inquiry.name(failure.index));
     case Failure::no_restart:
         return fmt::format("the event '{}' leaves the equations no root for {}", event().name,
                            assigned_by(system, event()));

@@ -124,10 +124,13 @@ void Run::fill_derivatives(double t) {
 std::string Run::fill_values(double t, const double*& y) {
     const model::System& system = compiled_->system();
     solve::Workspace& w = integrator_->workspace();
+    // The formula of an unknown gives infinity where its equations are singular.
+    const bool has_unknowns = compiled_->written().implicit;
     const auto first_undefined = [&](const double* state) {
         columns_->fill(integrator_->mode(), t, state, w.inputs.data(), row_.data(), w.scratch);
-        const auto found =
-            std::find_if(row_.begin(), row_.end(), [](double x) { return std::isnan(x); });
+        const auto found = std::find_if(row_.begin(), row_.end(), [&](double x) {
+            return std::isnan(x) || (has_unknowns && std::isinf(x));
+        });
         return static_cast<std::size_t>(found - row_.begin());
     };
     if (first_undefined(y) == row_.size()) {
@@ -145,6 +148,13 @@ std::string Run::fill_values(double t, const double*& y) {
     }
     const std::string cause = undefined_operation(system, columns_->values()[column - 1],
                                                   {&t, lifted_.data(), w.inputs.data()});
+    if (const std::string& name = columns_->names()[column];
+        has_unknowns &&
+        std::ranges::count(compiled_->written().variables, name, &model::Variable::name) > 0) {
+        return fmt::format("cannot go on at {} = {:.12g}: the equations are singular here, and "
+                           "give {} no value{}{}",
+                           system.time_name, t, name, cause.empty() ? "" : ": ", cause);
+    }
     return fmt::format("cannot go on at {} = {:.12g}: the column {} is undefined{}{}; guard it "
                        "with 'if', or leave it out of the columns",
                        system.time_name, t, columns_->names()[column], cause.empty() ? "" : ": ",

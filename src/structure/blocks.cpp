@@ -1,13 +1,16 @@
 // Orders the residuals that are left into blocks that can be solved one after another.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "graph/lines.hpp"
 #include "linear/components.hpp"
+#include "linear/echelon.hpp"
 #include "linear/matching.hpp"
 #include "structure/dae.hpp"
 #include "structure/faults.hpp"
 #include "structure/power_law.hpp"
+#include "structure/rows.hpp"
 
 namespace odewire::structure {
 namespace {
@@ -42,6 +45,24 @@ std::vector<std::vector<Id>> linear_system(Dae& dae, std::vector<Id> rests,
         matrix[r].push_back(rests[r]);
     }
     return matrix;
+}
+
+/// Whether it is singular at an arbitrary point, where a formula would divide by rounding.
+bool seems_singular(const Rows& rows, const std::vector<std::vector<Id>>& matrix) {
+    graph::Pattern pattern;
+    std::vector<Id> entries;
+    for (const std::vector<Id>& row : matrix) {
+        for (Id j = 0; j < matrix.size(); ++j) {
+            pattern.columns.push_back(j);
+            entries.push_back(row[j]);
+        }
+        pattern.end_row();
+    }
+    const std::vector<double> values = rows.at_arbitrary_point(entries);
+    linear::Echelon echelon;
+    echelon.factor(pattern, values, std::vector<double>(matrix.size(), 1));
+    return echelon.rank() < matrix.size() &&
+           std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
 }
 
 std::vector<Id> by_cramers_rule(graph::Graph& graph, const std::vector<std::vector<Id>>& matrix) {
@@ -119,6 +140,7 @@ std::vector<Residual> solve_blocks(Dae& dae) {
     }
     const graph::Pattern blocks = linear::strong_components(needs);
     std::vector<Id> row_of(count, none);
+    const Rows rows(dae.system);
     for (std::size_t b = 0; b < blocks.size(); ++b) {
         std::vector<Id> unknowns;
         std::vector<Id> values;
@@ -141,6 +163,8 @@ std::vector<Residual> solve_blocks(Dae& dae) {
             if (values[0] == none) {
                 continue;
             }
+        } else if (matrix.size() > 1 && seems_singular(rows, matrix)) {
+            continue;
         } else {
             values = by_cramers_rule(dae.graph, matrix);
         }

@@ -109,6 +109,13 @@ private:
     std::string lines(std::vector<Id> chosen) const {
         std::stable_partition(chosen.begin(), chosen.end(),
                               [&](Id k) { return !equations_[k].origin.is_connection; });
+        const auto is_same_line = [&](Id a, Id b) {
+            const model::Origin& one = equations_[a].origin;
+            const model::Origin& other = equations_[b].origin;
+            return one.is_connection && one.at.file == other.at.file &&
+                   one.at.begin == other.at.begin && one.within == other.within;
+        };
+        chosen.erase(std::unique(chosen.begin(), chosen.end(), is_same_line), chosen.end());
         std::string text;
         for (const Id k : std::span(chosen).first(std::min(chosen.size(), most_named))) {
             text += "\n  " + describe(equations_[k].origin);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <unordered_map>
 #include <utility>
 
 #include "graph/rewrite.hpp"
@@ -19,7 +20,7 @@ constexpr double cancelled = 1e-14;
 constexpr std::uint8_t most_shared_terms = 64;
 
 double sum_unless_cancelled(double a, double b) {
-    return std::abs(a + b) <= cancelled * (std::abs(a) + std::abs(b)) ? 0 : a + b;
+    return std::abs(a + b) < cancelled * (std::abs(a) + std::abs(b)) ? 0 : a + b;
 }
 
 } // namespace
@@ -76,8 +77,7 @@ void Rows::evaluate(Id id) {
         own = {node.value(), node.value(), true};
     } else if (node.op == Op::symbol) {
         own = node.bank() == graph::Bank::input ? inputs_[node.index()] : Survey{};
-    } else if (!graph_.uses(id, graph::moving) && node.op != Op::pair &&
-               (arity(node.op) > 1 || node.op <= Op::lookup)) {
+    } else if (!graph_.uses(id, graph::moving)) {
         std::array<Survey, 3> operands{};
         own.fixed = true;
         for (int k = 0; k < arity(node.op); ++k) {
@@ -85,16 +85,7 @@ void Rows::evaluate(Id id) {
             own.fixed = own.fixed && operands[k].fixed;
         }
         for (const auto value : {&Survey::actual, &Survey::generic}) {
-            const double a = operands[0].*value;
-            const double b = operands[1].*value;
-            if (node.op == Op::search || node.op == Op::lookup) {
-                const graph::Series& series = *graph_.series(node.b);
-                own.*value = node.op == Op::search ? series.search(a) : series.lookup(a);
-            } else if (node.op == Op::add || node.op == Op::sub) {
-                own.*value = sum_unless_cancelled(a, node.op == Op::add ? b : -b);
-            } else {
-                own.*value = graph::apply(node.op, a, b, operands[2].*value);
-            }
+            own.*value = apply(node, operands[0].*value, operands[1].*value, operands[2].*value);
         }
     }
     own.generic = std::isfinite(own.generic) ? own.generic : own.actual;
@@ -157,6 +148,39 @@ Id Rows::expression_of(const Row& row) {
                           : graph_.add(sum, graph_.mul(coefficient.id, atom));
     }
     return sum;
+}
+
+std::vector<double> Rows::at_arbitrary_point(std::span<const Id> roots) const {
+    std::unordered_map<Id, double> values;
+    for (const Id id : graph_.reachable(roots)) {
+        const graph::Node node = graph_[id];
+        const auto operand = [&](int k) {
+            return k < arity(node.op) ? values[node.operand(k)] : 0;
+        };
+        if (node.op == Op::symbol) {
+            values[id] = node.bank() == graph::Bank::input ? inputs_[node.index()].actual
+                                                           : arbitrary_number(id);
+        } else {
+            values[id] = node.op == Op::constant ? node.value()
+                                                 : apply(node, operand(0), operand(1), operand(2));
+        }
+    }
+    std::vector<double> results(roots.size());
+    std::ranges::transform(roots, results.begin(), [&](Id root) { return values[root]; });
+    return results;
+}
+
+double Rows::apply(const graph::Node& node, double a, double b, double c) const {
+    if (node.op == Op::search || node.op == Op::lookup) {
+        const graph::Series& series = *graph_.series(node.b);
+        return node.op == Op::search ? series.search(a) : series.lookup(a);
+    }
+    if (node.op == Op::add || node.op == Op::sub) {
+        return sum_unless_cancelled(a, node.op == Op::add ? b : -b);
+    }
+    const bool is_opaque = node.op == Op::call || node.op == Op::result || node.op == Op::pair ||
+                           node.op == Op::delayed;
+    return is_opaque ? std::numeric_limits<double>::quiet_NaN() : graph::apply(node.op, a, b, c);
 }
 
 Coefficient Rows::product(Coefficient a, Coefficient b) {

@@ -33,6 +33,9 @@ public:
     Row row_of(Id root);
     Id expression_of(const Row& row);
 
+    /// With the inputs' defaults. NaN for what calls a function or reads the past.
+    std::vector<double> at_arbitrary_point(std::span<const Id> roots) const;
+
     Coefficient product(Coefficient a, Coefficient b);
     /// -a/b.
     Coefficient negated_ratio(Coefficient a, Coefficient b);
@@ -54,6 +57,7 @@ private:
     };
 
     void evaluate(Id id);
+    double apply(const graph::Node& node, double a, double b, double c) const;
     bool is_linear(const graph::Node& node) const;
     Coefficient coefficient_at(Id id) const { return {id, nodes_[id].actual, nodes_[id].generic}; }
     Coefficient number(double value) { return {graph_.constant(value), value, value}; }

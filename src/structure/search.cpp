@@ -36,6 +36,14 @@ public:
         misfits_.resize(end_of_wishes_);
         beginning_.emplace(workshop_, beginning, std::vector(size_, true));
         conditions_.emplace(workshop_, misfits_, std::vector(size_, true));
+        for (const Id id : graph.reachable(misfits_)) {
+            const graph::Op op = graph[id].op;
+            if (op == graph::Op::exp || op == graph::Op::expm1 || op == graph::Op::sinh ||
+                op == graph::Op::cosh) {
+                beginning.push_back(graph[id].a);
+            }
+        }
+        tame_beginning_.emplace(workshop_, beginning, std::vector(size_, true));
     }
 
     void evaluate(std::span<const double> in, std::span<double> out) const {
@@ -84,12 +92,15 @@ private:
             finder.linearise(at);
             return std::fill(out.begin(), out.end(), solve::never);
         }
-        std::copy_n(in.begin(), size_, out.begin());
         out[size_] = 0;
-        if (!solve::RootFinder(*beginning_).converge(at)) {
+        const auto is_met_from = [&](const solve::Conditions& beginning) {
             std::copy_n(in.begin(), size_, out.begin());
-        }
-        const bool met = finder.search(at, {}, first_wish_, end_of_wishes_);
+            if (!solve::RootFinder(beginning).converge(at)) {
+                std::copy_n(in.begin(), size_, out.begin());
+            }
+            return finder.search(at, {}, first_wish_, end_of_wishes_);
+        };
+        const bool met = is_met_from(*beginning_) || is_met_from(*tame_beginning_);
         if (!met && search_.refuse) {
             search_.refuse(conflict(finder, in));
         }
@@ -153,6 +164,7 @@ private:
     mutable solve::Workshop workshop_;
     std::vector<Id> misfits_, spare_;
     std::optional<solve::Conditions> beginning_, conditions_;
+    std::optional<solve::Conditions> tame_beginning_; // No exponential overflows there.
     solve::Lazy<solve::Routine> by_argument_;
 };
 

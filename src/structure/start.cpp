@@ -62,10 +62,12 @@ struct StartRefusal {
             names.push_back((miss.spare.empty() ? variables : spare)[k]);
         }
         if (miss.spare.empty()) {
-            refuse_equations(*written,
-                             fmt::format("at the start, the equations do not determine {}; "
-                                         "start from other values, or give guesses with ~",
-                                         listed(names)));
+            refuse_equations(
+                *written,
+                fmt::format(
+                    "at the start, the equations do not determine {}; "
+                    "some may repeat or contradict others, or be singular at just these values",
+                    listed(names)));
         }
         throw ModelError(Advice{
             fmt::format(

@@ -66,6 +66,46 @@ TEST(Equations, ASwitchMayReadAnAlgebraicVariable) {
                                {"t = 1", "y"});
 }
 
+TEST(Equations, ARunStaysOnItsRoot) {
+    for (const Method method : {Method::rodas5p, Method::bdf}) {
+        const Options options{.method = method};
+        const auto acid = [](double t) {
+            return (1 - t) / 200 + sqrt(std::pow((1 - t) / 200, 2) + 1e-14);
+        };
+        expect_course("unknown H = 0.01; H + 0.01*t = 1e-14/H + 0.01; time 0 to 2", "H", acid,
+                      options);
+        expect_course("unknown H = 0.01, OH; H - OH = 0.01*(1 - t); H*OH = 1e-14; time 0 to 2", "H",
+                      acid, options);
+        expect_course(
+            "unknown C; (1 - C)*(t - C) = 1e-14*C; time 0 to 2", "C",
+            [](double t) { return std::min(t, 1.0); }, options);
+        expect_course(
+            "for i in 1..2; unknown y[i] = 1; y[i]^2 = (t - 1)^2 + 1e-14; end; time 0 to 2", "y[2]",
+            [](double t) { return std::abs(t - 1); }, options);
+        expect_course(
+            "unknown y; sin(y - u) = 0; u = pi*(1 + tanh(30*(t - 0.7))); time 0 to 10", "y",
+            [](double t) { return pi * (1 + std::tanh(30 * (t - 0.7))); }, options);
+        expect_course(
+            "unknown y = 1; (y - u)^2 = 1; u = if t > 0.7 then 5 else 0; time 0 to 2", "y",
+            [](double t) { return t > 0.7 ? 6 : 1; }, options);
+    }
+}
+
+TEST(Equations, SingularOnesGiveNoNumbers) {
+    expect_refusal<ModelError>(
+        "unknown a, b; (1 + t)*(0.1*a + 0.3*b) = 1; a + 3*b = 11/(1 + t); time 0 to 1",
+        {"inconsistent"});
+    expect_refusal<SolveError>(
+        "k = 2; unknown a, b; a + b = t; a + k*b = 1; at 0.5: k = 1; time 0 to 2",
+        {"t = 0.5", "singular"});
+}
+
+TEST(Equations, AStartIsFoundWhereTheGuessOverflows) {
+    expect_course("unknown a, b; 1e-12*expm1((a - b)/0.025) = (100 - a)/10; expm1((a - b)/0.025) = "
+                  "expm1((b - 98)/0.025); time 0 to 1; d = a + 0.05*log(1e-11/(100 - a))",
+                  "d", [](double) { return 98; });
+}
+
 TEST(Equations, AnyIndexIsReduced) {
     // Five integrators in a row, with the last one's course given.
     expect_course(

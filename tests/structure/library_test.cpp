@@ -46,6 +46,19 @@ TEST(Library, DiodesAndSwitches) {
                   "e3.v", [](double t) { return t > 1 ? 1 - std::exp(1 - t) : 0; });
 }
 
+TEST(Library, APeakDetectorHoldsThePeak) {
+    expect_course(
+        circuit({"VoltageSource(V = 10*sin(t))", "IdealDiode(Roff = 1e15)", "Capacitor(C = 1e-6)"}),
+        "e2.v", [](double t) { return 10 * std::sin(std::min(t, pi / 2)); });
+}
+
+TEST(Library, AHistoryOutranksAPartsGuess) {
+    expect_course(
+        using_std("translational",
+                  "m = Mass(m = 1); f = Force(F = -m.s(t - 5)); connect m.a, f.a; history m.s = 1"),
+        "m.s", [](double t) { return 1 - t * t / 2; });
+}
+
 TEST(Library, AmplifierAndTransformer) {
     expect_course(
         using_std(

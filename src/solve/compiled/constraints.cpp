@@ -57,7 +57,7 @@ double Consistency::project(double t, double* y) {
 }
 
 void Consistency::solve(double t, double* y) {
-    if (!equations_.search(prepare(t, y), tolerances_)) {
+    if (!equations_.follow(prepare(t, y), tolerances_)) {
         std::copy(before_.begin(), before_.end(), y);
         throw Failure(Failure::no_root, w_.dynamics().algebraic()[equations_.unmet()]);
     }
@@ -76,7 +76,8 @@ void Consistency::polish(double t, double* y) {
 
 bool Consistency::is_near_root(double t, const double* y, double tolerances) {
     std::copy_n(y, w_.size, point_.begin());
-    return equations_.converge(prepare(t, point_.data()), tolerances_) &&
+    const graph::Memory at = prepare(t, point_.data());
+    return equations_.converge(at, tolerances_) &&
            equations_.factors().rank() == equations_.values().size() &&
            distance_moved(point_.data()) <= tolerances;
 }

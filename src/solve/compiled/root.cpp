@@ -38,6 +38,7 @@ Conditions::Conditions(Workshop& workshop, std::span<const Id> expressions,
             if (!workshop.graph.is_constant(all.entries[e], 0) && movable[all.pattern.columns[e]]) {
                 pattern.columns.push_back(all.pattern.columns[e]);
                 entries.push_back(all.entries[e]);
+                is_curved = is_curved || workshop.graph.uses(all.entries[e], graph::moving);
             }
         }
     }
@@ -181,6 +182,47 @@ bool RootFinder::holds(const graph::Memory& at, std::size_t first_wish, std::siz
     return true;
 }
 
+bool RootFinder::keeps_signs(const graph::Memory& at) {
+    (*conditions_.gradients)({at.time, at.state, at.input, at.work, gradients_.data()}, scratch_);
+    if (factored_ == gradients_) {
+        return true;
+    }
+    const bool kept = factors_.refactor(conditions_.pattern, factored_ = gradients_);
+    factored_.resize(kept ? factored_.size() : 0);
+    return kept;
+}
+
+void RootFinder::move_from(std::span<const double> guess, double offset, double* state) const {
+    for (std::size_t i = 0; i < guess.size(); ++i) {
+        // Unequal moves keep two like variables apart.
+        const double move = offset * (1 + 0.1 * std::sin(static_cast<double>(i)));
+        const double size = guess[i] == 0 ? 1 : guess[i];
+        state[i] = guess[i] + (conditions_.movable[i] ? move * size : 0);
+    }
+}
+
+bool RootFinder::follow(const graph::Memory& at, std::span<const double> tolerances) {
+    const int sign = factored_.empty() ? 0 : factors_.sign();
+    const std::vector<double> guess(at.state, at.state + scales_.size());
+    if (!search(at, tolerances)) {
+        return false;
+    }
+    std::transform(guess.begin(), guess.end(), at.state, step_.begin(), std::minus<>());
+    if (sign * factors_.sign() >= 0 || is_final(at, tolerances)) {
+        return true;
+    }
+    const std::vector<double> nearest(at.state, at.state + scales_.size());
+    for (const double offset : offsets) {
+        move_from(guess, offset, at.state);
+        if (converge(at, tolerances) && factors_.sign() == sign) {
+            return true;
+        }
+    }
+    std::copy(nearest.begin(), nearest.end(), at.state);
+    linearise(at, tolerances);
+    return true;
+}
+
 bool RootFinder::search(const graph::Memory& at, std::span<const double> tolerances,
                         std::size_t first_wish, std::size_t end_of_wishes) {
     const std::span state(at.state, scales_.size());
@@ -195,12 +237,7 @@ bool RootFinder::search(const graph::Memory& at, std::span<const double> toleran
     }
     const std::vector<double> first_end(state.begin(), state.end());
     for (const double offset : offsets) {
-        for (std::size_t i = 0; i < state.size(); ++i) {
-            // Unequal moves keep two like variables apart.
-            const double move = offset * (1 + 0.1 * std::sin(static_cast<double>(i)));
-            const double size = guess[i] == 0 ? 1 : guess[i];
-            state[i] = guess[i] + (conditions_.movable[i] ? move * size : 0);
-        }
+        move_from(guess, offset, at.state);
         if (succeeds()) {
             return true;
         }

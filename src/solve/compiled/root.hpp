@@ -20,6 +20,7 @@ struct Conditions {
     std::optional<Routine> gradients;
     Routine values;
     graph::Tape tape;
+    bool is_curved = false; ///< Its gradients move.
 };
 
 /// Newton's method, damped by the natural monotonicity test (Deuflhard, Newton Methods for
@@ -38,6 +39,12 @@ public:
     bool search(const graph::Memory& at, std::span<const double> tolerances = {},
                 std::size_t first_wish = 0, std::size_t end_of_wishes = 0);
 
+    /// The same after a jump. If there is a choice, it takes a root whose determinant has the sign
+    /// that it last saw, since a quick change in place of the jump would have kept that.
+    bool follow(const graph::Memory& at, std::span<const double> tolerances);
+    /// Whether the pivots have kept their signs from the last point at which they were found.
+    bool keeps_signs(const graph::Memory& at);
+
     /// Takes the values and the gradients at a point, and factors those.
     void linearise(const graph::Memory& at, std::span<const double> tolerances = {});
     const linear::Echelon& factors() const { return factors_; }
@@ -47,6 +54,7 @@ public:
 
 private:
     void evaluate(const graph::Memory& at);
+    void move_from(std::span<const double> guess, double offset, double* state) const;
     bool is_final(const graph::Memory& at, std::span<const double> tolerances) const;
     bool damp(const graph::Memory& at);
     bool holds(const graph::Memory& at, std::size_t first_wish, std::size_t end_of_wishes);

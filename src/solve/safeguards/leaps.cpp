@@ -76,6 +76,10 @@ void Leaps::find_stiff_defects() {
 
 bool Leaps::is_astray(double s) {
     find_defects(s, defects_);
+    if (!w_.dynamics().algebraic().empty() &&
+        !w_.consistency().is_near_root(w_.time() + s * w_.step(), start_.data(), telling_defect)) {
+        return true;
+    }
     roundings_.clear();
     for (std::size_t i = 0; i < w_.size; ++i) {
         const double excess =

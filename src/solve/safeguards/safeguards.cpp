@@ -9,6 +9,7 @@
 #include "solve/safeguards/leaps.hpp"
 #include "solve/safeguards/projection.hpp"
 #include "solve/safeguards/regrowth.hpp"
+#include "solve/safeguards/roots.hpp"
 #include "solve/safeguards/rounding.hpp"
 #include "solve/safeguards/singular_start.hpp"
 #include "solve/safeguards/watchdog.hpp"
@@ -25,12 +26,16 @@ template <class Kind, class... Arguments> Kind* Safeguards::add(Arguments&&... a
 // Those that may refuse a step come before those that cut it, and they before those that learn from
 // it. Those that move a start come before those that measure it.
 Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
-    constexpr std::size_t most = 13;
+    constexpr std::size_t most = 15;
     const Lowered& lowered = scene.problem.lowered();
     all_.reserve(most);
     add<Watchdog>(scene, needs.most_attempts, needs.adaptive);
     if (needs.adaptive && !(lowered.steep.empty() && lowered.algebraic.empty())) {
         add<Leaps>(scene, premises_);
+    }
+    if (needs.adaptive && !lowered.algebraic.empty() &&
+        scene.w.dynamics().constraints().equations.is_curved) {
+        add<Roots>(scene);
     }
     if (scene.problem.recollection() != nullptr) {
         delays_ = add<Delays>(scene, Delays::Needs{needs.adaptive, needs.keeps_past});
