@@ -3,10 +3,14 @@
 #include <bit>
 #include <cmath>
 
+#include <fmt/core.h>
+
+#include "graph/chain_rule.hpp"
 #include "graph/lines.hpp"
 #include "linear/components.hpp"
 #include "linear/echelon.hpp"
 #include "linear/matching.hpp"
+#include "model/inputs.hpp"
 #include "structure/dae.hpp"
 #include "structure/faults.hpp"
 #include "structure/power_law.hpp"
@@ -48,21 +52,46 @@ std::vector<std::vector<Id>> linear_system(Dae& dae, std::vector<Id> rests,
 }
 
 /// Whether it is singular at an arbitrary point, where a formula would divide by rounding.
-bool seems_singular(const Rows& rows, const std::vector<std::vector<Id>>& matrix) {
+bool seems_singular(Dae& dae, const Rows& rows, std::span<const Id> residuals,
+                    std::span<const Id> unknowns) {
     graph::Pattern pattern;
-    std::vector<Id> entries;
-    for (const std::vector<Id>& row : matrix) {
-        for (Id j = 0; j < matrix.size(); ++j) {
-            pattern.columns.push_back(j);
-            entries.push_back(row[j]);
+    std::vector<double> values;
+    for (const Id q : unknowns) {
+        for (const double slope : rows.arbitrary_slopes(residuals, dae.graph.state(q))) {
+            pattern.columns.push_back(static_cast<Id>(values.size() % unknowns.size()));
+            values.push_back(slope);
         }
         pattern.end_row();
     }
-    const std::vector<double> values = rows.at_arbitrary_point(entries);
     linear::Echelon echelon;
-    echelon.factor(pattern, values, std::vector<double>(matrix.size(), 1));
-    return echelon.rank() < matrix.size() &&
+    echelon.factor(pattern, values, std::vector<double>(unknowns.size(), 1));
+    return echelon.rank() < unknowns.size() &&
            std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
+}
+
+/// A switch or an event may make such a block regular where the run goes.
+void refuse_unless_switched(Dae& dae, std::span<const Residual> residuals,
+                            std::span<const Id> unknowns) {
+    const std::vector<bool> assigned = model::assigned_inputs(dae.system);
+    const auto switches = [&](Id id) {
+        const graph::Node node = dae.graph[id];
+        return graph::is_flat(node.op) || graph::is_choice(node.op) || node.op == graph::Op::abs ||
+               (node.op == graph::Op::symbol && node.bank() == graph::Bank::input &&
+                assigned[node.index()]);
+    };
+    std::vector<std::string> names;
+    for (std::size_t j = 0; j < unknowns.size(); ++j) {
+        if (std::ranges::any_of(dae.graph.reachable({&residuals[j].value, 1}), switches)) {
+            return;
+        }
+        names.push_back(dae.quantities[unknowns[j]].name);
+    }
+    refuse_equations(
+        *dae.written,
+        fmt::format("the equations repeat or contradict each other, and leave {} undetermined; one "
+                    "of them is\n  {}",
+                    listed(names),
+                    describe(all_equations(*dae.written, dae.graph)[residuals[0].origin].origin)));
 }
 
 std::vector<Id> by_cramers_rule(graph::Graph& graph, const std::vector<std::vector<Id>>& matrix) {
@@ -163,7 +192,8 @@ std::vector<Residual> solve_blocks(Dae& dae) {
             if (values[0] == none) {
                 continue;
             }
-        } else if (matrix.size() > 1 && seems_singular(rows, matrix)) {
+        } else if (seems_singular(dae, rows, values, unknowns)) {
+            refuse_unless_switched(dae, residuals, unknowns);
             continue;
         } else {
             values = by_cramers_rule(dae.graph, matrix);

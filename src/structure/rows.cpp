@@ -150,23 +150,35 @@ Id Rows::expression_of(const Row& row) {
     return sum;
 }
 
-std::vector<double> Rows::at_arbitrary_point(std::span<const Id> roots) const {
+std::vector<double> Rows::arbitrary_slopes(std::span<const Id> roots, Id symbol) const {
     std::unordered_map<Id, double> values;
+    std::unordered_map<Id, double> slopes{{symbol, 1}};
     for (const Id id : graph_.reachable(roots)) {
         const graph::Node node = graph_[id];
-        const auto operand = [&](int k) {
-            return k < arity(node.op) ? values[node.operand(k)] : 0;
-        };
-        if (node.op == Op::symbol) {
-            values[id] = node.bank() == graph::Bank::input ? inputs_[node.index()].actual
-                                                           : arbitrary_number(id);
-        } else {
-            values[id] = node.op == Op::constant ? node.value()
-                                                 : apply(node, operand(0), operand(1), operand(2));
+        if (arity(node.op) == 0) {
+            const bool is_input = node.op == Op::symbol && node.bank() == graph::Bank::input;
+            values[id] = node.op == Op::constant
+                             ? node.value()
+                             : (is_input ? inputs_[node.index()].actual : arbitrary_number(id));
+            continue;
+        }
+        std::array<double, 3> operands{};
+        std::array<double, 3> moves{};
+        for (int k = 0; k < arity(node.op); ++k) {
+            operands[k] = values[node.operand(k)];
+            moves[k] = slopes[node.operand(k)];
+        }
+        values[id] = apply(node, operands[0], operands[1], operands[2]);
+        if (node.op == Op::mul || node.op == Op::div) {
+            slopes[id] = node.op == Op::div ? moves[0] / operands[1]
+                                            : moves[0] * operands[1] + operands[0] * moves[1];
+        } else if (moves != std::array<double, 3>{}) {
+            slopes[id] =
+                apply(node, node.op == Op::select ? operands[0] : moves[0], moves[1], moves[2]);
         }
     }
     std::vector<double> results(roots.size());
-    std::ranges::transform(roots, results.begin(), [&](Id root) { return values[root]; });
+    std::ranges::transform(roots, results.begin(), [&](Id root) { return slopes[root]; });
     return results;
 }
 

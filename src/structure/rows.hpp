@@ -33,8 +33,9 @@ public:
     Row row_of(Id root);
     Id expression_of(const Row& row);
 
-    /// With the inputs' defaults. NaN for what calls a function or reads the past.
-    std::vector<double> at_arbitrary_point(std::span<const Id> roots) const;
+    /// Of expressions that are linear in the symbol, at an arbitrary point with the inputs'
+    /// defaults. One that cancels is 0.
+    std::vector<double> arbitrary_slopes(std::span<const Id> roots, Id symbol) const;
 
     Coefficient product(Coefficient a, Coefficient b);
     /// -a/b.

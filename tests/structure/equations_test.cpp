@@ -77,11 +77,12 @@ TEST(Equations, ARunStaysOnItsRoot) {
         expect_course("unknown H = 0.01, OH; H - OH = 0.01*(1 - t); H*OH = 1e-14; time 0 to 2", "H",
                       acid, options);
         expect_course(
-            "unknown C; (1 - C)*(t - C) = 1e-14*C; time 0 to 2", "C",
-            [](double t) { return std::min(t, 1.0); }, options);
+            "unknown C; (1 - C)*(t - C) = 1e-9*C; time 0 to 2", "C",
+            [](double t) { return (1 + t + 1e-9 - sqrt(std::pow(1 + t + 1e-9, 2) - 4 * t)) / 2; },
+            options);
         expect_course(
-            "for i in 1..2; unknown y[i] = 1; y[i]^2 = (t - 1)^2 + 1e-14; end; time 0 to 2", "y[2]",
-            [](double t) { return std::abs(t - 1); }, options);
+            "for i in 1..2; unknown y[i] = 1; y[i]^2 = (t - 1)^2 + 1e-12; end; time 0 to 2", "y[2]",
+            [](double t) { return std::hypot(t - 1, 1e-6); }, options);
         expect_course(
             "unknown y; sin(y - u) = 0; u = pi*(1 + tanh(30*(t - 0.7))); time 0 to 10", "y",
             [](double t) { return pi * (1 + std::tanh(30 * (t - 0.7))); }, options);
@@ -94,7 +95,7 @@ TEST(Equations, ARunStaysOnItsRoot) {
 TEST(Equations, SingularOnesGiveNoNumbers) {
     expect_refusal<ModelError>(
         "unknown a, b; (1 + t)*(0.1*a + 0.3*b) = 1; a + 3*b = 11/(1 + t); time 0 to 1",
-        {"inconsistent"});
+        {"repeat or contradict", "0.1*a"});
     expect_refusal<SolveError>(
         "k = 2; unknown a, b; a + b = t; a + k*b = 1; at 0.5: k = 1; time 0 to 2",
         {"t = 0.5", "singular"});
