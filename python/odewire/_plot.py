@@ -129,6 +129,7 @@ def _draw_labels(labels: Sequence[Label], ax: "Axes") -> None:
             if not any(abs(place[0] - a) < 0.1 and abs(place[1] - b) < 0.07 for a, b in taken):
                 side, text = (1 if x < 0.85 else -1), literal(label.text)
                 how: dict[str, Any] = {"ha": "left" if side > 0 else "right", "size": "small"}
+                how["bbox"] = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
                 ax.annotate(text, label[1:], (4 * side, rise), textcoords="offset points", **how)
                 taken.append(place)
                 break

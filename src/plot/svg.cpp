@@ -20,6 +20,12 @@ constexpr double panel_gap = 16;
 constexpr std::size_t svg_resolution = 1200;
 constexpr std::size_t most_cells = 200; // Along each side of a heat map.
 
+constexpr double label_height = 13;
+
+struct LabelBox {
+    double left, right, base;
+};
+
 std::string escaped(std::string_view text) {
     std::string result;
     for (const std::string& c : text::characters(text)) {
@@ -224,7 +230,7 @@ private:
             }
             draw_curve(curve, y);
         }
-        draw_labels(panel.labels, y);
+        draw_labels(panel, y);
         path(box(left_, top_, right_, top_ + height_), R"(fill="none" stroke="#333")");
     }
 
@@ -329,24 +335,47 @@ private:
         }
     }
 
-    /// Each takes the first free corner of its point.
-    void draw_labels(const std::vector<Figure::Label>& labels, const Scale& y) {
-        constexpr double line = 13;
-        std::vector<std::array<double, 3>> taken; // Left, right and baseline.
-        for (const Figure::Label& label : labels) {
+    /// How many pieces of a panel's lines pass through a label's box.
+    int crossings(const Figure::Panel& panel, const Scale& y, const LabelBox& place) const {
+        int count = 0;
+        for (const Figure::Curve& curve : panel.curves) {
+            for (std::size_t k = 4; k + 1 < 4 * curve.x.size() && has_line(curve.style); ++k) {
+                const double along = 0.25 * static_cast<double>(k % 4);
+                const double x = across(std::lerp(curve.x[k / 4 - 1], curve.x[k / 4], along));
+                const double rise =
+                    place.base - down(y, std::lerp(curve.y[k / 4 - 1], curve.y[k / 4], along));
+                count +=
+                    x > place.left && x < place.right && rise > -3 && rise < label_height ? 1 : 0;
+            }
+        }
+        return count;
+    }
+
+    /// Each takes the clearest free place round its point.
+    void draw_labels(const Figure::Panel& panel, const Scale& y) {
+        std::vector<LabelBox> taken;
+        for (const Figure::Label& label : panel.labels) {
             const double width = 0.85 * glyph_width * odewire::text::characters(label.text).size();
-            for (int corner = 0; corner < 4; ++corner) {
-                const double x = across(label.x) + (corner % 2 == 0 ? 6 : -6 - width);
-                const double base = down(y, label.y) + (corner < 2 ? -6 : line + 2);
-                const auto overlaps = [&](const std::array<double, 3>& other) {
-                    return x < other[1] && other[0] < x + width && std::abs(base - other[2]) < line;
-                };
-                if (x > left_ && x + width < right_ && base > top_ + line &&
-                    base < top_ + height_ && std::ranges::none_of(taken, overlaps)) {
-                    text(x, base, R"(font-size="12")", escaped(label.text));
-                    taken.push_back({x, x + width, base});
-                    break;
+            std::vector<LabelBox> places;
+            for (const double drop : {-6.0, label_height + 2, 4.0}) {
+                for (const double left : {across(label.x) + 7, across(label.x) - 7 - width}) {
+                    places.push_back({left, left + width, down(y, label.y) + drop});
                 }
+            }
+            std::erase_if(places, [&](const LabelBox& place) {
+                const auto overlaps = [&](const LabelBox& other) {
+                    return place.left < other.right && other.left < place.right &&
+                           std::abs(place.base - other.base) < label_height;
+                };
+                return !(place.left > left_ && place.right < right_ &&
+                         place.base > top_ + label_height && place.base < top_ + height_) ||
+                       std::ranges::any_of(taken, overlaps);
+            });
+            if (!places.empty()) {
+                taken.push_back(std::ranges::min(
+                    places, {}, [&](const LabelBox& place) { return crossings(panel, y, place); }));
+                text(taken.back().left, taken.back().base, R"(font-size="12")",
+                     escaped(label.text));
             }
         }
     }

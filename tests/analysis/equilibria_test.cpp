@@ -122,6 +122,12 @@ TEST(Portrait, HasThePendulumsSaddlesAndTheirSeparatrices) {
     EXPECT_TRUE(mentions(portrait.picture.terminal(), "◇"));
 }
 
+TEST(Portrait, TakesInAllOfAFewEquilibria) {
+    const auto model =
+        Model::parse("x' = x*(3 - x - 2*y); y' = y*(2 - x - y); x(0) = 0.5; y(0) = 0.2");
+    EXPECT_EQ(model.phase({}, {}).equilibria.equilibria.size(), 4U);
+}
+
 TEST(Portrait, IsOnlyAShadowWhereTheAxesDoNotFixTheRest) {
     const Portrait portrait =
         example("food-chain")

@@ -133,6 +133,15 @@ def test_stiff_van_der_pol_has_dorodnitsyns_period():
     assert list(cycle.multipliers) == [1, 0]
 
 
+@pytest.mark.parametrize("span", [(0, 2), (0.1, 1.7), (-1, 3), (-5, 5)])
+def test_the_range_does_not_change_what_is_found(span):
+    text = "I = 0; v' = v - v^3/3 - w + I; w' = 0.08*(v + 0.7 - 0.8*w); v(0) = -1; w(0) = -0.5"
+    diagram = ow.Model(text).bifurcation({"I": span})
+    assert [point.kind for point in diagram.special] == ["hopf"] * 2 + ["cycle-fold"] * 2
+    assert sum(places(diagram, "cycle-fold")) == pytest.approx(1.75, abs=1e-7)  # By symmetry.
+    assert [branch.ends for branch in diagram.branches if branch.cycles] == [("a Hopf point",) * 2]
+
+
 def test_a_canard_explosion_is_crossed():
     text = "I = 0; v' = v - v^3/3 - w + I; w' = 0.005*(v + 0.7 - 0.8*w); v(0) = -1; w(0) = -0.5"
     diagram = ow.Model(text).bifurcation({"I": (0, 2)})
@@ -159,6 +168,11 @@ def test_a_line_of_equilibria_is_sampled():
     assert not found.complete
     assert "curve" in found.reason
     assert {rest["I"] for rest in found} == {0}
+    ring = ow.Model("g = 1 - x^2 - y^2; x' = g*x; y' = g*y").steady_all(
+        {"x": (0.1, 2), "y": (0.1, 2)}
+    )
+    assert [math.hypot(*rest.values.values()) for rest in ring] == pytest.approx([1] * len(ring))
+    assert len(ring) >= 10
 
 
 def test_a_linear_model_goes_to_scipy_and_to_control():

@@ -27,6 +27,7 @@ double CycleCurve::size_of(const Vector& widths) const {
 
 void CycleCurve::anchor(const Vector& u, const Vector& widths) {
     widths_ = widths;
+    exponents_.clear();
     origin_ = origin_.empty() ? u : origin_;
     for (std::size_t i = 0; i < widths.size(); ++i) {
         units_[i] = std::max(units_[i], widths[i]);
@@ -41,13 +42,23 @@ void CycleCurve::anchor(const Vector& u, const Vector& widths) {
     Vector own = units_;
     double offset = 1; // How far the orbit lies from zero, in its own size.
     for (std::size_t i = 0; i < widths.size(); ++i) {
-        const double drift = widths[i] < shares[1] * units_[i] ? std::abs(u[i] - origin_[i]) : 0;
-        own[i] = std::max(drift, widths[i] > 0.03 * shares[1] * units_[i] ? widths[i]
-                                                                          : shares[0] * units_[i]);
+        const double share = widths[i] / units_[i];
+        const double drift = share < 0.3 * shares[1] ? std::abs(u[i] - origin_[i]) : 0;
+        own[i] = std::max(drift, share > 0.03 * shares[1] ? widths[i] : shares[0] * units_[i]);
         offset = std::max(offset, std::abs(u[i]) / own[i]);
     }
     map_.rtol = std::max(leg_accuracy / offset, 1e-13);
     scales = shooting.anchor(u, std::move(own));
+}
+
+// Two orbits of very different size may share their starts and their period, as on the two sides of
+// a canard. A leap from one to the other shows in the multipliers.
+bool CycleCurve::is_suited() const {
+    const double before = exponents_.empty() ? 0 : exponents_[0].real();
+    const double now = exponents_.empty() ? 0 : shooting.exponents()[0].real();
+    const bool leaps = std::isfinite(now - before) &&
+                       std::abs(now - before) > 8 + 0.5 * std::max(std::abs(now), std::abs(before));
+    return shooting.crosses_planes() && !leaps;
 }
 
 bool CycleCurve::adapt(Station& station) {
@@ -55,6 +66,8 @@ bool CycleCurve::adapt(Station& station) {
         return false;
     }
     anchor(station.u, shooting.widths());
+    shooting.align(station.tangent);
+    exponents_ = station.exponents;
     return true;
 }
 

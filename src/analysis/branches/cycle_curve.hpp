@@ -17,7 +17,7 @@ public:
         return shooting.linearize(u);
     }
     ComplexVector exponents() override { return shooting.exponents(); }
-    bool is_suited() const override { return shooting.crosses_planes(); }
+    bool is_suited() const override;
     bool adapt(Station& station) override;
 
     /// Suits the scales to an orbit of these widths, and keeps its legs.
@@ -35,7 +35,8 @@ private:
     FlowMap& map_;
     Vector units_;
     Vector widths_;
-    Vector origin_; // The first orbit.
+    ComplexVector exponents_; // Of the orbit last adapted to.
+    Vector origin_;           // The first orbit.
 };
 
 } // namespace odewire::analysis

@@ -26,7 +26,7 @@ constexpr double same_cycle = 1e-4;
 /// In a canard explosion the cycles swell while the input stands all but still, and each step gains
 /// only a factor of e in a sensitivity that may pass e^1000. It is crossed by a run instead, once
 /// the legs are so many and the input moves by less than this much of its range in a unit step.
-constexpr std::size_t explosive_legs = 10;
+constexpr std::size_t explosive_legs = 13;
 constexpr double explosive_slope = 1e-5;
 constexpr double explosion_width = 1e-3;
 constexpr auto neutral_family = "neutral";

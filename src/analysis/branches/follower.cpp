@@ -123,7 +123,7 @@ std::optional<Station> Follower::correct(Vector guess, const Vector& tangent, bo
         }
         u = displaced(std::move(u), -1, step);
         const double size = length(step);
-        const bool is_noise = size < 100 * curve_.tolerance && size > last / 4;
+        const bool is_noise = iteration > 2 && size < 100 * curve_.tolerance && size > last / 4;
         if ((size < curve_.tolerance || is_noise) && length(along) < infinity) {
             if (!curve_.is_suited()) {
                 break;
@@ -240,16 +240,17 @@ Follower::Outcome Follower::advance() {
     for (; step_ > 10 * curve_.tolerance; step_ /= 3) {
         const std::optional<Station> there = attempt(lands);
         const double bend = there ? length(displaced(there->tangent, -1, last_.tangent)) : infinity;
-        if (there && (from_branch_point_ || bend < sharpest_bend)) {
+        changes_.clear();
+        if (there && (from_branch_point_ || (bend < sharpest_bend && scan(last_, *there, 0, 1)))) {
             here_ = *there;
             if (!std::exchange(from_branch_point_, false)) {
-                scan(last_, here_, 0, 1);
                 join_changes();
                 choose_step(bend);
             }
             return lands ? Outcome::left_range : Outcome::moved;
         }
     }
+    changes_.clear();
     here_ = last_;
     if (std::min(last_.at() - range_.low, range_.high - last_.at()) <
         1e3 * curve_.tolerance * curve_.scales.back()) {
@@ -293,9 +294,9 @@ int Follower::heading(const Station& station) const {
     return std::abs(slope) < curve_.tolerance / 10 ? 0 : (slope > 0 ? 1 : -1);
 }
 
-void Follower::scan(const Station& a, const Station& b, double from, double to) {
+bool Follower::scan(const Station& a, const Station& b, double from, double to) {
     if (a.unstable_modes() == b.unstable_modes() && heading(a) * heading(b) >= 0) {
-        return;
+        return true;
     }
     std::optional<Station> middle;
     if (to - from > narrow_bracket) {
@@ -303,12 +304,15 @@ void Follower::scan(const Station& a, const Station& b, double from, double to) 
         middle = correct(guess.u, guess.tangent);
     }
     if (!middle || length(displaced(middle->tangent, -1, a.tangent)) > sharpest_bend) {
-        resolve(a, b, from);
-        return;
+        // Newton's method may fail right beside a branch point, but not in most of a step.
+        const bool is_joined = to - from < 0.3;
+        if (is_joined) {
+            resolve(a, b, from);
+        }
+        return is_joined;
     }
     const double cut = std::lerp(from, to, split_fraction);
-    scan(a, *middle, from, cut);
-    scan(*middle, b, cut, to);
+    return scan(a, *middle, from, cut) && scan(*middle, b, cut, to);
 }
 
 /// None if the exponent jumps across zero, as at a kink or by way of infinity.

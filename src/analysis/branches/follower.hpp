@@ -84,7 +84,8 @@ private:
 
     Station between(const Station& a, const Station& b, double along) const;
     int heading(const Station& station) const;
-    void scan(const Station& a, const Station& b, double from, double to);
+    /// False if the two are not on one curve.
+    bool scan(const Station& a, const Station& b, double from, double to);
     void resolve(const Station& a, const Station& b, double place);
     std::optional<Change> crossing(const Station& a, const Station& b, std::size_t k);
     void join_changes();

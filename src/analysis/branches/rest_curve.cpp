@@ -18,7 +18,7 @@ constexpr std::size_t most_estimated = 48;
 /// A variable's scale is how far it has ranged, and at least this much of its size.
 constexpr double least_scale = 0.05;
 /// Damping below this fraction of the frequency is the error of the state.
-constexpr double faintest_damping = 1e-10;
+constexpr double faintest_damping = 1e-12;
 
 /// None if a block is too large.
 std::optional<ComplexVector> all_eigenvalues(const Pencil& pencil) {

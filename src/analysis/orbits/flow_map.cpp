@@ -141,6 +141,7 @@ std::vector<FlowMap::Image> FlowMap::run(const Vector& u, double from, double du
             return Vector(values.begin() + 1 + k * n, values.begin() + 1 + (k + 1) * n);
         };
         Image& image = images.emplace_back(Image{values[0], part(0), {}, values.back() - 1});
+        image.directions.reserve(directions.size());
         for (std::size_t k = 0; k < directions.size(); ++k) {
             image.directions.push_back(part(k + 1));
         }
@@ -155,7 +156,10 @@ std::vector<FlowMap::Image> FlowMap::run(const Vector& u, double from, double du
     } catch (const Error&) {
         return {};
     }
-    return images.empty() || images.back().time != from + duration ? std::vector<Image>() : images;
+    if (images.empty() || images.back().time != from + duration) {
+        return {}; // An event has stopped the run.
+    }
+    return images;
 }
 
 std::optional<FlowMap::Image> FlowMap::advance(const Vector& u, double from, double duration,
@@ -201,6 +205,7 @@ void FlowMap::widen_extremes(const Vector& u, double from, double duration, Vect
     const Point start = point_of(u, from);
     const Result rows =
         run::collect({plain_, start.inputs, start.state, from, from + duration}, options);
+    const std::size_t last = rows.rows() - 1;
     least.resize(flow_.columns.size(), infinity);
     greatest.resize(flow_.columns.size(), -infinity);
     for (std::size_t k = 0; k < least.size(); ++k) {
@@ -210,15 +215,16 @@ void FlowMap::widen_extremes(const Vector& u, double from, double duration, Vect
                 best = sign * rows.row(r)[1 + k] > sign * rows.row(best)[1 + k] ? r : best;
             }
             double& extreme = (sign < 0 ? least : greatest)[k];
-            if (sign * rows.row(best)[1 + k] < sign * extreme &&
-                (best == 0 || best + 1 == rows.rows())) {
-                continue;
+            const auto look_around = [&](std::size_t r) {
+                const double peak = peak_between(
+                    rows.row(r - (r > 0 ? 1 : 0))[0], rows.row(std::min(r + 1, last))[0],
+                    smooth_ ? 18 : 50, [&](double time) { return sign * rows(time)[k]; });
+                extreme = sign * std::max({sign * extreme, sign * rows.row(r)[1 + k], peak});
+            };
+            look_around(best);
+            if (best == 0 || best == last) {
+                look_around(last - best); // The two ends may be one point of the orbit.
             }
-            const double peak =
-                peak_between(rows.row(best - (best > 0 ? 1 : 0))[0],
-                             rows.row(std::min(best + 1, rows.rows() - 1))[0], smooth_ ? 18 : 50,
-                             [&](double time) { return sign * rows(time)[k]; });
-            extreme = sign * std::max({sign * extreme, sign * rows.row(best)[1 + k], peak});
         }
     }
 }

@@ -34,10 +34,10 @@ double Shooting::period(const Vector& u) const {
     return sum;
 }
 
-Vector Shooting::velocity(Vector state, const Vector& u, double time) const {
-    state.resize(flow_.size());
-    state.insert(state.end(), u.begin() + legs(u) * stride_, u.end());
-    Vector rates = flow_.values(std::move(state), time);
+Vector Shooting::velocity(const Vector& state, const Vector& u) const {
+    Vector point(flow_.size() + u.size() % stride_, u.back());
+    std::copy_n(state.begin(), flow_.size(), point.begin());
+    Vector rates = flow_.values(std::move(point));
     rates.resize(flow_.size());
     for (std::size_t i = 0; i < rates.size(); ++i) {
         rates[i] = flow_.algebraic[i] || forced_from_ ? 0 : rates[i];
@@ -65,6 +65,18 @@ Vector Shooting::anchor(const Vector& u, Vector scales) {
     }
     all.insert(all.end(), scales_.begin() + flow_.size(), scales_.end());
     return all;
+}
+
+void Shooting::align(Vector& tangent) const {
+    for (std::size_t leg = 0; leg < normals_.size(); ++leg) {
+        const Vector rates = velocity(start(anchor_, leg), anchor_);
+        const double shift = -dot(normals_[leg], start(tangent, leg)) / dot(normals_[leg], rates);
+        for (std::size_t i = 0; i < rates.size(); ++i) {
+            tangent[leg * stride_ + i] += shift * rates[i];
+        }
+        tangent[(leg + 1) * stride_ - 1] -= shift;
+        tangent[(leg == 0 ? normals_.size() : leg) * stride_ - 1] += shift;
+    }
 }
 
 // A flow keeps its constraints whatever their values, so alone it would leave them undetermined.
@@ -217,7 +229,7 @@ std::vector<Shooting::Sample> Shooting::survey(const Vector& u, const Vector& ta
     std::vector<Sample> samples;
     for (std::size_t leg = 0; leg < legs(u); ++leg) {
         directions[0] = start(tangent, leg);
-        const auto images = map_.survey(start(u, leg), duration(u, leg), directions);
+        auto images = map_.survey(start(u, leg), duration(u, leg), directions);
         if (images.size() < 2) {
             return {};
         }
@@ -231,10 +243,10 @@ std::vector<Shooting::Sample> Shooting::survey(const Vector& u, const Vector& ta
                 const double along = dot(normal, v) / speed;
                 double size = 0;
                 for (std::size_t i = 0; i < n; ++i) {
-                    size = std::hypot(
-                        size, flow_.algebraic[i] ? 0 : (v[i] - along * rates[i]) / scales_[i]);
+                    const double part = (v[i] - along * rates[i]) / scales_[i];
+                    size += flow_.algebraic[i] ? 0 : part * part;
                 }
-                return size;
+                return std::sqrt(size);
             };
             const double state = std::log(std::fmax(across(images[k].directions[1]), 1e-7));
             const double worst =
@@ -247,7 +259,8 @@ std::vector<Shooting::Sample> Shooting::survey(const Vector& u, const Vector& ta
             last_worst = worst;
             if (k + 1 < images.size()) {
                 const double step = images[k + 1].time - images[k].time;
-                samples.push_back({images[k].state, images[k].directions[0], speed, step});
+                samples.push_back(
+                    {std::move(images[k].state), std::move(images[k].directions[0]), speed, step});
             }
         }
         samples.back().tangent_step = duration(tangent, leg);
@@ -267,16 +280,50 @@ std::vector<std::size_t> Shooting::cuts(const std::vector<Sample>& samples) cons
     owed = owed > 2 * most_rise && !map_.is_planar() ? owed : 0;
     std::vector<std::size_t> result{0};
     double fall = rise = 0;
+    bool has_risen = false;
     for (std::size_t k = 0; k + 1 < samples.size(); ++k) {
         rise = std::max(rise + samples[k].rise, 0.0);
         fall = std::max(fall + samples[k].fall, 0.0);
-        if (rise > most_rise || (fall > most_fall && owed > 0)) {
+        // Where a long rise ends, the orbit moves most along a branch, and a start should see that.
+        const bool peaks = has_risen && rise > 1 && samples[k + 1].rise < 0;
+        has_risen = rise > most_rise || (has_risen && rise > 0 && !peaks);
+        if (rise > most_rise || peaks || (fall > most_fall && owed > 0)) {
             owed -= fall;
             rise = fall = 0;
             result.push_back(k + 1);
         }
     }
     return result;
+}
+
+// The first leg starts there: far from any front, where a small error in timing would be a large
+// one in space, and from any sharp turn, where the orbit would soon graze its plane.
+std::size_t Shooting::steadiest(const std::vector<Sample>& samples, const Vector& u) const {
+    constexpr double probes = 40;
+    std::vector<std::size_t> chosen;
+    std::vector<Vector> rates;
+    Vector gaps;
+    for (std::size_t k = 0; k < samples.size(); ++k) {
+        if (gaps.empty() || gaps.back() > period(u) / probes) {
+            chosen.push_back(k);
+            gaps.push_back(0);
+            Vector& scaled = rates.emplace_back(velocity(samples[k].state, u));
+            std::ranges::transform(scaled, scales_, scaled.begin(), std::divides());
+        }
+        gaps.back() += samples[k].step;
+    }
+    std::pair best(infinity, chosen[0]);
+    for (std::size_t k = 0; k < chosen.size(); ++k) {
+        const std::size_t before = (k == 0 ? chosen.size() : k) - 1;
+        const Vector early = displaced(rates[k], -1, rates[before]);
+        const Vector late = displaced(rates[(k + 1) % chosen.size()], -1, rates[k]);
+        const double change =
+            std::sqrt(dot(early, early)) / gaps[before] + std::sqrt(dot(late, late)) / gaps[k];
+        best = std::min(best, {change / samples[chosen[k]].speed *
+                                   (1 + samples[chosen[k]].speed * period(u) / probes),
+                               chosen[k]});
+    }
+    return best.second;
 }
 
 bool Shooting::regrid(Vector& u, Vector& tangent) {
@@ -294,31 +341,20 @@ bool Shooting::regrid(Vector& u, Vector& tangent) {
     if (!map_.is_smooth()) {
         return true;
     }
-    // A step that is long in time is far from any front, where a small error in timing would be a
-    // large one. One that is long in space is far from any sharp turn.
-    const auto room = [](const Sample& sample) { return sample.step * sample.step * sample.speed; };
-    std::rotate(samples.begin(), std::ranges::max_element(samples, {}, room), samples.end());
+    std::rotate(samples.begin(), samples.begin() + steadiest(samples, u), samples.end());
     const std::vector<std::size_t> starts = cuts(samples);
     Vector points;
     Vector slopes;
-    Vector shifts; // In time, which bring the tangent into each plane.
     for (std::size_t k = 0; k < samples.size(); ++k) {
         const Sample& sample = samples[k];
         if (std::ranges::binary_search(starts, k)) {
-            const Vector rates = velocity(sample.state, u);
-            const Vector normal = normal_to(rates);
-            shifts.push_back(-dot(normal, sample.tangent) / dot(normal, rates));
             std::ranges::copy(sample.state, std::back_inserter(points));
-            std::ranges::copy(displaced(sample.tangent, shifts.back(), rates),
-                              std::back_inserter(slopes));
+            std::ranges::copy(sample.tangent, std::back_inserter(slopes));
             points.push_back(0);
             slopes.push_back(0);
         }
         points.back() += sample.step;
         slopes.back() += sample.tangent_step;
-    }
-    for (std::size_t leg = 0; leg < shifts.size(); ++leg) {
-        slopes[(leg + 1) * stride_ - 1] += shifts[(leg + 1) % shifts.size()] - shifts[leg];
     }
     points.push_back(u.back());
     slopes.push_back(tangent.back());

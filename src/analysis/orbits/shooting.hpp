@@ -24,6 +24,8 @@ public:
     /// Lays the planes through these starts. `scales` has the orbit's size in each variable, and
     /// then a typical change of any free input. Returns a scale for each unknown.
     Vector anchor(const Vector& u, Vector scales);
+    /// Shifts a tangent at the anchor in time, leg by leg, so that it lies in the planes.
+    void align(Vector& tangent) const;
     /// None if a run fails.
     std::optional<Flow::Linearisation> linearize(const Vector& u);
     /// The logarithms of the Floquet multipliers of the last linearisation, by falling real part.
@@ -41,12 +43,13 @@ public:
     const Vector& slowest() const { return slowest_; }
 
 private:
-    Vector velocity(Vector state, const Vector& u, double time = 0) const;
+    Vector velocity(const Vector& state, const Vector& u) const;
     Vector normal_to(Vector velocity) const;
     void project(FlowMap::Image& end, const Vector& u, const std::vector<Vector>& directions) const;
 
     struct Sample;
     std::vector<Sample> survey(const Vector& u, const Vector& tangent);
+    std::size_t steadiest(const std::vector<Sample>& samples, const Vector& u) const;
     std::vector<std::size_t> cuts(const std::vector<Sample>& samples) const;
 
     const Flow& flow_;

@@ -22,6 +22,7 @@ using Style = Figure::Style;
 /// A picture should come at once, so the proof of completeness gets this share of its usual work.
 constexpr double portrait_effort = 0.05;
 constexpr std::size_t steps_in_a_line = 1500;
+constexpr std::size_t most_equilibria_shown = 5; // By a window that is not given.
 constexpr std::size_t most_trajectories = 12;
 // These are in widths of the window.
 constexpr double longest_trajectory = 4;
@@ -212,7 +213,10 @@ private:
         if (std::isinf(box_[axes_[0]].width() + box_[axes_[1]].width())) {
             const Window near = padded(0.01, 0);
             std::vector<std::pair<double, Pair>> outside;
-            const Found around = equilibria_within(padded(1.5, 1.5));
+            Found around = equilibria_within(padded(10, 10));
+            if (!around.answer.complete || around.states.size() > most_equilibria_shown) {
+                around = equilibria_within(padded(1.5, 1.5));
+            }
             for (const SteadyState& rest : around.answer.equilibria) {
                 const Pair place = place_of(rest);
                 const Pair at = in_window(near, place);
@@ -222,7 +226,8 @@ private:
                 }
             }
             std::ranges::sort(outside);
-            for (std::size_t r = 0; r < std::min<std::size_t>(outside.size(), 4); ++r) {
+            for (std::size_t r = 0;
+                 r < std::min<std::size_t>(outside.size(), most_equilibria_shown); ++r) {
                 for (std::size_t k = 0; k < 2; ++k) {
                     sides[k] = graph::hull(sides[k], graph::Interval::point(outside[r].second[k]));
                 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "analysis/common/formula.hpp"
+#include "analysis/eigen/eigenvalues.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/steady/newton.hpp"
 #include "analysis/steady/steady.hpp"
@@ -20,6 +21,7 @@ namespace {
 constexpr std::size_t most_unproved_starts = 400;
 /// A curve of equilibria is sampled, and not listed.
 constexpr std::size_t most_degenerate_equilibria = 10;
+constexpr std::size_t most_variables_for_least_squares = 30;
 constexpr double same_equilibrium = 1e-6;
 
 /// The roundest number that an enclosure allows.
@@ -47,11 +49,23 @@ std::string doubt_about(const Enclosure& enclosure, const std::vector<std::strin
                      ", where there may be several too close to tell apart, or none";
 }
 
+/// By Newton's shortest steps, which reach a curve of equilibria where the plain ones are singular.
+Vector nearest_zero(const Flow& flow, Vector x) {
+    for (int iteration = 0; iteration < 12 && all_finite(x); ++iteration) {
+        const Flow::Linearisation all = flow.linearize(x);
+        const Flow::Linearisation here = flow.squared(all, flow.places(all, Vector(x.size(), 1)));
+        x = displaced(
+            x, -1,
+            shortest_solution(Sparse::from_entries(x.size(), here.entries), here.values, 1e-10));
+    }
+    return x;
+}
+
 class Census {
 public:
-    Census(const Box& box, const VectorField& field, const std::vector<Law>& laws,
+    Census(const Box& box, const Flow& flow, const VectorField& field, const std::vector<Law>& laws,
            const Point& start, const Options& options)
-        : box_(box), field_(field), laws_(laws), start_(start), options_(options),
+        : box_(box), flow_(flow), field_(field), laws_(laws), start_(start), options_(options),
           newton_(field, laws, start) {
         sizes_.resize(start.state.size());
         for (std::size_t i = 0; i < box.size() && field.written().are_states; ++i) {
@@ -76,6 +90,9 @@ public:
         const std::optional<Vector> held =
             x || !field_.has_thresholds() ? std::nullopt : held_still(field_, at(guess), sizes_);
         x = x ? x : (held ? held : newton_.solve(guess));
+        if (!x && guess.size() <= most_variables_for_least_squares) {
+            x = newton_.at_rest(nearest_zero(flow_, guess), sizes_);
+        }
         const auto inside = [](graph::Interval side, double value) { return side.contains(value); };
         if (x && std::ranges::equal(box_, field_.written().at(at(*x)), inside) && !is_known(*x)) {
             add(*x, held.has_value()); // The rates are not zero on a threshold that repels.
@@ -102,6 +119,7 @@ private:
     }
 
     const Box& box_;
+    const Flow& flow_;
     const VectorField& field_;
     const std::vector<Law>& laws_;
     const Point& start_;
@@ -148,7 +166,7 @@ Found equilibria_in(const Box& box, const VectorField& field, const std::vector<
     Enclosures enclosures = enclose(flow, box, opaque ? effort / 100 : effort, options);
 
     Equilibria result;
-    Census census(box, field, laws, start, options);
+    Census census(box, flow, field, laws, start, options);
     std::vector<Box> doubtful;
     for (const Enclosure& enclosure : enclosures.narrow) {
         if (enclosure.kind == Enclosure::Kind::unique) {
