@@ -126,10 +126,11 @@ private:
     Solution solution_;
 };
 
-/// The adjoint costs about as much as this many directions, and a few more for each row per step.
+/// On published problems the adjoint costs about as much as eight directions. Each row sets off a
+/// transient in it, which costs half as much as one more.
 bool adjoint_is_cheaper(const Leg& leg, std::size_t directions) {
-    constexpr std::size_t directions_per_adjoint = 16;
-    return directions > directions_per_adjoint + leg.times.size() / 4;
+    constexpr std::size_t directions_per_adjoint = 8;
+    return directions > directions_per_adjoint + leg.times.size() / 2;
 }
 
 /// Empty if the adjoint cannot be followed, as from a root that is observed at zero.

@@ -29,6 +29,26 @@ TEST(SbmlEvents, FireAtTheStartOnlyIfTheTriggerWasFalseBefore) {
     }
 }
 
+TEST(SbmlEvents, CarrySensitivitiesAcrossTheirDelays) {
+    // y = r t reaches a at a/r. A time d later x becomes y, as it was or as it is, and then falls.
+    for (const bool early : {false, true}) {
+        const Sbml model =
+            with_x(0)
+                .parameter("y", 0)
+                .parameter("r", 2)
+                .parameter("a", 1)
+                .parameter("d", 3)
+                .rate("y", "r")
+                .rate("x", "-1")
+                .event("(geq y a)", {{"x", "y"}}, {.delay = "d", .values_at_trigger = early});
+        const Result result =
+            Model::parse(model.text())
+                .simulate({.at = {5}, .columns = {"x"}, .sensitivity = {"r", "a", "d"}});
+        expect_values({result["dx/dr"][0], result["dx/da"][0], result["dx/dd"][0]},
+                      {early ? -0.25 : 2.75, 1.5, early ? 1.0 : 3.0});
+    }
+}
+
 TEST(SbmlEvents, ReadValuesAtTheTriggerOrAfterTheDelay) {
     for (const bool early : {false, true}) {
         const Sbml model =

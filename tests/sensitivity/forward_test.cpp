@@ -98,6 +98,12 @@ TEST(Sensitivity, ThatIsAllRoundingCostsFewSteps) {
                {"k"}, 100);
     expect_last(result, {{"dx/dk", 0}});
     EXPECT_LT(result.stats().steps, 300);
+    const Result cancelled =
+        run_to("x' = K*(sin(t) - 0.7*x)/(K + dose); K = 1.3; dose = 0; x(0) = 1;"
+               "y' = 50*x - y; y(0) = 1",
+               {"K"}, 10);
+    expect_last(cancelled, {{"dx/dK", 0}});
+    EXPECT_LT(cancelled.stats().steps, 300);
 }
 
 TEST(Sensitivity, DoesNotDependOnUnits) {

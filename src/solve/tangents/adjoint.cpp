@@ -1,5 +1,6 @@
 #include "solve/tangents/adjoint.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "solve/methods/one_step.hpp"
@@ -93,8 +94,11 @@ void Adjoint::retake_steps(std::size_t last) {
 /// more accurate than the largest such change, that of a variable, allows.
 void Adjoint::weigh_unknowns(const Regime& regime, LinearStepper& stepper) const {
     constexpr double share_for_sources = 1e-2; // Their sums cancel, at a best fit entirely.
+    constexpr double margin_if_zero = 1e3; // What has no size may be so much larger than the rest.
+    const double stand_in =
+        margin_if_zero * std::accumulate(peaks_.begin(), peaks_.end(), 1.0, greater<double>);
     const auto weigh = [&](std::size_t i, double size, double share) {
-        stepper.slack[i] = std::isnormal(size) ? share * w_->rtol() / std::abs(size) : 0;
+        stepper.slack[i] = share * w_->rtol() / (std::isnormal(size) ? std::abs(size) : stand_in);
     };
     for (std::size_t i = 0; i < peaks_.size(); ++i) {
         stepper.reach[i] = peaks_[i];

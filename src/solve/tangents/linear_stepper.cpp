@@ -24,6 +24,8 @@ constexpr double share_if_stiff = 0.2;
 /// The worst of many derivatives sets the step, and its estimate is far above its true error. At so
 /// many tolerances they come out about as accurate as the variables.
 constexpr double leniency = 4;
+/// Noise can hold the steps short without ever having one refused.
+constexpr std::size_t attempts_between_looks = 8;
 constexpr std::size_t attempts_between_polls = 256;
 constexpr std::size_t cache_line = 64;
 
@@ -122,7 +124,8 @@ private:
 LinearStepper::LinearStepper(std::size_t width, double rtol, bool adaptive,
                              std::function<void()> poll)
     : most_gains(width, no_limit), width_(width), rtol_(rtol), adaptive_(adaptive),
-      poll_(std::move(poll)), gains_(width), proposal_(no_limit), after_transient_(no_limit) {
+      poll_(std::move(poll)), gains_(width), least_gains_(width), proposal_(no_limit),
+      after_transient_(no_limit) {
     StepControl<double>(1, last_ideal_, most_growth_).restart();
 }
 
@@ -264,7 +267,7 @@ double LinearStepper::measure(const double* error) {
                 }
             }
             for (std::size_t d = 0; d < lanes; ++d) {
-                gain[d] = std::min(gain[d], most_gains[lane + d]);
+                gain[d] = std::min(std::max(gain[d], least_gains_[lane + d]), most_gains[lane + d]);
             }
             for (std::size_t i = 0, at = lane; i < slack.size(); ++i, at += width_) {
                 const double weight = slack[i];
@@ -289,14 +292,14 @@ double LinearStepper::measure(const double* error) {
 
 /// The solution's own, unless that is no tableau. A solution at rest also hides its stiffness from
 /// its explicit method, though not from these equations.
-const Tableau& LinearStepper::choose_method(double size, bool refused) {
+const Tableau& LinearStepper::choose_method(double size, bool sets_pace) {
     const Method followed = passage_->method;
     if (followed == Method::rodas5p || followed == Method::backward_euler ||
         !equations_->algebraic.empty()) {
         return tableau_of(Method::rodas5p);
     }
     const Tableau& method = tableau_of(is_explicit(followed) ? followed : Method::tsit5);
-    if (stiff_ || refused || 2 * size > proposal_) {
+    if (stiff_ || sets_pace) {
         const double* entries = coefficients_at(offset_);
         const double sign = std::copysign(1, passage_->to - passage_->from);
         double fastest = 0;
@@ -349,14 +352,17 @@ void LinearStepper::accept(const Tableau& method) {
 }
 
 /// Rates that are all rounding, as where nothing depends on a parameter, meet no relative
-/// tolerance. So each atol is raised to what the last digits of the state can do in this step.
-void LinearStepper::allow_for_rounding(int trial) {
+/// tolerance. So each atol is raised to what the last digits of the state can do in some steps. The
+/// gain is raised to match, since the noise spreads to other unknowns.
+void LinearStepper::allow_for_rounding() {
     constexpr double roundings = 8;
     constexpr double margin = 30; // The stages multiply noise.
+    constexpr double steps = 30;
     Algebra algebra(*this);
     algebra.rates(Row::sum, offset_, Row::y);
     for (std::size_t i = 0; i < state_.size(); ++i) {
-        state_[i] *= 1 + roundings * epsilon * std::sin(trial * static_cast<double>(i * i + 1));
+        state_[i] *=
+            1 + roundings * epsilon * std::sin(static_cast<double>(attempts_ * (i * i + 1)));
     }
     evaluate(equations_->coefficients, offset_, coefficients_);
     algebra.rates(Row::argument, offset_, Row::y);
@@ -364,11 +370,14 @@ void LinearStepper::allow_for_rounding(int trial) {
     for (std::size_t i = 0; i < equations_->size; ++i) {
         const double decay = std::abs(coefficients_[equations_->pattern.diagonal(i)]);
         const bool at_once = decay > 0 && std::ranges::binary_search(equations_->algebraic, i);
-        const double memory = at_once ? 1 / decay : std::min(std::abs(step_), 1 / decay);
-        for (std::size_t k = i * width_; k < (i + 1) * width_; ++k) {
-            const double noise = std::abs(row(Row::sum)[k] - row(Row::argument)[k]);
-            atol_[k] =
-                std::isfinite(noise) ? std::max(atol_[k], margin * memory * noise) : atol_[k];
+        const double memory = at_once ? 1 / decay : std::min(steps * std::abs(step_), 1 / decay);
+        for (std::size_t d = 0, k = i * width_; d < width_; ++d, ++k) {
+            const double noise =
+                margin * memory * std::abs(row(Row::sum)[k] - row(Row::argument)[k]);
+            if (std::isfinite(noise)) {
+                atol_[k] = std::max(atol_[k], noise);
+                least_gains_[d] = std::max(least_gains_[d], noise * reach[i] / rtol_);
+            }
         }
     }
 }
@@ -409,7 +418,11 @@ void LinearStepper::advance(const Passage& passage) {
         step_ = steps > 1 ? rest / steps : rest;
         const double size = std::abs(step_);
         forgives_births_ = size < share_for_birth * whole;
-        const Tableau& method = choose_method(size, refusals > 0);
+        const bool sets_pace = refusals > 0 || 2 * size > proposal_;
+        if (refusals > 1 || (sets_pace && attempts_ % attempts_between_looks == 0)) {
+            allow_for_rounding();
+        }
+        const Tableau& method = choose_method(size, sets_pace);
         const double error = attempt(method);
         if (adaptive_) {
             const double factor = StepControl<double>(method.error_order, last_ideal_, most_growth_)
@@ -425,9 +438,7 @@ void LinearStepper::advance(const Passage& passage) {
             refusals = 0;
         } else if (!adaptive_ || size <= std::max(resolution(offset_), epsilon * epsilon * whole)) {
             throw Failure(Failure::no_derivative);
-        } else if (++refusals > 1) {
-            allow_for_rounding(refusals);
-        } else {
+        } else if (++refusals == 1) {
             allow_for_births(error);
         }
     }

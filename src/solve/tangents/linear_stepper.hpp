@@ -74,10 +74,10 @@ private:
     void feed(const double* coefficients, double* out) const;
     double measure(const double* error);
 
-    const Tableau& choose_method(double size, bool refused);
+    const Tableau& choose_method(double size, bool sets_pace);
     double attempt(const Tableau& method);
     void accept(const Tableau& method);
-    void allow_for_rounding(int trial);
+    void allow_for_rounding();
     void allow_for_births(double error);
 
     std::size_t width_;
@@ -90,7 +90,7 @@ private:
     std::vector<double> storage_;
     std::vector<double*> rows_;
     std::vector<double> atol_;
-    std::vector<double> gains_;
+    std::vector<double> gains_, least_gains_;
 
     const Passage* passage_ = nullptr;
     double offset_ = 0;
