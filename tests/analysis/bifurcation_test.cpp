@@ -170,6 +170,12 @@ TEST(Bifurcation, ALinearCentreIsADegenerateHopfPoint) {
     EXPECT_EQ(diagram.branches.size(), 1U);
 }
 
+TEST(Bifurcation, VanDerPolsCyclesBranchFromTheCircleOfRadiusTwo) {
+    const Bifurcation diagram = diagram_of("p = 0.5; x'' = p*(1 - x^2)*x' - x", -0.3, 0.7);
+    expect_special(diagram, {{Special::hopf, 0}, {Special::cycle_branch, 0}}, 1e-7);
+    EXPECT_NEAR(diagram.special.back().point.greatest[0], 2, 1e-5);
+}
+
 TEST(Bifurcation, RefusesWhatCannotBeVaried) {
     const auto why = [](const char* text, const char* name) {
         return refusal([&] { Model::parse(text).bifurcation({{name, 1, 3}}); });

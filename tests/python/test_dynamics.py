@@ -85,6 +85,17 @@ def test_roesslers_first_doubling_is_where_another_solver_has_a_multiplier_of_mi
     assert np.linalg.eigvals(end[3:].reshape(3, 3)).real.min() == pytest.approx(-1, abs=1e-6)
 
 
+@pytest.mark.parametrize("span", [(1, 4.2), (2.5, 4.2), (1, 5)])
+def test_roesslers_cascade_has_each_doubling_once(span):
+    text = (
+        "c = 2.6; x' = -y - z; y' = x + 0.2*y; z' = 0.2 + z*(x - c); x(0) = 1; y(0) = 0; z(0) = 0"
+    )
+    special = [point for point in ow.Model(text).bifurcation({"c": span}).special if point.at < 4.2]
+    assert [point.kind for point in special] == ["period-doubling"] * 4
+    gaps = np.diff([point.at for point in special])
+    assert gaps[1] / gaps[2] == pytest.approx(4.669, rel=0.05)  # Feigenbaum's constant.
+
+
 def test_lorenzs_unstable_cycles_end_in_its_homoclinic_orbit():
     model = ow.Model("r = 0.5; x' = 10*(y - x); y' = r*x - y - x*z; z' = x*y - 8/3*z")
     cycles = [branch for branch in model.bifurcation({"r": (0, 30)}).branches if branch.cycles]

@@ -260,7 +260,10 @@ private:
         while (branch.last_end.empty()) {
             heed(diagram_.options, 0.5);
             const Follower::Outcome outcome = follower_->advance();
-            for (const Change& change : follower_->changes()) {
+            // In a family of neutral cycles, any change is the error of the runs.
+            const bool neutral = is_neutral(follower_->here(), start.at());
+            course.neutral_steps += neutral ? 1 : 0;
+            for (const Change& change : neutral ? std::vector<Change>() : follower_->changes()) {
                 branch.points.push_back(curve_->point_of(change.station));
                 branch.last_end = record(change, branch.points.back(), doublings);
                 if (!branch.last_end.empty()) {
@@ -275,6 +278,11 @@ private:
                                   : ending(branch, course, outcome == Follower::Outcome::stalled);
         }
         return branch;
+    }
+
+    bool is_neutral(const Station& cycle, double first_at) const {
+        return std::abs(cycle.at() - first_at) < 1e-6 * diagram_.width() &&
+               std::ranges::any_of(cycle.exponents, [](Complex z) { return std::abs(z) < 1e-5; });
     }
 
     /// What a branch has done so far.
@@ -302,10 +310,6 @@ private:
             add_explosion(branch.points.back(), curve_->shooting.start(here.u, 0));
             return ends::explosion;
         }
-        const Bifurcation::Point& last = branch.points.back();
-        const bool neutral = std::ranges::count(here.exponents, Complex()) > 0 &&
-                             std::abs(last.at - branch.points[0].at) < 1e-7 * diagram_.width();
-        course.neutral_steps += neutral ? 1 : 0;
         if (course.neutral_steps == 12) {
             return neutral_family;
         }
@@ -397,9 +401,8 @@ private:
     }
 
     bool is_same(const Bifurcation::Point& a, const Bifurcation::Point& b) const {
-        const double laps = b.period / a.period;
         bool same = std::abs(a.at - b.at) < same_cycle * diagram_.width() &&
-                    std::min(std::abs(laps - 1), std::abs(laps - 2)) < 10 * same_cycle;
+                    std::abs(b.period / a.period - 1) < 10 * same_cycle;
         double widest = 0;
         for (std::size_t k = 0; k < a.least.size(); ++k) {
             widest = std::max(widest, a.greatest[k] - a.least[k]);
@@ -411,34 +414,37 @@ private:
         return same;
     }
 
-    /// Returns why the branch ends there, if it does.
-    std::string record(const Change& change, Bifurcation::Point& point, int doublings) {
-        // In a turn with no multiplier near 1, one has swept past it faster than can be resolved.
-        const bool merges =
-            !change.exponent && std::ranges::any_of(change.station.exponents,
-                                                    [](Complex z) { return std::abs(z) < 0.05; });
-        const Kind kind = change.exponent || merges ? kind_of(change) : Kind::cycle_fold;
-        point.stable = false;
-        for (Offshoot& known : offshoots_) {
-            const Kind other = known.special.kind;
-            const bool halves = other == Kind::period_doubling && kind == Kind::cycle_branch;
-            if ((other == kind || halves) && is_same(known.special.point, point)) {
-                known.followed = known.followed || merges;
-                return halves ? ends::doubling
-                              : (kind == Kind::cycle_branch ? ends::joins : ends::loop);
-            }
-        }
-        // A turn where no multiplier passes 1 is the tip of a pitchfork. Beyond it lie the same
-        // cycles again, shifted by half a period or mirrored.
-        const Vector start = curve_->shooting.start(change.station.u, 0);
-        const auto half = merges ? map_.advance(start, 0, point.period / 2) : std::nullopt;
+    /// Whether it is one orbit, gone round twice.
+    bool is_doubled(const Station& cycle) {
+        const Vector start = curve_->shooting.start(cycle.u, 0);
+        const auto half = map_.advance(start, 0, curve_->shooting.period(cycle.u) / 2);
         Vector gap(flow_.size(), infinity);
         for (std::size_t i = 0; half && i < gap.size(); ++i) {
             gap[i] = std::abs(half->state[i] - start[i]);
         }
-        const bool halves = curve_->size_of(gap) < 1e-2 * curve_->size_of(curve_->widths());
-        Bifurcation::Special special{halves ? Kind::period_doubling : kind, point};
+        return curve_->size_of(gap) < 2e-3 * curve_->size_of(curve_->widths());
+    }
+
+    /// Returns why the branch ends there, if it does.
+    std::string record(const Change& change, Bifurcation::Point& point, int doublings) {
+        // A turn where no multiplier passes 1 is the tip of a pitchfork, beyond which lie the same
+        // cycles, mirrored or half a period on. But if none is near 1, one has swept past unseen.
+        const bool is_tip =
+            !change.exponent && std::ranges::any_of(change.station.exponents,
+                                                    [](Complex z) { return std::abs(z) < 0.05; });
+        const Kind found = change.exponent || is_tip ? kind_of(change) : Kind::cycle_fold;
+        const bool halves = found < Kind::period_doubling && is_doubled(change.station);
+        const Kind kind = halves ? Kind::period_doubling : found;
+        point.stable = false;
+        Bifurcation::Special special{kind, point};
         special.point.period /= halves ? 2 : 1;
+        for (Offshoot& known : offshoots_) {
+            if (known.special.kind == kind && is_same(known.special.point, special.point)) {
+                known.followed = known.followed || is_tip || halves;
+                return halves ? ends::doubling
+                              : (kind == Kind::cycle_branch ? ends::joins : ends::loop);
+            }
+        }
         diagram_.result.special.push_back(special);
         offshoots_.push_back({change.station, special, curve_->widths(), doublings, halves});
         return halves ? ends::doubling : "";

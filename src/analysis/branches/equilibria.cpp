@@ -79,6 +79,7 @@ private:
         const bool has_left = origin != nullptr && origin->lines.size() > 1;
         start.tangent =
             displaced(Vector(start.u.size()), -1, has_left ? origin->lines[1] : start.tangent);
+        curve_.adapt(start);
         diagram_.add_halves(forward.last_end == ends::loop
                                 ? Bifurcation::Branch{.last_end = ends::loop}
                                 : trace(start, from_junction, origin),

@@ -142,7 +142,7 @@ std::optional<Station> Follower::correct(Vector guess, const Vector& tangent, bo
 
 // The matrix is singular there, so any solve gives its null vector. A hair away it has factors.
 std::optional<Vector> Follower::across(const Station& station) {
-    auto here = curve_.linearize(displaced(station.u, 10 * curve_.tolerance, station.tangent));
+    auto here = curve_.linearize(displaced(station.u, curve_.tolerance, station.tangent));
     if (!here) {
         return std::nullopt;
     }
@@ -163,7 +163,7 @@ std::optional<Vector> Follower::across(const Station& station) {
 void Follower::start(Station station, bool from_branch_point) {
     here_ = std::move(station);
     from_branch_point_ = from_branch_point;
-    step_ = std::max(first_step, 2e4 * curve_.tolerance);
+    step_ = first_step;
 }
 
 /// A step of the present length, or else onto the end of the range.
@@ -185,7 +185,7 @@ std::optional<Station> Follower::attempt(bool& lands) {
         there = correct(guess, last_.tangent, true);
     }
     const bool strays = there && length(displaced(there->u, -1, guess)) >
-                                     (from_branch_point_ ? longest_step : sharpest_bend * step_) +
+                                     (from_branch_point_ ? first_step / 2 : sharpest_bend * step_) +
                                          100 * curve_.tolerance;
     return strays ? std::nullopt : there;
 }
@@ -230,7 +230,8 @@ void Follower::choose_step(double bend) {
 Follower::Outcome Follower::advance() {
     changes_.clear();
     last_ = here_;
-    if (!curve_.adapt(last_)) {
+    // In other unknowns, the way across a curve would no longer be at right angles to it.
+    if (!from_branch_point_ && !curve_.adapt(last_)) {
         return Outcome::stalled;
     }
     last_.tangent = unit(last_.tangent);
