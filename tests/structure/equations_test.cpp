@@ -92,6 +92,13 @@ TEST(Equations, ARunStaysOnItsRoot) {
     }
 }
 
+TEST(Equations, AnAngleSlipsNoTurnBetweenRows) {
+    const Model model = Model::parse("unknown y; sin(y - u) = 0; u = pi*(1 + tanh(30*(t - 0.7)))");
+    for (const double end : {3, 5, 10}) {
+        EXPECT_NEAR(model.simulate({.at = {end}})["y"].back(), 2 * pi, 1e-7);
+    }
+}
+
 TEST(Equations, SingularOnesGiveNoNumbers) {
     expect_refusal<ModelError>(
         "unknown a, b; (1 + t)*(0.1*a + 0.3*b) = 1; a + 3*b = 11/(1 + t); time 0 to 1",

@@ -6,13 +6,6 @@
 namespace odewire::solve {
 namespace {
 
-std::vector<Id> residuals_of(const Lowered& lowered) {
-    std::vector<Id> residuals(lowered.algebraic.size());
-    std::transform(lowered.algebraic.begin(), lowered.algebraic.end(), residuals.begin(),
-                   [&](Id i) { return lowered.rates[i]; });
-    return residuals;
-}
-
 std::vector<bool> variables_that_are(bool algebraic, const Lowered& lowered) {
     std::vector<bool> flags(lowered.rates.size(), !algebraic);
     for (const Id i : lowered.algebraic) {

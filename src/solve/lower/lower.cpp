@@ -182,6 +182,13 @@ std::vector<Id> lower_freely(Graph& graph, const Lowered& lowered, std::span<con
                          held);
 }
 
+std::vector<Id> residuals_of(const Lowered& lowered) {
+    std::vector<Id> residuals(lowered.algebraic.size());
+    std::transform(lowered.algebraic.begin(), lowered.algebraic.end(), residuals.begin(),
+                   [&](Id i) { return lowered.rates[i]; });
+    return residuals;
+}
+
 std::vector<Id> rates_of_change(Graph& graph, std::span<const Id> roots) {
     return graph::derive_along(graph, roots, [&](Id symbol) {
         const Node node = graph[symbol];

@@ -125,6 +125,9 @@ Lowered lower(graph::Graph& graph, std::span<const Id> rates, std::span<const Id
 std::vector<Id> lower_freely(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,
                              std::span<const std::uint32_t> held = {});
 
+/// The rates of the algebraic variables.
+std::vector<Id> residuals_of(const Lowered& lowered);
+
 /// How fast some expressions change, given the variables' rates in the work bank.
 std::vector<Id> rates_of_change(graph::Graph& graph, std::span<const Id> roots);
 

@@ -92,11 +92,28 @@ Id switch_margin(graph::Graph& graph, const Lowered& lowered) {
     return margin.id;
 }
 
+/// An equation for an angle has a root in every turn, so no step may slip by one.
+std::vector<Steep> with_algebraic_phases(graph::Graph& graph, const Lowered& lowered) {
+    using graph::Op;
+    std::vector<Steep> steep = lowered.steep;
+    for (const Id id : graph.reachable(residuals_of(lowered))) {
+        const graph::Node node = graph[id];
+        if ((node.op == Op::sin || node.op == Op::cos || node.op == Op::tan) &&
+            graph.uses(id, bit(graph::Bank::state))) {
+            Steep& phase = steep.emplace_back();
+            phase.kind = Steep::phase;
+            phase.operand = node.a;
+            phase.weight = graph.constant(1);
+        }
+    }
+    return steep;
+}
+
 } // namespace
 
 Margins margins_of(graph::Graph& graph, const Lowered& lowered, bool slides) {
     using graph::Bank;
-    const std::vector<Steep>& steep = lowered.steep;
+    const std::vector<Steep> steep = with_algebraic_phases(graph, lowered);
     const std::size_t variables = lowered.rates.size();
     if (lowered.edges.empty() && steep.empty() && lowered.switches.empty() &&
         lowered.algebraic.empty()) {
