@@ -176,6 +176,21 @@ TEST(Bifurcation, VanDerPolsCyclesBranchFromTheCircleOfRadiusTwo) {
     EXPECT_NEAR(diagram.special.back().point.greatest[0], 2, 1e-5);
 }
 
+TEST(Bifurcation, TheSizeOfCyclesOwesNothingToTheInitialValues) {
+    for (const char* start : {"1e-9", "1e4"}) {
+        const Bifurcation diagram =
+            diagram_of(fmt::format("p = -1; g = p - x^2 - y^2; x' = g*x - 300*y; y' = g*y + 300*x; "
+                                   "x(0) = {0}; y(0) = {0}",
+                                   start),
+                       -1, 1);
+        expect_special(diagram, {{Special::hopf, 0}});
+        EXPECT_EQ(diagram.special[0].supercritical, true);
+        ASSERT_EQ(diagram.branches.size(), 2U);
+        EXPECT_EQ(diagram.branches[1].first_end, "a Hopf point");
+        EXPECT_NEAR(diagram.branches[1].points.back().greatest[0], 1, 1e-6);
+    }
+}
+
 TEST(Bifurcation, RefusesWhatCannotBeVaried) {
     const auto why = [](const char* text, const char* name) {
         return refusal([&] { Model::parse(text).bifurcation({{name, 1, 3}}); });

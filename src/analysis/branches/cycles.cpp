@@ -117,8 +117,9 @@ private:
         return {birth.station.at(), false, values, 2 * pi / birth.hopf.frequency, values, values};
     }
 
-    void from_birth(std::size_t k) {
-        const auto& [rest, hopf, scales] = diagram_.births[k];
+    /// The cycle that is `size` times as wide as a Hopf point's ellipse.
+    std::optional<Station> first_cycle(const Birth& birth, double size) {
+        const auto& [rest, hopf, scales] = birth;
         const double period = 2 * pi / hopf.frequency;
         // Other modes may grow already, and one leg would magnify them too much.
         const int legs = std::clamp(std::ceil(rest.exponents[0].real() * period / 4), 1.0, 100.0);
@@ -126,7 +127,7 @@ private:
         Vector outward;
         for (int leg = 0; leg < legs; ++leg) {
             for (std::size_t i = 0; i < flow_.size(); ++i) {
-                outward.push_back((hopf.swing[i] * std::polar(1.0, 2 * pi * leg / legs)).real());
+                outward.push_back((hopf.swing[i] * std::polar(size, 2 * pi * leg / legs)).real());
                 u.push_back(rest.u[i] + outward.back());
             }
             u.push_back(period / legs);
@@ -134,20 +135,25 @@ private:
         }
         u.push_back(rest.at());
         outward.push_back(0);
-        if (!has_room()) {
-            return;
-        }
         renew(scales);
-        curve_->anchor(u, widths_of(hopf));
-        const std::optional<Station> first = follower_->correct(u, outward);
+        curve_->anchor(u, displaced(Vector(flow_.size()), size, widths_of(hopf)));
+        return follower_->correct(u, outward);
+    }
+
+    void from_birth(std::size_t k) {
+        const Birth& birth = diagram_.births[k];
+        const Range& range = diagram_.result.vary;
         Bifurcation::Branch branch{.last_end = ends::stalls};
-        if (first) {
-            const Range& range = diagram_.result.vary;
-            branch = first->at() < range.low || first->at() > range.high
-                         ? Bifurcation::Branch{.last_end = ends::range}
-                         : trace(*first, false, 0);
+        for (int attempt = 0; attempt < 5 && has_room(); ++attempt) {
+            const std::optional<Station> first = first_cycle(birth, std::pow(0.2, attempt));
+            if (first && std::abs(first->at() - birth.station.at()) < 2e-3 * diagram_.width()) {
+                branch = first->at() < range.low || first->at() > range.high
+                             ? Bifurcation::Branch{.last_end = ends::range}
+                             : trace(*first, false, 0);
+                break;
+            }
         }
-        branch.points.insert(branch.points.begin(), point_of(diagram_.births[k]));
+        branch.points.insert(branch.points.begin(), point_of(birth));
         add({.last_end = ends::hopf}, branch);
     }
 
@@ -282,7 +288,7 @@ private:
 
     bool is_neutral(const Station& cycle, double first_at) const {
         return std::abs(cycle.at() - first_at) < 1e-6 * diagram_.width() &&
-               std::ranges::any_of(cycle.exponents, [](Complex z) { return std::abs(z) < 1e-5; });
+               std::ranges::any_of(cycle.exponents, [](Complex z) { return std::abs(z) < 0.01; });
     }
 
     /// What a branch has done so far.

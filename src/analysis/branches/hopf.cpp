@@ -88,10 +88,15 @@ Hopf HopfAnalysis::at(const Vector& u, double frequency, const Vector& scales) c
     };
     const ComplexVector offset = response(0, conjugate(q));
     const ComplexVector harmonic = response({0, 2 * frequency}, q);
+    // Its terms may all vanish with the damping, so those a little way off give it a size too.
+    Vector beside = u;
+    beside.back() += 1e-3 * scales.back();
     Sum<Complex> coefficient;
     const auto add = [&](double weight, const std::vector<ComplexVector>& directions) {
         const ComplexVector term = derivative(u, directions, places);
+        const ComplexVector later = derivative(beside, directions, places);
         for (std::size_t i = 0; i < term.size(); ++i) {
+            coefficient.size += std::fmax(std::abs(p[i] * later[i] / overlap / frequency), 0);
             coefficient.add(weight * p[i] * term[i] / overlap / frequency);
         }
     };
@@ -100,13 +105,13 @@ Hopf HopfAnalysis::at(const Vector& u, double frequency, const Vector& scales) c
     add(0.5, {conjugate(q), harmonic});
 
     Hopf result{q, frequency};
-    // In units of the scales, a coefficient this small changes no cycle within them.
     if (const double real = coefficient.value.real();
-        std::abs(real) > std::max(degenerate_coefficient * coefficient.size, 1e-14)) {
+        std::abs(real) > degenerate_coefficient * coefficient.size) {
         result.supercritical = real < 0;
     }
     const double nonlinearity = std::fmax(
-        std::max({length(offset), length(harmonic), std::sqrt(std::abs(coefficient.value))}), 0.1);
+        std::max({length(offset), length(harmonic), std::sqrt(std::abs(coefficient.value))}),
+        result.supercritical ? 0 : 0.1);
     for (Complex& value : result.swing) {
         value *= first_nonlinearity / nonlinearity;
     }
