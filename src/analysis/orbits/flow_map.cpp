@@ -21,6 +21,8 @@ constexpr std::size_t most_steps_in_a_leg = 200'000;
 /// of runs at that tolerance.
 constexpr double difference_step = 1e-4;
 constexpr double difference_rtol = 1e-12;
+/// Runs that only look at an orbit are so much less accurate than those that Newton's method uses.
+constexpr double survey_slack = 30;
 
 /// The flow, and after it `lanes` copies of its variational equations. Input 0 is the free one,
 /// and input 1 + k is its part in direction k. A last variable may add up the divergence.
@@ -134,6 +136,7 @@ std::vector<FlowMap::Image> FlowMap::run(const Vector& u, double from, double du
     }
     Options options = run_options();
     options.each_step = each_step;
+    options.rtol *= each_step ? survey_slack : 1;
     options.at.assign(each_step ? 0 : 1, from + duration);
     std::vector<Image> images;
     const auto row = [&](std::span<const double> values) {
@@ -199,6 +202,7 @@ std::vector<FlowMap::Image> FlowMap::survey(const Vector& u, double duration,
 void FlowMap::widen_extremes(const Vector& u, double from, double duration, Vector& least,
                              Vector& greatest) {
     Options options = run_options();
+    options.rtol *= survey_slack;
     options.columns = flow_.column_names;
     options.points = 33;
     options.each_step = options.dense = true;
