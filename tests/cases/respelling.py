@@ -132,7 +132,9 @@ def reverse_statements(text: str) -> str:
             statements[-1] += "\n" + line
         else:
             statements.append(line)
-        depth += len(re.findall(r"(?:^|;)\s*(?:component|connector|for)\b", line)) - line.split().count("end")
+        depth += len(
+            re.findall(r"(?:^|;)\s*(?:component|connector|for)\b", line)
+        ) - line.split().count("end")
         continued = not is_operand(line.split()[-1].rstrip('"'))
     events = [each for each in statements if EVENT.search(each)]
     if any(each.startswith("component") for each in events):
@@ -142,7 +144,9 @@ def reverse_statements(text: str) -> str:
 
 def replicated(text: str, copies: int) -> str | None:
     """The model as a component, several times over. The first copy is called `copy1`."""
-    if re.search(r"^(component|connector|import|table|function|global)\b|: stop|\bdt\b", text, re.M):
+    if re.search(
+        r"^(component|connector|import|table|function|global)\b|: stop|\bdt\b", text, re.M
+    ):
         return None
     lines = [line for line in text.splitlines() if not line.startswith("output ")]
     spans = [line for line in lines if line.startswith("time ")]

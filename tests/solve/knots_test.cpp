@@ -30,9 +30,8 @@ TEST(KnotsOfATable, CostOneStepEach) {
         table.columns[1].push_back(k * k % 7);
         area += table.columns[1].back() / (k % 500 == 0 ? 100 : 50);
     }
-    const Result result =
-        Model::parse("table data; x' = data.u(t); x(0) = 1", {{"data", table}})
-            .simulate({.at = {10}});
+    const Result result = Model::parse("table data; x' = data.u(t); x(0) = 1", {{"data", table}})
+                              .simulate({.at = {10}});
     EXPECT_NEAR(result["x"].back(), 1 + area, 1e-10);
     EXPECT_LT(result.stats().steps + result.stats().rejected, 510);
 }
