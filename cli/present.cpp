@@ -52,6 +52,9 @@ OptionGroup only(OptionGroup group, const std::vector<std::string>& names) {
 
 std::string report_destination(const Arguments& arguments, const Sources& sources) {
     std::string path = destination(arguments, "-o", sources);
+    if (io::has_extension(path, ".svg")) {
+        arguments.refuse("-o", "-o writes the report, as text or JSON; --plot draws", path);
+    }
     if (promises_another_format(path)) {
         arguments.refuse(
             "-o", "-o writes the report, as text or JSON; end the name in .txt or .json", path);

@@ -48,7 +48,7 @@ def test_debian_package_holds_a_working_command(program, tmp_path):
 def test_fetch_content_from_a_git_url(tmp_path):
     # A repository of the sources as they are now, committed or not.
     origin = tmp_path / "origin"
-    for folder in ["cmake", "include", "src"]:
+    for folder in ["cmake", "include", "src", "std"]:
         shutil.copytree(ROOT / folder, origin / folder)
     shutil.copy(ROOT / "CMakeLists.txt", origin)
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com"]
