@@ -101,16 +101,21 @@ PyObject* positive_slot(PyObject* a) {
     return number_from([a] { return number_in(a); });
 }
 
-/// Comparing the state gives a bool of NumPy's, and comparing time gives one of Python's.
+/// Comparing the state gives a bool of NumPy's, and comparing time may give either kind. Their sums
+/// differ only where both are true, so there the trace has no value, and the function takes over.
 PyObject* add_slot(PyObject* a, PyObject* b) {
-    return on_operands(a, b, [both_bool = is_bool(a) && is_bool(b)](const auto& x, const auto& y) {
+    const bool both_bool = is_bool(a) && is_bool(b);
+    const auto add = [both_bool](const Traced& x, const Traced& y) {
         Traced sum = x + y;
         if (both_bool &&
             Tracer::graph_of(sum).uses(Tracer::node_of(sum), bit(graph::Bank::state))) {
             Tracer::refuse(sum, "it adds comparisons, which gives 2 in Python and True in NumPy");
         }
-        return sum;
-    });
+        return both_bool
+                   ? Tracer::apply(Op::select, x * y, std::numeric_limits<double>::quiet_NaN(), sum)
+                   : sum;
+    };
+    return on_operands(a, b, add, both_bool);
 }
 
 PyObject* multiply_slot(PyObject* a, PyObject* b) {

@@ -63,7 +63,7 @@ def checked_quotient(
         _check_shape(matrix, len(y))
         forces = np.broadcast_to(np.ravel(fun(t, y, *args)), len(y))
         slopes = _solve(matrix, forces)
-        if slopes is None and t == start:
+        if t == start and (slopes is None or _is_nearly_singular(matrix)):
             raise ModelError(
                 f"mass is singular at t = {t}; only a constant mass may be, so give it as a "
                 "matrix, with what changes moved into fun"
@@ -71,6 +71,14 @@ def checked_quotient(
         return np.full(len(y), np.nan) if slopes is None else slopes
 
     return rates
+
+
+def _is_nearly_singular(matrix: Any) -> bool:
+    """To within rounding, in whatever units its rows and columns are."""
+    if hasattr(matrix, "tocsc") or not np.isfinite(matrix).all():
+        return False
+    scaled = np.asarray(matrix) / np.abs(matrix).max(axis=1, keepdims=True)
+    return bool(np.linalg.matrix_rank(scaled / np.abs(scaled).max(axis=0)) < len(scaled))
 
 
 def _solve(matrix: Any, forces: NDArray[Any]) -> Any:

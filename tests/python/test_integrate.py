@@ -157,3 +157,19 @@ def test_ctrl_c_reaches_a_function_that_runs_no_bytecode():
     finally:
         timer.join()
         signal.signal(signal.SIGINT, previous)
+
+
+def test_a_sum_of_numpy_bools_is_true_or_false():
+    weekend, holiday = np.arange(28) % 7 >= 5, np.isin(np.arange(28), [5, 9])
+
+    def working(y, t):
+        return 1.0 - (weekend[int(t)] + holiday[int(t)])
+
+    def overlapping(y, t):
+        near = np.abs(t - np.array([3.5, 3.75])) < 0.4
+        return 1.0 * (near[0] + near[1])
+
+    assert integrate.odeint(working, 0.0, [0, 27], hmax=0.2)[-1] == pytest.approx(19, abs=1e-4)
+    assert integrate.odeint(overlapping, 0.0, [0, 10], hmax=0.2)[-1] == pytest.approx(
+        1.05, abs=1e-4
+    )

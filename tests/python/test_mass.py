@@ -148,3 +148,15 @@ def test_a_matrix_that_turns_singular_fails_the_run():
 def test_bad_matrices(mass, words):
     with pytest.raises(ModelError, match=words):
         solve_ivp(lambda t, y: -y, (0, 1), [1, 0], mass=mass)
+
+
+@both_ways
+def test_a_function_that_is_singular_up_to_rounding_is_refused(compile):
+    with pytest.raises(ModelError, match="mass is singular"):
+        solve_ivp(
+            lambda t, y: -y,
+            (0, 1),
+            [1, 1],
+            mass=lambda t, y: [[0.1, 0.3], [0.3, 0.9]],
+            compile=compile,
+        )

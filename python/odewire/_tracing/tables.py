@@ -19,10 +19,14 @@ INDEXING_NAMES = frozenset({"int", "floor", "ceil", "round", "astype", "searchso
 def _row(values: NDArray[Any], index: Any, wraps: bool = True) -> Any:
     if is_bool(index) or values.dtype.kind not in "fiub":
         raise TypeError("only real numbers are looked up, and only by position")
+    if values.dtype.kind == "u" or (values.dtype.kind == "i" and values.dtype.itemsize < 4):
+        raise TypeError("arithmetic on a table of short or unsigned integers may wrap round")
     if wraps:
         index = select(index < 0, index + len(values), index)
     columns = np.ascontiguousarray(values.reshape(len(values), -1).T, dtype=float)
     found = [lookup(column, index) for column in columns]
+    if values.dtype.kind == "b":
+        found = [value > 0.5 for value in found]
     return as_array(found).reshape(values.shape[1:]) if values.ndim > 1 else found[0]
 
 
