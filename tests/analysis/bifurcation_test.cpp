@@ -27,6 +27,12 @@ void expect_special(const Bifurcation& diagram,
     }
 }
 
+constexpr auto selkov = "x' = 0.124*y + x^2*y - x; y' = p - 0.124*y - x^2*y; x(0) = 1; y(0) = 1; ";
+
+double selkov_hopf(double side) {
+    return std::sqrt((1 - 2 * 0.124 + side * std::sqrt(1 - 8 * 0.124)) / 2);
+}
+
 TEST(Bifurcation, TheReactorHasTwoFoldsAndAHopfPointWhoseCyclesEndInAHomoclinicOrbit) {
     using namespace reactor;
     const Bifurcation diagram = example("reactor").bifurcation({{"Tc", 290, 315}});
@@ -135,6 +141,64 @@ TEST(Bifurcation, SeparatesHopfPointsThatAreCloserThanAStep) {
     expect_special(diagram_of("p = -5; g = 1e-4 - (p - 0.3)^2; x' = g*x - y - x^3; y' = g*y + x",
                               -5, 5, false),
                    {{Special::hopf, 0.29}, {Special::hopf, 0.31}});
+}
+
+TEST(Bifurcation, ASlowVariableHidesNoHopfPoint) {
+    const std::string slow = "; z' = -1e-4*z; z(0) = 1";
+    expect_special(diagram_of(std::string(selkov) + "p = 3" + slow, 0, 10, false),
+                   {{Special::hopf, selkov_hopf(-1)}, {Special::hopf, selkov_hopf(1)}});
+    expect_special(diagram_of("p = 0; m = (p - 0.3)*(0.31 - p); x' = m*x - y; y' = x + m*y" + slow,
+                              0, 1, false),
+                   {{Special::hopf, 0.3}, {Special::hopf, 0.31}});
+}
+
+TEST(Bifurcation, CyclesJoinTwoCloseHopfPointsOnce) {
+    const Bifurcation diagram = diagram_of(std::string(selkov) + "p = 0.1", 0, 10);
+    ASSERT_EQ(diagram.branches.size(), 2U) << diagram.report();
+    EXPECT_NEAR(diagram.branches[1].points.front().at, selkov_hopf(-1), 1e-8);
+    EXPECT_NEAR(diagram.branches[1].points.back().at, selkov_hopf(1), 1e-8);
+}
+
+// Each fold is an extreme of p as a function of x, which is found here by thirds.
+TEST(Bifurcation, FindsTheFoldsOfAVariableThatSpansDecades) {
+    const auto fold = [](auto input, double low, double high, double sign) {
+        for (int step = 0; step < 100; ++step) {
+            const double a = std::lerp(low, high, 1.0 / 3);
+            const double b = std::lerp(low, high, 2.0 / 3);
+            (sign * input(a) < sign * input(b) ? low = a : high = b);
+        }
+        return std::pair(Special::fold, input(low));
+    };
+    for (const double capacity : {10.0, 1e3, 1e4}) {
+        const auto rate = [&](double x) { return x / (1 + x * x) / (1 - x / capacity); };
+        expect_special(
+            diagram_of(
+                fmt::format("p = 0.3; x' = p*x*(1 - x/{}) - x^2/(1 + x^2); x(0) = 1e4", capacity),
+                1e-5, capacity == 10 ? 10 : 1),
+            {fold(rate, 2, capacity, -1), fold(rate, 0, 2, 1)});
+    }
+    const auto supply = [](double x) { return 1e4 * x / (1 + x + x * x) + 0.01 * x; };
+    expect_special(diagram_of("p = 9000; x' = p - 1e4*x/(1 + x + x^2) - 0.01*x; x(0) = 1", 0, 1e4),
+                   {fold(supply, 2, 1e4, -1), fold(supply, 0, 2, 1)}, 1e-5);
+}
+
+TEST(Bifurcation, AnAlgebraicEquationMayFold) {
+    const Bifurcation diagram =
+        diagram_of("p = 0.1; x' = y - x; y*exp(-y) = p; unknown y = 0; x(0) = 0", 0.05, 0.5);
+    expect_special(diagram, {{Special::fold, std::exp(-1.0)}});
+    EXPECT_EQ(diagram.branches.size(), 1U);
+    // It has no solution in half of the range.
+    expect_special(diagram_of("p = 1; x' = y - x; y^2 = p; unknown y = 1; x(0) = 0", -1, 1),
+                   {{Special::fold, 0}});
+}
+
+TEST(Bifurcation, ABranchThatGrowsFromNothingIsNotInfinite) {
+    const Bifurcation diagram =
+        diagram_of("p = -1; x' = p*x + x*x; y' = p*y - y^3; x(0) = 0; y(0) = 0", -1, 1);
+    for (const Bifurcation::Branch& branch : diagram.branches) {
+        EXPECT_NE(branch.first_end, "infinity");
+        EXPECT_NE(branch.last_end, "infinity");
+    }
 }
 
 TEST(Bifurcation, GoesRoundAKink) {

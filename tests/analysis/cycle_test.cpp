@@ -50,6 +50,25 @@ TEST(Cycle, ReadsThePeriodOfItsForcing) {
                 1e-9);
 }
 
+TEST(Cycle, AShortPulseKeepsItsPeriod) {
+    const auto pulsed = Model::parse("x' = 100*(mod(t, 24) < 0.02) - 0.1*x; x(0) = 0");
+    EXPECT_EQ(pulsed.cycle().forcing_period, 24);
+    EXPECT_TRUE(mentions(refusal([&] { pulsed.cycle({}, 10); }), "repeats after 24"));
+    EXPECT_EQ(cycle_of("x' = exp(-1e7*sin(t/2)^2) + abs(sin(t)) - x; x(0) = 0").forcing_period,
+              2 * pi);
+}
+
+TEST(Cycle, NotesAForcingThatMayChangeLater) {
+    const auto is_noted = [](const std::string& forcing) {
+        return static_cast<bool>(
+            mentions(cycle_of("x(0) = 0; x' = -x + " + forcing).report(), "may not repeat"));
+    };
+    EXPECT_TRUE(is_noted("sin(2*pi*t) + (t > 100)"));
+    EXPECT_FALSE(is_noted("sin(2*pi*t)*(t > -1)"));
+    EXPECT_FALSE(is_noted("t - 3*floor(t/3)"));
+    EXPECT_FALSE(is_noted("max(0, cos(t + sin(t)))"));
+}
+
 TEST(Cycle, PassesThroughEvents) {
     const Cycle doses = cycle_of("A' = -0.1*A; A(0) = 0\nevery 12: A += 100");
     EXPECT_NEAR(doses.greatest[0], 100 / (1 - std::exp(-1.2)), 1e-6);

@@ -52,6 +52,27 @@ TEST(AllEquilibria, MissesNoRootOfAProductHoweverCloseOrSmall) {
     }
 }
 
+TEST(AllEquilibria, KeepsTheOneInACornerAtZero) {
+    std::mt19937 random(16);
+    const auto rate = [&] { return std::uniform_real_distribution(0.05, 0.5)(random); };
+    for (int trial = 0; trial < 20; ++trial) {
+        const double a = rate();
+        const double b = rate();
+        const double c = rate();
+        for (const std::string& text :
+             {fmt::format("x' = {}*x - {}*x*y; y' = {}*x*y - 0.35*y", a, b, c),
+              fmt::format("x' = {0}*(1 - x - y)*x - {1}*x; y' = {1}*x - {2}*y", a + b, b,
+                          c / 10)}) {
+            const Equilibria all = Model::parse(text).steady_all({{"x", 0, 10}, {"y", 0, 10}});
+            EXPECT_TRUE(all.complete) << text;
+            ASSERT_EQ(all.equilibria.size(), 2U) << text;
+            EXPECT_TRUE(std::ranges::any_of(all.equilibria, [](const SteadyState& rest) {
+                return rest["x"] == 0 && rest["y"] == 0;
+            })) << text;
+        }
+    }
+}
+
 TEST(AllEquilibria, TakesFunctionsPolesKinksAndTheEdgesOfTheBox) {
     EXPECT_EQ(roots_of("sin(1/x)", 0.01, 1).size(), 31U);
     EXPECT_EQ(roots_of("x*(1 - x)", 0, 1), (std::vector{0.0, 1.0}));

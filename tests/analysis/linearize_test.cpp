@@ -60,6 +60,20 @@ TEST(Linearize, ALongChainHasNoZeros) {
     EXPECT_NEAR(linear.transfers[0].gain, 1, 1e-13);
 }
 
+TEST(Linearize, NotesAKinkInAnInputOrAnOutput) {
+    const auto is_noted = [](const std::string& equations) {
+        const StateSpace linear =
+            Model::parse("u = 0; x(0) = 0; " + equations).linearize({{"u"}, {"y"}});
+        return static_cast<bool>(mentions(linear.report(), "a jump or a kink"));
+    };
+    EXPECT_TRUE(is_noted("x' = max(u, 0) - x; y = 2*x"));
+    EXPECT_TRUE(is_noted("x' = sign(u) - x; y = 2*x"));
+    EXPECT_TRUE(is_noted("x' = abs(u) - x; y = 2*x"));
+    EXPECT_TRUE(is_noted("x' = u - x; y = abs(x)"));
+    EXPECT_FALSE(is_noted("x' = u*abs(u) - x; y = max(x, -1)"));
+    EXPECT_FALSE(is_noted("x' = abs(u + 1e6) - 1e6 - x; y = 2*x"));
+}
+
 TEST(Linearize, RefusesBadNames) {
     const Model model = example("reactor");
     EXPECT_TRUE(mentions(refusal([&] { model.linearize({{"tc"}}); }), "did you mean 'Tc'"));

@@ -50,14 +50,37 @@ public:
 
     VectorField field_at(double value) const { return {family_, options_at(value), false}; }
 
-    /// Those that hold across the range. A round value might make more, as a rate of zero does.
-    std::vector<Law> laws() const {
-        const auto at = [&](double along) {
-            return conservation_laws(field_at(std::lerp(vary_.low, vary_.high, along)));
-        };
-        std::vector<Law> laws = at(0.381966);
+    /// None if the model has no start there, as where its algebraic equations have no solution.
+    std::optional<VectorField> field_if_any(double value) const {
+        try {
+            return field_at(value);
+        } catch (const Interrupted&) {
+            throw;
+        } catch (const Error&) {
+            return std::nullopt;
+        }
+    }
+
+    /// A value at which the model has a start: well inside the range, or else ever nearer to its
+    /// own. A round one might change the equations, as a rate of zero does.
+    double ordinary_value(double own, double along) const {
+        for (const double share : {1.0, 0.1, 1e-3, 1e-6}) {
+            const double offset = share * (std::lerp(vary_.low, vary_.high, along) - own);
+            for (const double value : {own + offset, own - offset}) {
+                if (value > vary_.low && value < vary_.high && field_if_any(value)) {
+                    return value;
+                }
+            }
+        }
+        return own;
+    }
+
+    /// Those of a field, which must hold at another value too.
+    std::vector<Law> laws(const VectorField& field, double own) const {
+        std::vector<Law> laws = conservation_laws(field);
         if (!laws.empty() &&
-            !std::ranges::equal(laws, at(0.707107), {}, &Law::weights, &Law::weights)) {
+            !std::ranges::equal(laws, conservation_laws(field_at(ordinary_value(own, 0.707107))),
+                                {}, &Law::weights, &Law::weights)) {
             throw ModelError(fmt::format("{} weighs the variables in a conserved total, which "
                                          "bifurcation cannot follow; write the model in amounts",
                                          vary_.name));
@@ -104,7 +127,7 @@ void follow_from_somewhere(Diagram& diagram, const Varied& varied, double own,
     std::string failure;
     for (const double at : {own, own + aside, own - aside, vary.low + aside, vary.high - aside,
                             std::lerp(vary.low, vary.high, 0.4871)}) {
-        if (at < vary.low || at > vary.high) {
+        if (at < vary.low || at > vary.high || (at != own && !varied.field_if_any(at))) {
             continue;
         }
         try {
@@ -183,9 +206,9 @@ Bifurcation bifurcation(const run::Family& family, const BifurcationOptions& how
     check_range(how.vary);
     const Varied varied(family, how.vary, options);
     const double own = varied.own_value();
-    const double inside = std::lerp(how.vary.low, how.vary.high, 0.381966);
+    const double inside = varied.ordinary_value(own, 0.381966);
     const VectorField field = varied.field_at(inside);
-    const std::vector<Law> laws = varied.laws();
+    const std::vector<Law> laws = varied.laws(field, own);
     const Point start = varied.first_guess_in(field, laws, inside);
     const Flow flow(field, start, laws,
                     {.free = {how.vary.name}, .given = options.set, .columns = options.columns});

@@ -144,6 +144,7 @@ private:
         const Birth& birth = diagram_.births[k];
         const Range& range = diagram_.result.vary;
         Bifurcation::Branch branch{.last_end = ends::stalls};
+        origin_ = &birth;
         for (int attempt = 0; attempt < 5 && has_room(); ++attempt) {
             const std::optional<Station> first = first_cycle(birth, std::pow(0.2, attempt));
             if (first && std::abs(first->at() - birth.station.at()) < 2e-3 * diagram_.width()) {
@@ -153,6 +154,7 @@ private:
                 break;
             }
         }
+        origin_ = nullptr;
         branch.points.insert(branch.points.begin(), point_of(birth));
         add({.last_end = ends::hopf}, branch);
     }
@@ -320,12 +322,10 @@ private:
             return neutral_family;
         }
         const bool shrinks = size < std::exchange(last_size_, size) && branch.points.size() > 3;
-        for (std::size_t k = 0; k < reached_.size() && (shrinks || stalled); ++k) {
-            if (is_near(diagram_.births[k], here, (stalled ? 10 : 2))) {
-                reached_[k] = true;
-                branch.points.push_back(point_of(diagram_.births[k]));
-                return ends::hopf;
-            }
+        if (const auto k = birth_beside(here, stalled ? 10 : 2); k && (shrinks || stalled)) {
+            reached_[*k] = true;
+            branch.points.push_back(point_of(diagram_.births[*k]));
+            return ends::hopf;
         }
         largest_size_ = branch.points.size() > 2 ? std::max(largest_size_, size) : size;
         if (size < (stalled ? 2e-2 : 2e-3) * largest_size_) {
@@ -406,6 +406,21 @@ private:
                std::abs(cycle.at() - birth.station.at()) < 0.02 * diagram_.width();
     }
 
+    /// The nearest such Hopf point. Only one branch leaves each, so none returns to its own.
+    std::optional<std::size_t> birth_beside(const Station& cycle, double factor) const {
+        std::optional<std::size_t> best;
+        double least = infinity;
+        for (std::size_t k = 0; k < diagram_.births.size(); ++k) {
+            const Birth& birth = diagram_.births[k];
+            const double gap = std::abs(cycle.at() - birth.station.at());
+            if (&birth != origin_ && gap < least && is_near(birth, cycle, factor)) {
+                least = gap;
+                best = k;
+            }
+        }
+        return best;
+    }
+
     bool is_same(const Bifurcation::Point& a, const Bifurcation::Point& b) const {
         bool same = std::abs(a.at - b.at) < same_cycle * diagram_.width() &&
                     std::abs(b.period / a.period - 1) < 10 * same_cycle;
@@ -461,7 +476,8 @@ private:
     FlowMap map_;
     std::optional<CycleCurve> curve_;
     std::optional<Follower> follower_;
-    std::vector<bool> reached_; // The births at which a branch has ended.
+    std::vector<bool> reached_;     // The births at which a branch has ended.
+    const Birth* origin_ = nullptr; // Of the branch that is being followed, if it has one.
     std::vector<Offshoot> offshoots_;
     std::vector<Explosion> explosions_;
     std::size_t next_offshoot_ = 0;

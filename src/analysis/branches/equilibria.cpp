@@ -45,7 +45,7 @@ public:
             diagram_.note("The model is large, so stability and the special points rest on the "
                           "eigenvalues nearest zero. A fast oscillation that grows may be missed.");
         }
-        diagram_.scales = curve_.scales;
+        diagram_.scales = curve_.spans();
         return true;
     }
 
@@ -89,7 +89,7 @@ private:
     Bifurcation::Branch trace(const Station& start, bool from_junction, Junction* origin) {
         Bifurcation::Branch branch{.points = {point_of(start)}};
         follower_.start(start, from_junction);
-        const Vector units = curve_.scales;
+        const Vector units = curve_.spans();
         Escape escape;
         while (branch.last_end.empty()) {
             heed(diagram_.options, 0);
@@ -115,12 +115,14 @@ private:
             for (std::size_t i = 0; i + 1 < units.size(); ++i) {
                 size = std::max(size, std::abs(here.u[i]) / units[i]);
             }
-            branch.last_end = closes                                               ? ends::loop
-                              : outcome == Follower::Outcome::stalled              ? ends::stalls
-                              : outcome == Follower::Outcome::left_range           ? ends::range
-                              : escape.is_seen(size, here.at() / diagram_.width()) ? ends::infinite
-                              : branch.points.size() > most_branch_steps           ? ends::limit
-                                                                                   : "";
+            // Growth from all but nothing is no sign of infinity.
+            const bool escapes = escape.is_seen(size, here.at() / diagram_.width()) && size > 10;
+            branch.last_end = closes                                     ? ends::loop
+                              : outcome == Follower::Outcome::stalled    ? ends::stalls
+                              : outcome == Follower::Outcome::left_range ? ends::range
+                              : escapes                                  ? ends::infinite
+                              : branch.points.size() > most_branch_steps ? ends::limit
+                                                                         : "";
         }
         return branch;
     }
@@ -161,10 +163,10 @@ private:
             if (!hopf_analysis_) {
                 hopf_analysis_.emplace(diagram_.flow);
             }
-            const Hopf hopf = hopf_analysis_->at(station.u, frequency, curve_.scales);
+            const Hopf hopf = hopf_analysis_->at(station.u, frequency, curve_.spans());
             special.point.period = 2 * std::numbers::pi / frequency;
             special.supercritical = hopf.supercritical;
-            diagram_.births.push_back({station, hopf, curve_.scales});
+            diagram_.births.push_back({station, hopf, curve_.spans()});
         }
         seen_.push_back(change);
         diagram_.result.special.push_back(std::move(special));

@@ -25,6 +25,52 @@ double growth_of(const Station& station, std::size_t k) {
     return k < station.exponents.size() ? station.exponents[k].real() : -infinity;
 }
 
+/// Among some exponents, which must be in order. The search ends where real parts alone are too
+/// far.
+std::size_t nearest_to(Complex z, const ComplexVector& exponents) {
+    const std::size_t middle =
+        std::ranges::partition_point(exponents, [&](Complex w) { return w.real() > z.real(); }) -
+        exponents.begin();
+    std::size_t best = exponents.size();
+    double least = infinity;
+    const auto tries = [&](std::size_t k) {
+        if (const double distance = std::abs(exponents[k] - z); distance < least) {
+            least = distance;
+            best = k;
+        }
+        return std::abs(exponents[k].real() - z.real()) < least;
+    };
+    for (std::size_t k = middle; k < exponents.size() && tries(k); ++k) {
+    }
+    for (std::size_t k = middle; k > 0 && tries(k - 1); --k) {
+    }
+    return best;
+}
+
+/// The real part of each exponent at two stations. Two that are each other's nearest are the same
+/// one, and the rest are paired by rank.
+std::vector<std::pair<double, double>> matched_growths(const ComplexVector& before,
+                                                       const ComplexVector& now) {
+    std::vector<std::pair<double, double>> pairs;
+    std::vector<bool> is_taken(before.size());
+    Vector others;
+    for (std::size_t k = 0; k < now.size(); ++k) {
+        const std::size_t match = nearest_to(now[k], before);
+        if (match < before.size() && nearest_to(before[match], now) == k) {
+            is_taken[match] = true;
+            pairs.emplace_back(before[match].real(), now[k].real());
+        } else {
+            others.push_back(now[k].real());
+        }
+    }
+    for (std::size_t k = 0, next = 0; k < before.size() && next < others.size(); ++k) {
+        if (!is_taken[k]) {
+            pairs.emplace_back(before[k].real(), others[next++]);
+        }
+    }
+    return pairs;
+}
+
 /// Where on [0, 1] a function starts or ceases to be above zero: by the Illinois method, or by
 /// halving while an end has no size to go by.
 template <class Function> double sign_change(double at_low, double at_high, Function f) {
@@ -217,12 +263,9 @@ std::optional<Station> Follower::round_corner() {
 void Follower::choose_step(double bend) {
     const double taken = step_;
     step_ *= std::clamp(aimed_bend / bend, 0.5, 2.0);
-    const std::size_t unstable = here_.unstable_modes();
-    for (const std::size_t k : {unstable - 1, unstable}) {
-        const double before = std::abs(growth_of(last_, k));
-        const double now = std::abs(growth_of(here_, k));
-        if (changes_.empty() && now < before && before < infinity) {
-            step_ = std::min(step_, std::max(1.3 * taken * now / (before - now), first_step / 5));
+    for (const auto& [before, now] : matched_growths(last_.exponents, here_.exponents)) {
+        if (const double left = now / before; left > 0 && left < 1) {
+            step_ = std::min(step_, std::max(1.3 * taken * left / (1 - left), first_step / 5));
         }
     }
 }
@@ -306,11 +349,7 @@ bool Follower::scan(const Station& a, const Station& b, double from, double to) 
     }
     if (!middle || length(displaced(middle->tangent, -1, a.tangent)) > sharpest_bend) {
         // Newton's method may fail right beside a branch point, but not in most of a step.
-        const bool is_joined = to - from < 0.3;
-        if (is_joined) {
-            resolve(a, b, from);
-        }
-        return is_joined;
+        return to - from < 0.3 && resolve(a, b, from);
     }
     const double cut = std::lerp(from, to, split_fraction);
     return scan(a, *middle, from, cut) && scan(*middle, b, cut, to);
@@ -334,7 +373,31 @@ std::optional<Change> Follower::crossing(const Station& a, const Station& b, std
     return Change{station, station.exponents[k], is_upright(a) || is_upright(b)};
 }
 
-void Follower::resolve(const Station& a, const Station& b, double place) {
+/// Whether points of the cubic between two stations solve the equations. A residual is measured by
+/// the slopes at those two, since at a branch point its own may all be zero.
+bool Follower::is_on_curve(const Station& a, const Station& b, const std::vector<Vector>& points) {
+    const double distance = 1e-3 * length(displaced(b.u, -1, a.u)) + 100 * curve_.tolerance;
+    Vector allowed(a.u.size());
+    for (const Station* end : {&a, &b}) {
+        const std::optional<Flow::Linearisation> there = curve_.linearize(end->u);
+        if (!there) {
+            return false;
+        }
+        for (const auto& [i, j, value] : there->entries) {
+            allowed[i] += distance * std::abs(value) * curve_.scales[j];
+        }
+    }
+    return std::ranges::all_of(points, [&](const Vector& u) {
+        const std::optional<Flow::Linearisation> there = curve_.linearize(u);
+        return there &&
+               std::equal(there->values.begin(), there->values.end(), allowed.begin(),
+                          [](double value, double most) { return std::abs(value) <= most; });
+    });
+}
+
+/// Adds the changes in a narrow bracket. False if its ends prove to lie on different curves.
+bool Follower::resolve(const Station& a, const Station& b, double place) {
+    const std::size_t known = changes_.size();
     const std::size_t before = a.unstable_modes();
     const std::size_t after = b.unstable_modes();
     for (std::size_t k = std::min(before, after); k < std::max(before, after); ++k) {
@@ -349,11 +412,19 @@ void Follower::resolve(const Station& a, const Station& b, double place) {
         });
         Change turn{between(a, b, along), std::nullopt, true, place};
         turn.station.exponents = a.exponents;
-        if ((before + after) % 2 == 1 && (changes_.empty() || changes_.back().place != place)) {
+        // At a fold the determinant turns with the input, so that the bordered one keeps its sign.
+        if (changes_.size() == known &&
+            ((before + after) % 2 == 1 ||
+             curve_.determinant_sign(a.u) * curve_.determinant_sign(b.u) < 0)) {
             turn.exponent = 0.0;
         }
         changes_.push_back(std::move(turn));
     }
+    std::vector<Vector> points{between(a, b, split_fraction).u};
+    for (std::size_t k = known; k < changes_.size(); ++k) {
+        points.push_back(changes_[k].station.u);
+    }
+    return is_on_curve(a, b, points);
 }
 
 // A fold is a turn and a crossing, a complex pair is two crossings, and symmetry repeats them.

@@ -28,6 +28,8 @@ public:
     virtual std::optional<Flow::Linearisation> linearize(const Vector& u) = 0;
     /// At the last linearisation.
     virtual ComplexVector exponents() = 0;
+    /// The sign of the Jacobian's determinant at a solution, or 0 if the exponents tell it.
+    virtual int determinant_sign(const Vector& /*u*/) { return 0; }
     /// Whether the equations still suit the solution at the last linearisation.
     virtual bool is_suited() const { return true; }
     /// Suits the equations and the scales to a station, which may then have other unknowns.
@@ -86,7 +88,8 @@ private:
     int heading(const Station& station) const;
     /// False if the two are not on one curve.
     bool scan(const Station& a, const Station& b, double from, double to);
-    void resolve(const Station& a, const Station& b, double place);
+    bool resolve(const Station& a, const Station& b, double place);
+    bool is_on_curve(const Station& a, const Station& b, const std::vector<Vector>& points);
     std::optional<Change> crossing(const Station& a, const Station& b, std::size_t k);
     void join_changes();
 

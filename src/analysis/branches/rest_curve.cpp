@@ -1,6 +1,7 @@
 #include "analysis/branches/rest_curve.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/eigen/eigenvalues.hpp"
 #include "analysis/eigen/krylov.hpp"
@@ -15,8 +16,14 @@ constexpr std::size_t largest_followed_block = 120;
 constexpr std::size_t largest_sharp_block = 12;
 constexpr std::size_t fewest_estimated = 8;
 constexpr std::size_t most_estimated = 48;
-/// A variable's scale is how far it has ranged, and at least this much of its size.
-constexpr double least_scale = 0.05;
+/// A variable's span is how far it has ranged, and at least this much of its size.
+constexpr double least_span = 0.05;
+/// Its scale is no more than so many times its value, or else than its change over this much of
+/// the range. A wider one would hide the bends of a branch that comes down by decades.
+constexpr double scale_per_value = 4;
+constexpr double scale_per_slope = 0.2;
+/// Below this much of its span it may be only the rounding of a zero, and gives no scale.
+constexpr double finest_scale = 1e-6;
 /// Damping below this fraction of the frequency is the error of the state.
 constexpr double faintest_damping = 1e-12;
 
@@ -50,12 +57,43 @@ std::optional<ComplexVector> all_eigenvalues(const Pencil& pencil) {
     return values;
 }
 
+/// By elimination with partial pivoting, since `Factors` does not keep it.
+int sign_of_determinant(const Sparse& a) {
+    std::vector<std::map<Index, double>> rows(a.size());
+    a.for_each([&](Index i, Index j, double value) { rows[i][j] = value; });
+    int sign = 1;
+    for (Index k = 0; k < rows.size(); ++k) {
+        const auto leading = [&](const std::map<Index, double>& row) {
+            return !row.empty() && row.begin()->first == k ? row.begin()->second : 0;
+        };
+        const auto largest =
+            std::ranges::max_element(rows.begin() + k, rows.end(), {},
+                                     [&](const auto& row) { return std::abs(leading(row)); });
+        const double pivot = leading(*largest);
+        if (pivot == 0) {
+            return 0;
+        }
+        sign *= (pivot < 0) == (largest == rows.begin() + k) ? -1 : 1;
+        largest->swap(rows[k]);
+        for (Index i = k + 1; i < rows.size(); ++i) {
+            if (const double factor = leading(rows[i]) / pivot; factor != 0) {
+                for (const auto& [j, value] : rows[k]) {
+                    rows[i][j] -= factor * value;
+                }
+            }
+            rows[i].erase(k);
+        }
+    }
+    return sign;
+}
+
 } // namespace
 
 RestCurve::RestCurve(const Flow& flow, const Range& range, Vector sizes)
     : flow_(flow), sizes_(std::move(sizes)), least_(flow.size(), infinity),
       greatest_(flow.size(), -infinity), wanted_(fewest_estimated) {
     scales.assign(flow.size() + 1, range.high - range.low);
+    spans_ = scales;
     tolerance = 1e-9;
 }
 
@@ -86,13 +124,31 @@ ComplexVector RestCurve::exponents() {
     return *values;
 }
 
+// An algebraic equation may turn singular while no eigenvalue stirs.
+int RestCurve::determinant_sign(const Vector& u) {
+    return std::ranges::count(flow_.algebraic, true) > 0 && linearize(u)
+               ? sign_of_determinant(flow_.pencil(last_, places_).matrix)
+               : 0;
+}
+
+// At a fold the slope is infinite, so it may keep a scale wide but never widens it.
+double RestCurve::local_scale(const Station& station, std::size_t i) const {
+    const double slope = station.tangent[i] == 0 ? 0 : station.tangent[i] / station.tangent.back();
+    const double scale =
+        std::max(scale_per_value * std::abs(station.u[i]),
+                 std::min(scale_per_slope * std::abs(slope) * scales.back(), scales[i]));
+    return scale > finest_scale * spans_[i] ? scale : scales[i];
+}
+
 bool RestCurve::adapt(Station& station) {
     const std::size_t n = flow_.size();
     for (std::size_t i = 0; i < n; ++i) {
         least_[i] = std::min(least_[i], station.u[i]);
         greatest_[i] = std::max(greatest_[i], station.u[i]);
-        scales[i] = std::max(greatest_[i] - least_[i],
-                             least_scale * std::max(std::abs(station.u[i]), sizes_[i]));
+        spans_[i] = std::max(greatest_[i] - least_[i],
+                             least_span * std::max(std::abs(station.u[i]), sizes_[i]));
+        scales[i] =
+            station.tangent.empty() ? spans_[i] : std::min(spans_[i], local_scale(station, i));
     }
     if (places_.empty() || flow_.constraints() > 0) {
         places_ = flow_.places(flow_.linearize(station.u), scales);

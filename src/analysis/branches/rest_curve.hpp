@@ -13,16 +13,22 @@ public:
 
     std::optional<Flow::Linearisation> linearize(const Vector& u) override;
     ComplexVector exponents() override;
+    int determinant_sign(const Vector& u) override;
     bool adapt(Station& station) override;
 
     /// The equilibrium at or very near a point, unless its Jacobian is singular.
     std::optional<Station> station_at(const Vector& u, Follower& follower);
     /// Whether the model is so large that only the eigenvalues nearest zero are found.
     bool estimates() const { return estimates_; }
+    /// The scales of the whole of what has been followed, rather than of the last station.
+    const Vector& spans() const { return spans_; }
 
 private:
+    double local_scale(const Station& station, std::size_t i) const;
+
     const Flow& flow_;
     Vector sizes_;
+    Vector spans_;
     Vector least_;
     Vector greatest_;
     std::vector<Index> places_;

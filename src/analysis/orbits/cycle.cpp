@@ -88,7 +88,8 @@ Cycle cycle(const run::Family& family, const Options& options, std::optional<dou
                                      most_cycle_variables, field.names().size()));
     }
     field.instance().compiled->columns(options.columns); // A bad name should cost no work.
-    const double forcing = forcing_period(field, given_period);
+    const Forcing repetition = forcing_of(field, given_period);
+    const double forcing = repetition.period;
     const auto compiled = restartable(field);
     const std::vector<Law> laws =
         field.system().events.empty() ? conservation_laws(field) : std::vector<Law>();
@@ -128,6 +129,12 @@ Cycle cycle(const run::Family& family, const Options& options, std::optional<dou
     result.picture = plot(run::collect(
         {compiled, orbit.point.inputs, orbit.point.state, result.time, result.time + orbit.period},
         {.points = 801, .each_step = true, .columns = result.columns, .rtol = 1e-10}));
+    if (!repetition.is_proved) {
+        result.notes.push_back(fmt::format(
+            "The model follows {} in a way that may not repeat for ever. Samples of its first two "
+            "periods agree, but if it changes later, this cycle does not last.",
+            result.time_name));
+    }
     if (!orbit.attracts_run) {
         result.notes.emplace_back(
             "A long run does not settle on this orbit or on any other: it may "

@@ -4,9 +4,13 @@
 
 namespace odewire::analysis {
 
-/// The time after which the rates and the events repeat, or 0 if nothing follows time. It is read
-/// from their sines, remainders and schedules unless it is `given`, and checked either way. Throws
-/// ModelError if there is none.
-double forcing_period(const VectorField& field, std::optional<double> given);
+struct Forcing {
+    double period = 0; ///< After which the rates and the events repeat, or 0 if none follows time.
+    bool is_proved = true; ///< For all time. Otherwise only the first two periods were sampled.
+};
+
+/// The period is read from the sines, remainders and schedules unless it is `given`, and checked
+/// either way. Throws ModelError if there is none.
+Forcing forcing_of(const VectorField& field, std::optional<double> given);
 
 } // namespace odewire::analysis

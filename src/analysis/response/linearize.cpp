@@ -204,8 +204,8 @@ StateSpace linearize(const run::Family& family, const LinearizeOptions& how,
     if (!how.steady && !field.has_constant_jacobian() && !is_at_rest(field, point)) {
         model.notes.emplace_back("The model is not at rest here, so this holds only for a while.");
     }
-    if (all_finite(u) && !is_smooth_at(field, point, Vector(u.size()))) {
-        model.notes.emplace_back("The rates have a jump or a kink here, so this holds on one side "
+    if (all_finite(u) && !(is_smooth_at(field, point, Vector(u.size())) && is_smooth_at(flow, u))) {
+        model.notes.emplace_back("The model has a jump or a kink here, so this holds on one side "
                                  "of it at most.");
     }
     return model;

@@ -18,6 +18,10 @@ using graph::Op;
 
 /// Covers the error of any one operation, the C library's functions included.
 constexpr double outward_rounding = 8 * epsilon;
+/// Among subnormal numbers the error is absolute, and far below this.
+constexpr double underflow = std::numeric_limits<double>::min();
+/// A side that closes in on zero is left at this fraction of the whole box's.
+constexpr double narrowest_side = 1e-60;
 /// Operations on intervals, which take some seconds in all.
 constexpr double most_enclosing_work = 1.5e8;
 constexpr double work_of_any_box = 300;
@@ -30,9 +34,14 @@ constexpr double cut_fraction = 0.4871;
 /// Krawczyk's step shrinks a box by this factor or better, until rounding stops it.
 constexpr double strong_contraction = 0.01;
 
+/// No end changes its sign, so a zero stays exact.
 Interval outward(Interval a) {
-    return {a.low * (1 - std::copysign(outward_rounding, a.low)),
-            a.high * (1 + std::copysign(outward_rounding, a.high))};
+    const auto raised = [](double end) {
+        return end > 0   ? end * (1 + outward_rounding) + underflow
+               : end < 0 ? std::min(end * (1 - outward_rounding) + underflow, 0.0)
+                         : end;
+    };
+    return {-raised(-a.low), raised(a.high)};
 }
 
 Interval rounded(Op op, Interval a, Interval b = {}) {
@@ -198,7 +207,8 @@ private:
 
         bool add(Interval range) {
             middle.values.push_back(std::midpoint(range.low, range.high));
-            radius.values.push_back(range.width() / 2 + outward_rounding * range.magnitude());
+            radius.values.push_back(range.width() / 2 + outward_rounding * range.magnitude() +
+                                    underflow);
             return std::isfinite(range.width());
         }
         bool add(Index i, Index j, Interval range) {
@@ -290,7 +300,7 @@ private:
                          std::abs(y[j]) *
                              (rows.radius.values[j] + rounding * std::abs(rows.middle.values[j]));
             }
-            reach = (1 + rounding) * reach + outward_rounding * std::abs(middle[i]);
+            reach = (1 + rounding) * reach + outward_rounding * std::abs(middle[i]) + underflow;
             const double target = middle[i] - dot(y, rows.middle.values);
             if (!narrow_to(box[i], {target - reach, target + reach})) {
                 return false;
@@ -380,16 +390,18 @@ public:
 
 private:
     bool shrink(Box& box) {
-        const auto is_alike = [](Interval now, Interval before) {
-            return !(now.width() < 0.8 * before.width());
-        };
         for (int round = 0; round < 30; ++round) {
             const Box before = box;
             work_ += contractor_.cost();
             if (!contractor_.contract(box)) {
                 return false;
             }
-            if (std::ranges::equal(box, before, is_alike)) {
+            bool gains = false;
+            for (std::size_t j = 0; j < box.size(); ++j) {
+                gains = gains || (box[j].width() < 0.8 * before[j].width() &&
+                                  before[j].width() > narrowest_side * whole_[j]);
+            }
+            if (!gains) {
                 break;
             }
         }

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "analysis/eigen/rounding.hpp"
+#include "graph/chain_rule.hpp"
+#include "graph/interval.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -104,6 +106,56 @@ bool is_smooth_at(const VectorField& field, const Point& point, const Vector& si
 }
 
 // Filippov's condition for rest, one rate at a time.
+bool is_smooth_at(const Flow& flow, const Vector& u) {
+    using graph::Op;
+    std::vector<graph::Id> roots = flow.rows;
+    roots.insert(roots.end(), flow.columns.begin(), flow.columns.end());
+    const graph::Tape tape(flow.graph, roots);
+    if (std::ranges::none_of(tape.nodes, [](const graph::Node& node) {
+            return (is_flat(node.op) || is_choice(node.op) || node.op == Op::abs ||
+                    node.op == Op::mod) &&
+                   (node.banks & bit(graph::Bank::state)) != 0;
+        })) {
+        return true;
+    }
+    std::vector<Entry> slopes = flow.linearize(u).entries;
+    for (const auto& [i, j, value] : flow.column_slopes(u)) {
+        slopes.push_back({static_cast<Index>(flow.rows.size() + i), j, value});
+    }
+    // As wide as their rounding.
+    const auto values_at = [&](const Vector& x) {
+        std::vector<graph::Interval> values;
+        const auto leaf = [&](const graph::Node& symbol) {
+            return graph::Interval::point(x[symbol.index()]);
+        };
+        graph::bound(tape, leaf, values, 16 * epsilon);
+        return values;
+    };
+    const std::vector<graph::Interval> here = values_at(u);
+    const Vector scales = scales_of(u, Vector(u.size()));
+    const auto missed = [&](const Vector& direction, double length) {
+        const Vector beside = moved({.state = u}, scales, direction, length).state;
+        const std::vector<graph::Interval> there = values_at(beside);
+        Vector linear(roots.size());
+        Vector rounding(roots.size());
+        for (const auto& [i, j, value] : slopes) {
+            linear[i] += value * (beside[j] - u[j]);
+            rounding[i] += 64 * epsilon * std::abs(value) * scales[j];
+        }
+        for (std::size_t i = 0; i < roots.size(); ++i) {
+            const graph::Interval change =
+                graph::apply(Op::sub, there[tape.roots[i]], here[tape.roots[i]]);
+            linear[i] = std::max(change.low - linear[i], linear[i] - change.high) - rounding[i];
+        }
+        return linear;
+    };
+    return std::ranges::all_of(nudge_directions({}, scales), [&](const Vector& direction) {
+        return std::ranges::equal(
+            missed(direction, nudge / 16), missed(direction, nudge),
+            [](double near, double far) { return !(near > std::max(far / 32, 0.0)); });
+    });
+}
+
 std::optional<Vector> held_still(const VectorField& field, Point point, const Vector& sizes) {
     Vector& x = point.state;
     for (std::size_t i = 0; i < x.size(); ++i) {

@@ -2,7 +2,7 @@
 // linear part, so eigenvalues say nothing about them.
 #pragma once
 
-#include "analysis/common/conservation.hpp"
+#include "analysis/common/flow.hpp"
 
 namespace odewire::analysis {
 
@@ -14,6 +14,9 @@ constexpr int still_checkpoints = 4;
 /// Whether the Jacobian describes the rates on all sides of the point. Here and below, `sizes` are
 /// how large each variable has been, which gives a scale to one that is zero.
 bool is_smooth_at(const VectorField& field, const Point& point, const Vector& sizes);
+
+/// The same for a flow's rows and columns, as its free inputs change too. It must not keep time.
+bool is_smooth_at(const Flow& flow, const Vector& u);
 
 /// The state without its rounding, if a threshold may hold it: the rates are not smooth, and each
 /// has both signs, or none, right beside it. A variable that only creeps fails this.
