@@ -69,6 +69,18 @@ TEST(Sensitivity, EveryMethodGivesItAtEveryRow) {
     }
 }
 
+TEST(Sensitivity, SeesALateBumpWhoseHeightIsZero) {
+    const std::string bump = "exp(-((t - 200)/0.3)^2)";
+    const double area = 0.3 * std::sqrt(std::numbers::pi);
+    for (const auto& [rate, slope] : Expected{{"a*" + bump, area},
+                                              {"-" + bump + "*a/2*x", -area / 2},
+                                              {"sin(a*t)*" + bump, 200 * area},
+                                              {"if t > 9 then a*" + bump + " else 0", area},
+                                              {"a/cosh((t - 200)/0.3)^2", 0.6}}) {
+        expect_at("x' = " + rate + "; x(0) = 1; a = 0", {"a"}, 365, {{"dx/da", slope}});
+    }
+}
+
 TEST(Sensitivity, OfEulersMethodIsThatOfItsFormula) {
     expect_last(run_to(decay, {"k"}, 2, {.method = Method::euler, .step = 0.5}),
                 {{"dx/dk", -3 * 4 * 0.5 * std::pow(1 - 0.35, 3)}}, 1e-13);
@@ -196,6 +208,28 @@ TEST(SensitivityAtJumps, WarnsOfARestOnAThreshold) {
     expect_at("x' = 0; y' = k + max(x, 0); x(0) = 0; y(0) = 0; k = 1", {"k"}, 1, {{"dy/dk", 1}});
 }
 
+TEST(SensitivityAtJumps, AtTheStartIsThatOfALaterJumpHoweverItIsWritten) {
+    for (const auto& [rate, slope] : Expected{{"if t >= L then 1 else 0", -1},
+                                              {"if t > L then 1 else 0", -1},
+                                              {"if t < L then 1 else 0", 1},
+                                              {"if t <= L then 1 else 0", 1},
+                                              {"if t >= L and t < L + 1 then 1 else 0", 0},
+                                              {"if 2*(t - L) >= 0 then 1 else 0", -1},
+                                              {"if L - t < 0 then 1 else 0", -1},
+                                              {"sign(t - L)", -2},
+                                              {"floor((t - L)/5)", -1},
+                                              {"ceil((t - L)/5)", -1},
+                                              {"if mod(t - L, 5) < 1 then 1 else 0", 0}}) {
+        SCOPED_TRACE(rate);
+        const Result result = run_to("x' = " + rate + "; x(0) = 0; L = 0", {"L"}, 2);
+        expect_last(result, {{"dx/dL", slope}});
+        EXPECT_TRUE(warns_of(result, "one-sided"));
+    }
+    expect_at("x' = if t >= L then k else 0; x(0) = 0; L = 0; k = 1", {"k"}, 2, {{"dx/dk", 2}});
+    EXPECT_TRUE(
+        warns_of(run_to("x' = if x >= L then 2 else 1; x(0) = 0; L = 0", {"L"}, 2), "one-sided"));
+}
+
 TEST(SensitivityAtJumps, WarnsOfAGraze) {
     EXPECT_TRUE(
         warns_of(run_to("x'' = -x; x(0) = 0; x'(0) = 1; when x > a: x' = -x'/2; a = 1", {"a"}, 3),
@@ -310,6 +344,12 @@ TEST(SensitivityFaults, AnInfiniteOneIsNoNumber) {
     EXPECT_TRUE(warns_of(run_to("y = sqrt(k); k = 0", {"k"}, 1, {.columns = {"y"}}), "dy/dk"));
 }
 
+TEST(SensitivityFaults, OneThatOverflowsEndsTheRun) {
+    const std::string message =
+        message_of([] { run_to("x' = 2 + k*x; k = 0.1; x(0) = 1", {"k"}, 1e4); });
+    EXPECT_NE(message.find("no finite value"), std::string::npos) << message;
+}
+
 TEST(SensitivityElsewhere, SweepsAndVerificationHaveIt) {
     const Model model = Model::parse(decay);
     const SweepResult swept =
@@ -347,6 +387,17 @@ TEST(SensitivityAtRest, FollowsTheWayToALineOfEquilibria) {
     expect_at_rest("A' = -(a + b)*A; B' = a*A; C' = b*A^2; a = 1; b = 3; A(0) = 1; B(0) = 0; "
                    "C(0) = 0",
                    {"a"}, {{"dB/da", 3. / 16}, {"dC/da", -3. / 32}});
+}
+
+TEST(SensitivityAtRest, IsRefusedAtABifurcation) {
+    for (const std::string text : {"x' = x*(1 - x/4) - h; h = 1", "x' = x*(h - x); h = 0"}) {
+        const Model model = Model::parse(text + "; x(0) = 3");
+        const std::string message = message_of([&] { model.steady({.sensitivity = {"h"}}); });
+        EXPECT_NE(message.find("no sensitivity to h"), std::string::npos) << message;
+    }
+    // An eigenvalue of zero is no bar in itself.
+    expect_at_rest("A' = -2*k*A^2; B' = k*A^2; k = 1; A(0) = 1; B(0) = 0", {"k", "A(0)"},
+                   {{"dB/dk", 0}, {"dB/dA(0)", 0.5}});
 }
 
 TEST(SensitivityAtRest, IsRefusedIfItWouldBreakALaw) {

@@ -122,6 +122,15 @@ struct RandomModel {
     Parameters parameters;
 };
 
+TEST(Gradient, AnAdjointSeesASilentBumpAndAJumpAtTheStart) {
+    const Leg leg = leg_of("x' = a/cosh((t - 200)/0.3)^2 + (if t >= L and t < 1 then 2 else 0)\n"
+                           "x(0) = 0; a = 0; L = 0",
+                           {{"L", 0}, {"a", 0}}, {365});
+    const Solution found = gradient(leg, 2, {}, weigh, Way::adjoint);
+    EXPECT_EQ(found.way, Way::adjoint);
+    expect_close(found.derivatives, {2 * -2, 2 * 0.6}, 1e-6); // The objective is x^2/2, at x = 2.
+}
+
 TEST(Gradient, TangentsAdjointsAndDifferencesAgreeOnRandomModels) {
     const char* asked = std::getenv("ODEWIRE_RANDOM_MODELS");
     for (unsigned seed = 0; seed < (asked != nullptr ? std::stoul(asked) : 6); ++seed) {

@@ -171,6 +171,40 @@ std::vector<Vector> start_slopes(const run::Instance& instance,
                      time);
 }
 
+/// Whether runs with one name nudged either way end where its slopes say. Tangents also settle
+/// where there is no derivative, as at a fold. One way may lead out of the model's domain.
+bool nudges_confirm(sensitivity::Leg leg, std::size_t slot, const Vector& end, const Vector& slopes,
+                    const Vector& sizes, const Options& options) {
+    constexpr double share = 3e-4; // The most by which the name or any variable is to move.
+    constexpr double curvature = 0.05;
+    const double value = leg.compiled->complete(leg.given)[slot];
+    double nudge = share * (value != 0 ? std::abs(value) : 1);
+    for (std::size_t i = 0; i < slopes.size(); ++i) {
+        nudge = sizes[i] > 0 ? std::min(nudge, share * sizes[i] / std::abs(slopes[i])) : nudge;
+    }
+    bool confirmed = false;
+    for (const double change : {nudge, -nudge}) {
+        leg.given[slot] = value + change;
+        Vector moved;
+        try {
+            moved = sensitivity::values(leg, options).values;
+        } catch (const Interrupted&) {
+            throw;
+        } catch (const Error&) {
+            continue;
+        }
+        for (std::size_t i = 0; i < slopes.size(); ++i) {
+            const double expected = change * slopes[i];
+            const double allowed = curvature * std::abs(expected) + 3 * agreement * sizes[i];
+            if (sizes[i] > 0 && !(std::abs(moved[i] - end[i] - expected) <= allowed)) {
+                return false;
+            }
+        }
+        confirmed = true;
+    }
+    return confirmed;
+}
+
 /// On a line of equilibria or on a threshold, where a run ends depends on the way there.
 std::vector<Vector> slopes_by_running(const run::Instance& instance, const Point& rest,
                                       const Vector& sizes, const std::vector<std::string>& names,
@@ -181,13 +215,13 @@ std::vector<Vector> slopes_by_running(const run::Instance& instance, const Point
     if (!instance.system().events.empty() || !all_finite(instance.state)) {
         refuse_slopes(names[0], reason, rest.time);
     }
-    const sensitivity::Solution solution =
-        sensitivity::jacobian({instance.compiled,
+    const sensitivity::Leg leg{instance.compiled,
                                instance.given,
                                unit_seeds(*instance.compiled, names),
                                {std::numeric_limits<double>::infinity()},
-                               instance.compiled->state_columns({})},
-                              names.size(), {.rtol = 1e-10, .progress = options.progress});
+                               instance.compiled->state_columns({})};
+    const Options tight{.rtol = 1e-10, .progress = options.progress};
+    const sensitivity::Solution solution = sensitivity::jacobian(leg, names.size(), tight);
     std::vector<Vector> slopes(names.size());
     for (std::size_t i = 0; i < rest.state.size(); ++i) {
         if (!(std::abs(solution.values[i] - rest.state[i]) <= agreement * sizes[i]) &&
@@ -196,6 +230,14 @@ std::vector<Vector> slopes_by_running(const run::Instance& instance, const Point
         }
         for (std::size_t d = 0; d < names.size(); ++d) {
             slopes[d].push_back(solution.derivatives[i * names.size() + d]);
+        }
+    }
+    for (std::size_t d = 0; d < names.size(); ++d) {
+        if (!nudges_confirm(leg, leg.seeds[d].slot, solution.values, slopes[d], sizes, tight)) {
+            refuse_slopes(names[d],
+                          "it does not move in proportion to a small change in that, as at "
+                          "a fold, a branch point or a kink",
+                          rest.time);
         }
     }
     return slopes;

@@ -1,5 +1,7 @@
 #include "solve/safeguards/forcing.hpp"
 
+#include <set>
+
 namespace odewire::solve {
 namespace {
 
@@ -17,11 +19,60 @@ bool is_level(graph::Interval value, double most_change, double negligible = 0) 
            !std::isinf(value.width());
 }
 
+/// Those factors of a product that move, with each divisor as its reciprocal. Sums are left out,
+/// since their parts are terms already.
+std::vector<Id> moving_factors(graph::Graph& graph, Id term) {
+    using graph::Op;
+    const graph::Node top = graph[term]; // A choice here only masks a term in an idle branch.
+    std::set<Id> parts = top.op == Op::select ? std::set{top.b, top.c} : std::set{term};
+    std::vector<Id> factors;
+    while (!parts.empty()) {
+        const Id id = parts.extract(std::prev(parts.end())).value();
+        const graph::Node node = graph[id];
+        if (!graph.uses(id, graph::moving)) {
+            continue;
+        }
+        if (node.op == Op::mul) {
+            parts.insert({node.a, node.b});
+        } else if (node.op == Op::neg) {
+            parts.insert(node.a);
+        } else if (node.op == Op::div) {
+            parts.insert(node.a);
+            factors.push_back(graph.div(graph.constant(1), node.b));
+        } else if (node.op != Op::add && node.op != Op::sub && node.op != Op::select) {
+            factors.push_back(id);
+        }
+    }
+    return factors;
+}
+
 } // namespace
 
 Forcing::Forcing(const Scene& scene)
-    : Safeguard(scene), negligible_(problem_.lowered().forcing.size()), rates_(w_.size),
-      y_(w_.size), values_(negligible_.size()) {}
+    : Safeguard(scene), is_followed_(scene.follower != nullptr), terms_(&problem_.forcing()),
+      negligible_(problem_.lowered().forcing.size()), rates_(w_.size), y_(w_.size),
+      values_(negligible_.size()) {}
+
+/// By the latest bounds.
+bool Forcing::vanishes(std::size_t term) const {
+    return bounds_[terms_->tape().roots[term]].magnitude() < std::numeric_limits<double>::min();
+}
+
+/// A product with a factor of zero does nothing to the solution, but the other factors still drive
+/// its derivatives.
+void Forcing::watch_factors() {
+    const std::lock_guard guard(problem_.workshop().lock);
+    std::vector<Id> ids = problem_.lowered().forcing;
+    for (std::size_t k = 0; k < negligible_.size(); ++k) {
+        for (const Id factor : moving_factors(problem_.workshop().graph, ids[k])) {
+            ids.push_back(factor);
+            product_of_.push_back(k);
+        }
+    }
+    negligible_.resize(ids.size());
+    values_.resize(ids.size());
+    terms_ = &with_factors_.emplace(problem_.workshop(), std::move(ids));
+}
 
 void Forcing::restart(std::span<double> rates) {
     std::copy(rates.begin(), rates.end(), rates_.begin());
@@ -30,11 +81,21 @@ void Forcing::restart(std::span<double> rates) {
     piece_ = 0;
     halved_ = false;
     shortest_ = 0;
-    // A term that is lost in the rounding of its own largest value can hide nothing.
     bound_terms(w_.time(), timeline_.to);
+    const std::size_t wholes = problem_.lowered().forcing.size();
+    for (std::size_t k = 0; k < wholes && is_followed_ && !with_factors_; ++k) {
+        if (vanishes(k)) {
+            watch_factors();
+            bound_terms(w_.time(), timeline_.to);
+        }
+    }
+    // A term that is lost in the rounding of its own largest value can hide nothing.
     for (std::size_t k = 0; k < negligible_.size(); ++k) {
-        const double largest = bounds_[problem_.forcing().tape().roots[k]].magnitude();
+        const double largest = bounds_[terms_->tape().roots[k]].magnitude();
         negligible_[k] = std::isfinite(largest) ? std::min(largest, 1.0) * epsilon : 0;
+        if (k >= wholes && !vanishes(product_of_[k - wholes])) {
+            negligible_[k] = std::numeric_limits<double>::infinity();
+        }
     }
 }
 
@@ -52,7 +113,7 @@ void Forcing::bound_terms(double from, double to) {
             return graph::Interval::point(symbol.bank() == Bank::work ? rates_[i] : w_.inputs[i]);
         }
     };
-    graph::bound(problem_.forcing().tape(), std::ref(leaf), bounds_);
+    graph::bound(terms_->tape(), std::ref(leaf), bounds_);
 }
 
 /// Bounds on terms that cancel, as in 1 - t^8/(c + t^8), are far wider than their values. But no
@@ -61,7 +122,7 @@ void Forcing::bound_terms(double from, double to) {
 void Forcing::count_steep_factors() {
     using graph::Op;
     constexpr double gentle_change = 0.25;
-    const std::vector<graph::Node>& nodes = problem_.forcing().tape().nodes;
+    const std::vector<graph::Node>& nodes = terms_->tape().nodes;
     factors_.assign(nodes.size(), 0);
     for (std::size_t id = 0; id < nodes.size(); ++id) {
         const graph::Node& node = nodes[id];
@@ -88,13 +149,14 @@ void Forcing::count_steep_factors() {
 
 bool Forcing::is_tame(double from, double to) {
     const std::size_t count = negligible_.size();
-    const std::vector<Id>& roots = problem_.forcing().tape().roots;
+    const std::vector<Id>& roots = terms_->tape().roots;
     bound_terms(from, to);
     // A term that keeps its sign and size has no room for a bump. What it is made of is watched
     // apart.
     count_steep_factors();
     const auto is_plain = [&](std::size_t k) {
-        return is_level(bounds_[roots[k]], most_level_change, negligible_[k]) ||
+        return std::isinf(negligible_[k]) ||
+               is_level(bounds_[roots[k]], most_level_change, negligible_[k]) ||
                factors_[roots[k]] <= most_factors;
     };
     std::size_t first = 0;
@@ -111,13 +173,13 @@ bool Forcing::is_tame(double from, double to) {
         for (std::size_t i = 0; i < w_.size; ++i) {
             y_[i] = w_.now.y[i] + rates_[i] * (t - w_.time());
         }
-        w_.evaluate(problem_.forcing().values(), t, y_.data(), values_.data());
+        w_.evaluate(terms_->values(), t, y_.data(), values_.data());
         for (std::size_t k = 0; k < count; ++k) {
             seen_[k] = hull(seen_[k], graph::Interval::point(values_[k]));
         }
         if (fraction == 0 || fraction == 1) {
-            problem_.forcing().slopes()(
-                {&t, y_.data(), w_.inputs.data(), rates_.data(), values_.data()}, w_.scratch);
+            terms_->slopes()({&t, y_.data(), w_.inputs.data(), rates_.data(), values_.data()},
+                             w_.scratch);
             for (std::size_t k = 0; k < count; ++k) {
                 steepest_[k] =
                     std::fmax(steepest_[k], std::isfinite(values_[k]) ? std::abs(values_[k]) : 0);

@@ -18,12 +18,18 @@ public:
 
 private:
     double ahead(double time) const { return timeline_.direction * (time - w_.time()); }
+    bool vanishes(std::size_t term) const;
+    void watch_factors();
     void count_steep_factors();
     void bound_terms(double from, double to);
     bool is_tame(double from, double to);
     void add_piece(double wanted);
 
-    double border_ = 0; // The latest piece's start, end and length.
+    bool is_followed_;
+    const Watched* terms_;
+    std::optional<Watched> with_factors_; // The problem's terms, then their factors.
+    std::vector<std::size_t> product_of_; // For each of those factors.
+    double border_ = 0;                   // The latest piece's start, end and length.
     double reach_ = 0;
     double piece_ = 0;
     double earlier_piece_ = 0;

@@ -80,15 +80,20 @@ Register Saltation::scheduled_shift(std::size_t event) {
     return shift;
 }
 
-/// That which keeps one of the guards just evaluated on its threshold.
-Register Saltation::shift_of_crossing(std::size_t guard) {
+/// Of one of the guards just evaluated. It leaves that guard's derivative in `links_`.
+double Saltation::speed_of(std::size_t guard) {
     links_.clear();
     values_.add_links(guard, 1, links_);
     double speed = drift(links_, probe_->rates());
     for (const Link& link : links_) {
         speed += link.from == derivatives_.time() ? link.weight : 0;
     }
-    return keep_derivative(guard, -1 / speed, temporary_);
+    return speed;
+}
+
+/// That which keeps such a guard on its threshold.
+Register Saltation::shift_of_crossing(std::size_t guard) {
+    return keep_derivative(guard, -1 / speed_of(guard), temporary_);
 }
 
 void Saltation::cross() {
@@ -149,6 +154,60 @@ void Saltation::turn_gates() {
     for (const auto& [slot, shift] : turns) {
         note_cause({.slot = slot, .level = w_->inputs[slot]}, shift);
         turn(slot, w_->inputs[slot]);
+    }
+}
+
+/// A jump at the very start counts if it comes later and is lost if it comes sooner. One in time is
+/// taken from its near side, so that all of it gets its shift however the comparison is written.
+void Saltation::cross_at_start() {
+    struct Jump {
+        std::size_t slot;
+        double level_before;
+        Register shift;
+    };
+    const Lowered& lowered = problem_.lowered();
+    const double direction = timeline_->direction;
+    const double far = std::numeric_limits<double>::infinity();
+    std::vector<Jump> jumps;
+    bool one_sided = false;
+    for (std::size_t k = 0; k < lowered.gates.size(); ++k) {
+        if (w_->inputs[lowered.gates[k].slot] == 0) {
+            evaluate(times_of(lowered.gates));
+            jumps.push_back({lowered.gates[k].slot, -direction, keep_derivative(k, 1, temporary_)});
+        }
+    }
+    for (std::size_t j = 0; j < lowered.switches.size(); ++j) {
+        const Switch& each = lowered.switches[j];
+        const double below = level_at(each, std::nextafter(probe_->guards()[j], -far));
+        const double above = level_at(each, std::nextafter(probe_->guards()[j], far));
+        if (!each.jumps || !differ(below, above) ||
+            w_->inputs[each.first_slot + Switch::sliding] != 0) {
+            continue;
+        }
+        evaluate(mode_->guard_ids());
+        const double speed = direction * speed_of(j);
+        if (each.follows_state || !std::isnormal(speed)) { // It may have no near side.
+            shift_to(start_shift_);
+            one_sided = one_sided || moves(links_);
+        } else {
+            shift_to(still);
+            jumps.push_back({each.first_slot, speed > 0 ? below : above, shift_of_crossing(j)});
+        }
+    }
+    std::erase_if(jumps, [&](const Jump& jump) { return jump.shift == start_shift_; });
+    for (const Jump& jump : jumps) {
+        shift_to(start_shift_);
+        turn(jump.slot, jump.level_before);
+    }
+    for (const Jump& jump : jumps) {
+        const Register lag =
+            keep(std::array{Link{jump.shift, 1}, Link{start_shift_, -1}}, temporary_);
+        one_sided = one_sided || moves(std::array{Link{lag, 1}});
+        shift_to(jump.shift);
+        turn(jump.slot, w_->inputs[jump.slot]);
+    }
+    if (one_sided) {
+        listener_->doubt({Doubt::perch, 0, w_->time()});
     }
 }
 

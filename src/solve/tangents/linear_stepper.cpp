@@ -27,6 +27,10 @@ constexpr double leniency = 4;
 /// Noise can hold the steps short without ever having one refused.
 constexpr std::size_t attempts_between_looks = 8;
 constexpr std::size_t attempts_between_polls = 256;
+/// In one passage. At the edge of overflow, steps too short to change anything are accepted and all
+/// others overflow, so the refusals never come in a row.
+constexpr std::size_t most_overflows = 1000;
+constexpr std::size_t most_attempts = 1'000'000;
 constexpr std::size_t cache_line = 64;
 
 double plain_number(double value) {
@@ -407,6 +411,8 @@ void LinearStepper::advance(const Passage& passage) {
     state_.resize(passage.segment.polynomial.size);
     state_slope_.resize(state_.size());
     const double whole = std::abs(passage.to - passage.from);
+    const std::size_t last_attempt = attempts_ + most_attempts;
+    std::size_t overflows = 0;
     int refusals = 0;
     for (offset_ = passage.from; offset_ != passage.to;) {
         const double rest = passage.to - offset_;
@@ -414,6 +420,9 @@ void LinearStepper::advance(const Passage& passage) {
         const double steps = finishes ? 1 : std::ceil(std::abs(rest) / proposal_);
         if (++attempts_ % attempts_between_polls == 0) {
             poll_();
+        }
+        if (attempts_ > last_attempt) {
+            throw Failure(Failure::too_many_steps);
         }
         step_ = steps > 1 ? rest / steps : rest;
         const double size = std::abs(step_);
@@ -436,7 +445,8 @@ void LinearStepper::advance(const Passage& passage) {
             offset_ = steps > 1 ? offset_ + step_ : passage.to;
             after_transient_ = std::exchange(in_transient_, false) ? proposal_ : after_transient_;
             refusals = 0;
-        } else if (!adaptive_ || size <= std::max(resolution(offset_), epsilon * epsilon * whole)) {
+        } else if (!adaptive_ || size <= std::max(resolution(offset_), epsilon * epsilon * whole) ||
+                   (std::isinf(error) && ++overflows > most_overflows)) {
             throw Failure(Failure::no_derivative);
         } else if (++refusals == 1) {
             allow_for_births(error);

@@ -139,6 +139,9 @@ void Saltation::depart(const Mode& mode) {
     const bool is_new = std::exchange(mode_, &mode) != &mode;
     probe_->rejoin(mode);
     solve_for_algebraic();
+    if (variation_ == nullptr) {
+        cross_at_start();
+    }
     shift_to(still);
     if (is_new || variation_ == nullptr) {
         variation_ = &derivatives_.in(mode);

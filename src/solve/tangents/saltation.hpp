@@ -89,8 +89,10 @@ private:
 
     void read_timetables();
     Register scheduled_shift(std::size_t event);
+    double speed_of(std::size_t guard);
     Register shift_of_crossing(std::size_t guard);
     void turn_gates();
+    void cross_at_start();
     void project_along(std::span<const Link> guard, std::span<const double> kick);
     void project_onto_slides();
     void project_onto_edges();

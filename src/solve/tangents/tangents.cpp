@@ -107,7 +107,8 @@ void Tangents::follow(const Stride& stride) {
 
 bool Tangents::moves(std::span<const Link> links) {
     constexpr double cancelled = 1e-5;
-    constexpr double noise = 1e3; // In absolute tolerances.
+    constexpr double noise = 1e3;                  // In absolute tolerances.
+    const bool has_error = !std::isnan(step_end_); // None before the first departure.
     catch_up();
     for (std::size_t d = 0; d < directions_; ++d) {
         double sum = 0;
@@ -116,7 +117,7 @@ bool Tangents::moves(std::span<const Link> links) {
             const double slope = registers_[from * width_ + d];
             sum += slope == 0 ? 0 : weight * slope;
             allowed += slope == 0 ? 0 : cancelled * std::abs(weight * slope);
-            if (from >= derivatives_.first_variable() && from < derivatives_.time()) {
+            if (has_error && from >= derivatives_.first_variable() && from < derivatives_.time()) {
                 allowed += noise * std::abs(weight) * atol(from - derivatives_.first_variable(), d);
             }
         }
