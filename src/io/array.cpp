@@ -1,5 +1,6 @@
 // An array's file: a block of numbers, with or without labels above and beside it.
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <numeric>
 #include <span>
@@ -8,35 +9,21 @@
 
 #include "io/cell.hpp"
 #include "io/columns.hpp"
+#include "io/labels.hpp"
 #include "io/table.hpp"
 #include "odewire/error.hpp"
 
 namespace odewire::io {
 namespace {
 
-using Cells = std::vector<std::string_view>;
-
-/// Text that is neither a number nor what is left of one.
-bool is_label(std::string_view cell) {
-    const std::string word = lower_case(cell);
-    return !is_number(cell) && !is_missing(cell) && !is_error(cell) && word != "inf" &&
-           word != "-inf";
-}
-
 /// The cells up to the last number, so that remarks beside the block do not count.
 std::size_t numeric_width(const Record& row) {
     return row.cells.rend() - std::find_if(row.cells.rbegin(), row.cells.rend(), is_number);
 }
 
-/// 1, 2, 3 or 0, 1, 2.
-bool counts_up(const Cells& cells) {
-    const int first = !cells.empty() && cells[0] == "0" ? 0 : 1;
-    for (std::size_t k = 0; k < cells.size(); ++k) {
-        if (cells[k] != std::to_string(first + k)) {
-            return false;
-        }
-    }
-    return !cells.empty();
+/// It is also short for summer, so its numbers must bear it out.
+bool says_sum(std::string_view cell) {
+    return lower_case(to_name(cell)) == "sum";
 }
 
 class ArrayReader {
@@ -46,16 +33,19 @@ public:
 
     Array read() {
         note_blank_rows();
+        std::vector<Record> comments;
+        std::ranges::copy_if(rows_, std::back_inserter(comments), &Record::comment);
         std::erase_if(rows_, [](const Record& row) { return row.comment; });
         find_width();
         drop_what_is_above();
-        drop_what_is_below();
+        const std::vector<Record> totals = drop_what_is_below();
         take_numbered_header();
         find_side_labels();
-        if (headed_ && width_ > first_ + 1 && is_total(heading(width_ - 1))) {
-            --width_;
-            has_totals_ = true;
-        }
+        check_first_row();
+        check_comments(comments);
+        check_total_rows(totals);
+        drop_total_column();
+        check_what_is_beside();
         Array array = numbers();
         if (const std::size_t next = width_ + (has_totals_ ? 1 : 0);
             headed_ && !heading(next).empty() && std::ranges::all_of(column(next), is_missing)) {
@@ -130,6 +120,19 @@ private:
         return !is_label(cell) || (holds_figure && width_ <= 2);
     }
 
+    /// Headings such as <65 and >65 need an empty corner, or the same labels at the side.
+    void check_not_spoilt(const Record& row, std::span<const Record> body) const {
+        const std::ptrdiff_t corner =
+            width_ > 1 && is_label(body[0][0]) && row.cells.size() > 1 ? 1 : 0;
+        const Cells top(row.cells.begin() + corner, row.cells.end());
+        const auto spoilt = std::ranges::find_if(top, is_spoilt);
+        if (spoilt != top.end() && !row[0].empty() && std::ranges::none_of(top, is_name) &&
+            !std::ranges::all_of(top, is_unit) &&
+            !std::ranges::equal(top, body, {}, {}, [](const Record& one) { return one[0]; })) {
+            refuse_label(row, corner + (spoilt - top.begin()));
+        }
+    }
+
     /// Titles, the header and its units. A row that is none of these stays, to be refused by name.
     void drop_what_is_above() {
         auto body = std::find_if(rows_.begin(), rows_.end(), [&](const Record& row) {
@@ -145,6 +148,9 @@ private:
         };
         while (body != rows_.begin() && !is_header(body[-1]) && !is_title(body[-1])) {
             --body;
+        }
+        if (body != rows_.begin()) {
+            check_not_spoilt(body[-1], {body, rows_.end()});
         }
         auto header = body;
         if (header - rows_.begin() > 1 &&
@@ -179,13 +185,148 @@ private:
         rows_.erase(rows_.begin(), body);
     }
 
-    void drop_what_is_below() {
-        const auto is_note = [](const Record& row) {
-            return !holds_number(row) && is_label(row[0]) && is_letter(row[0][0]) &&
-                   row[0].find_first_of(" :") != std::string_view::npos;
-        };
-        while (rows_.size() > 1 && (is_total(rows_.back()[0]) || is_note(rows_.back()))) {
-            rows_.pop_back();
+    /// Right beneath a labelled row, a few words may be the label of a row that was left empty.
+    bool ends_in_note() {
+        const Record& row = rows_.back();
+        const Record& above = rows_[rows_.size() - 2];
+        if (holds_number(row) || !is_label(row[0]) || !is_letter(row[0][0]) ||
+            row[0].find_first_of(" :") == std::string_view::npos) {
+            return false;
+        }
+        if (row[0].find(':') != std::string_view::npos || row.line > above.line + 1 ||
+            !is_label(above[0]) || is_total(above[0]) || !holds_number(above)) {
+            return true;
+        }
+        if (row.cells.size() > 1 || std::ranges::count(row[0], ' ') < 2) {
+            return false;
+        }
+        warn(fmt::format("{} in row {} is taken for a note, and not for a row without numbers",
+                         quote_cell(row[0]), row.line));
+        return true;
+    }
+
+    /// Returns the rows that call themselves totals, from the top.
+    std::vector<Record> drop_what_is_below() {
+        std::vector<Record> totals;
+        for (; rows_.size() > 1; rows_.pop_back()) {
+            if (is_total(rows_.back()[0])) {
+                totals.push_back(rows_.back());
+            } else if (!ends_in_note()) {
+                break;
+            }
+        }
+        std::ranges::reverse(totals);
+        return totals;
+    }
+
+    /// Whether to leave out a row or a column that is called a total but is none.
+    bool drops_false_total(std::string_view label, const std::string& place) {
+        warn(fmt::format("{} in {} is not the sum of the others, and is {}", quote_cell(label),
+                         place,
+                         says_sum(label) ? "read as numbers; if it is a total, remove it"
+                                         : "left out; to keep it, rename it"));
+        return !says_sum(label);
+    }
+
+    /// A sum, a total and a grand total are as many as a block has.
+    void check_total_rows(const std::vector<Record>& totals) {
+        if (totals.size() > 3) {
+            sheet_.refuse(totals[3], "this is a fourth row of totals; remove or rename them");
+        }
+        for (const Record& row : totals) {
+            bool sound = true;
+            for (std::size_t j = first_; j < width_ && first_ > 0; ++j) {
+                sound = sound && adds_up(column(j), row[j]);
+            }
+            if (!sound && !drops_false_total(row[0], fmt::format("row {}", row.line))) {
+                rows_.push_back(row);
+            }
+        }
+    }
+
+    void drop_total_column() {
+        const std::size_t last = width_ - 1;
+        if (!headed_ || last <= first_ || !is_total(heading(last))) {
+            return;
+        }
+        const bool sound = std::ranges::all_of(rows_, [&](const Record& row) {
+            return row.cells.size() <= last ||
+                   adds_up({&row.cells[first_], &row.cells[last]}, row[last]);
+        });
+        if (sound || drops_false_total(heading(last), fmt::format("column {}", width_))) {
+            --width_;
+            has_totals_ = true;
+        }
+    }
+
+    /// Beside named rows, a corner with a word does not show whether its row is a header.
+    void check_first_row() const {
+        const Record& row = rows_[0];
+        if (first_ == 0 || rows_.size() < 2 || row.cells.size() < width_) {
+            return;
+        }
+        for (std::size_t j = 0; j < first_; ++j) {
+            if (!is_name(row[j]) || row[j] == rows_[1][j] || are_siblings(row[j], rows_[1][j])) {
+                return;
+            }
+        }
+        const Cells top(row.cells.begin() + static_cast<long>(first_),
+                        row.cells.begin() + static_cast<long>(width_));
+        const bool years =
+            are_years(top) && std::ranges::none_of(column(first_, 1), [](std::string_view cell) {
+                return are_years({cell});
+            });
+        // What passed for a header may be a title, or a heading that spans the years.
+        if (headed_ ? years && form_a_scale(top) : years || form_a_scale(top)) {
+            sheet_.refuse(
+                row, fmt::format("the numbers after {} could be headings or data; remove "
+                                 "the row if they are headings, or else {}",
+                                 quote_cell(row[first_ - 1]),
+                                 headed_ ? "write 2020 as 2020.0" : "add a row of names above it"));
+        }
+    }
+
+    /// A row's label may begin with '#'.
+    void check_comments(const std::vector<Record>& comments) {
+        const auto row = std::ranges::find_if(comments, [&](const Record& one) {
+            return first_ > 0 && one.line > sheet_.header.line && numeric_width(one) == width_;
+        });
+        if (row != comments.end()) {
+            warn(fmt::format("row {} begins with '#', and such rows are left out as comments; to "
+                             "keep them, remove the '#'",
+                             row->line));
+        }
+    }
+
+    /// Remarks are mostly words. Otherwise the next column's numbers are spoilt or missing.
+    void check_what_is_beside() {
+        const std::size_t next = width_ + (has_totals_ ? 1 : 0);
+        const Cells cells = column(next);
+        if (std::ranges::count_if(cells, is_name) > std::ranges::count_if(cells, is_spoilt)) {
+            warn_of_quantities(next);
+            return;
+        }
+        for (const Record& row : rows_) {
+            if (!row[next].empty() && !is_number(row[next])) {
+                refuse_cell(row, next);
+            }
+        }
+    }
+
+    void warn_of_quantities(std::size_t j) {
+        if (std::ranges::all_of(column(j), is_quantity)) {
+            warn(fmt::format("column {} is left out as text; if {} is a number, remove the units",
+                             j + 1, quote_cell(rows_[0][j])));
+        }
+    }
+
+    /// Mostly text, but for all that it may be a column of spoilt numbers.
+    void check_side_labels(std::size_t j) {
+        warn_of_quantities(j);
+        if (!are_names(column(j)) && !(headed_ && names_an_identifier(heading(j)))) {
+            refuse_label(
+                *std::ranges::find_if(rows_, [&](const Record& row) { return is_label(row[j]); }),
+                j);
         }
     }
 
@@ -215,9 +356,13 @@ private:
         const Cells side = column(0, 1);
         const bool named_rows = is_mostly_labels(side);
         const bool evident = top == side || (counts_up(top) && counts_up(side));
-        if (named_rows
-                ? row[0].empty() || (counts_up(top) && side.size() == top.size() && top.size() > 1)
-                : evident || (is_label(row[0]) && !headed_)) {
+        const bool heads_labels = named_rows && is_name(row[0]) && !are_siblings(row[0], side[0]);
+        const bool square = counts_up(top) && side.size() == top.size() && top.size() > 1;
+        if (named_rows ? row[0].empty() || (square && heads_labels)
+                       : evident || (is_label(row[0]) && !headed_)) {
+            if (!named_rows && is_spoilt(row[0])) {
+                refuse_label(row, 0);
+            }
             if (!named_rows && !evident) {
                 warn(fmt::format("the first row and column are taken for labels, since the corner "
                                  "holds {}",
@@ -239,7 +384,7 @@ private:
         }
         first_ = labelled_ ? 1 : 0;
         while (first_ + 1 < width_ && is_mostly_labels(column(first_))) {
-            ++first_;
+            check_side_labels(first_++);
         }
         const auto rises = [](std::string_view a, std::string_view b) {
             return read_number(a, '.') < read_number(b, '.');
@@ -294,6 +439,13 @@ private:
         if (is_error(row[full])) {
             refuse_cell(row, full);
         }
+    }
+
+    [[noreturn]] void refuse_label(const Record& row, std::size_t j) const {
+        sheet_.refuse(row,
+                      fmt::format("{} in column {} is not a number; correct it or, if these are "
+                                  "labels, give each a word",
+                                  quote_cell(row[j]), j + 1));
     }
 
     [[noreturn]] void refuse_cell(const Record& row, std::size_t j) const {

@@ -1,6 +1,7 @@
 #include "io/columns.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <optional>
 
@@ -39,8 +40,22 @@ TimeColumns find_time_columns(const Sheet& sheet) {
     return {0, {}};
 }
 
+std::string spell(Instant instant) {
+    using namespace std::chrono;
+    const sys_seconds when = sys_days(days(instant.day)) + seconds(std::lround(instant.second));
+    const year_month_day date(floor<days>(when));
+    const hh_mm_ss clock(when - floor<days>(when));
+    const std::string day =
+        fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                    static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+    return when == floor<days>(when)
+               ? day
+               : fmt::format("{} {:02}:{:02}:{:02}", day, clock.hours().count(),
+                             clock.minutes().count(), clock.seconds().count());
+}
+
 /// Days from the earliest row, as far as the cells are dates in this order.
-Samples count_days(const Sheet& sheet, TimeColumns columns, bool day_first) {
+Argument count_days(const Sheet& sheet, TimeColumns columns, bool day_first) {
     std::vector<Instant> instants;
     for (const Record& row : sheet.rows) {
         auto instant = columns.date ? read_date(row[*columns.date], day_first) : Instant{};
@@ -60,10 +75,11 @@ Samples count_days(const Sheet& sheet, TimeColumns columns, bool day_first) {
     const auto earliest =
         std::min_element(instants.begin(), instants.end(),
                          [&](Instant a, Instant b) { return days_between(a, b) > 0; });
-    Samples days;
+    Argument days{{}, columns.date ? Argument::Kind::dates : Argument::Kind::clock_times};
     for (const Instant instant : instants) {
-        days.push_back(days_between(*earliest, instant));
+        days.values.push_back(days_between(*earliest, instant));
     }
+    days.first_date = columns.date && !instants.empty() ? spell(*earliest) : "";
     return days;
 }
 
@@ -74,15 +90,17 @@ int orderliness(const Samples& days) {
                : (std::is_sorted(days.rbegin(), days.rend()) ? 1 : 0);
 }
 
-Samples read_days(const Sheet& sheet, TimeColumns columns) {
+Argument read_days(const Sheet& sheet, TimeColumns columns) {
     const auto merit = [](const Samples& days) {
         return std::pair(days.size(), orderliness(days));
     };
-    Samples days = count_days(sheet, columns, true);
-    Samples other = count_days(sheet, columns, false);
-    if (merit(other) > merit(days)) {
-        days.swap(other);
+    Argument best = count_days(sheet, columns, true);
+    Argument second = count_days(sheet, columns, false);
+    if (merit(second.values) > merit(best.values)) {
+        std::swap(best, second);
     }
+    const Samples& days = best.values;
+    const Samples& other = second.values;
     const std::size_t date = columns.date.value_or(0);
     if (days.size() < sheet.rows.size()) {
         const Record& row = sheet.rows[days.size()];
@@ -94,7 +112,7 @@ Samples read_days(const Sheet& sheet, TimeColumns columns) {
         sheet.refuse(row, quote_cell(row[date]) + " could have the day or the month first; write "
                                                   "the dates as year-month-day, like 2024-01-31");
     }
-    return days;
+    return best;
 }
 
 } // namespace
@@ -183,9 +201,7 @@ Argument read_argument(const Sheet& sheet, char decimal_mark) {
     if (is_number(sheet.rows[0][0])) {
         return {read_samples(sheet, 0, decimal_mark)};
     }
-    const TimeColumns columns = find_time_columns(sheet);
-    return {read_days(sheet, columns),
-            columns.date ? Argument::Kind::dates : Argument::Kind::clock_times};
+    return read_days(sheet, find_time_columns(sheet));
 }
 
 } // namespace odewire::io

@@ -31,6 +31,7 @@ struct Argument {
 
     Samples values; ///< Dates and clock times count in days from the earliest.
     Kind kind = Kind::numbers;
+    std::string first_date{}; ///< Of dates: the earliest, year first.
 };
 
 Argument read_argument(const Sheet& sheet, char decimal_mark);

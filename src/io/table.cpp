@@ -6,13 +6,13 @@
 #include <map>
 #include <numeric>
 #include <set>
-#include <span>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "io/cell.hpp"
 #include "io/columns.hpp"
+#include "io/schedule.hpp"
 #include "odewire/error.hpp"
 
 namespace odewire::io {
@@ -69,19 +69,6 @@ void put_in_order(const Sheet& sheet, Table& table, Argument::Kind kind, TableUs
                                  remedy));
     }
     sort_rows(table);
-}
-
-/// Any other number that comes first would pass for the time.
-void check_time_is_first(const Sheet& sheet, const std::vector<std::size_t>& columns) {
-    for (const std::size_t column : columns) {
-        if (names_a_time(sheet.header[column]) && !names_a_time(sheet.header[0])) {
-            sheet.refuse(sheet.header,
-                         fmt::format("a schedule's times are its first column, which is {}; put {} "
-                                     "first, or rename it",
-                                     quote_cell(sheet.header[0]),
-                                     quote_cell(sheet.header[column])));
-        }
-    }
 }
 
 bool is_compact_date(const Record& row) {
@@ -153,30 +140,7 @@ Samples read_or_note(const Sheet& sheet, std::size_t column, char decimal_mark,
     return unknown;
 }
 
-/// A record of doses may name its one subject before the time.
-void drop_subject(Sheet& sheet) {
-    const auto header = std::ranges::find_if(sheet.rows, [](const Record& row) {
-        return !row[0].empty() && names_an_identifier(row[0]) && names_a_time(row[1]);
-    });
-    std::optional<std::string_view> subject;
-    for (Record& row : std::span(header, sheet.rows.end())) {
-        if (is_argument(row[1]) && !row.comment &&
-            std::exchange(subject, row[0]).value_or(row[0]) != row[0]) {
-            sheet.refuse(row, fmt::format("{} is a second subject, and a schedule is for one; keep "
-                                          "the rows of one, or remove the first column",
-                                          quote_cell(row[0])));
-        }
-        if (row.cells.size() > 1) {
-            row.cells.erase(row.cells.begin());
-        }
-    }
-}
-
-Sheet find_table(std::string_view text, const std::string& origin, TableUse use) {
-    Sheet all = split_sheet(text, origin);
-    if (use == TableUse::schedule) {
-        drop_subject(all);
-    }
+Sheet find_table(Sheet all, TableUse use) {
     const bool times_alone = use == TableUse::schedule &&
                              std::none_of(all.rows.begin(), all.rows.end(), [](const Record& row) {
                                  return row.cells.size() > 1 && is_argument(row[0]);
@@ -201,7 +165,9 @@ void sort_rows(Table& table) {
 
 Dataset parse_table(std::string_view bytes, const std::string& origin, TableUse use) {
     const std::string text = text_of(bytes, origin);
-    const Sheet sheet = find_table(text, origin, use);
+    Sheet all = split_sheet(text, origin);
+    const std::string doubt = use == TableUse::schedule ? drop_subject(all) : "";
+    const Sheet sheet = find_table(std::move(all), use);
     check_widths(sheet);
 
     std::vector<std::size_t> columns{0};
@@ -211,6 +177,9 @@ Dataset parse_table(std::string_view bytes, const std::string& origin, TableUse 
     }
     const char decimal_mark = choose_decimal_mark(sheet, columns);
     Argument argument = read_argument(sheet, decimal_mark);
+    if (use == TableUse::schedule) {
+        check_times(sheet, argument);
+    }
     if (columns.size() == 1 && use == TableUse::functions) {
         read_samples(sheet, texts.back(), decimal_mark); // It names a cell that is no number.
     }
@@ -227,11 +196,9 @@ Dataset parse_table(std::string_view bytes, const std::string& origin, TableUse 
         }
     }
     check_not_row_numbers(sheet, data.table);
-    if (use == TableUse::schedule && argument.kind == Argument::Kind::numbers) {
-        check_time_is_first(sheet, columns);
-    }
     put_in_order(sheet, data.table, argument.kind, use);
-    data.warning = doubt_about(sheet, argument.kind);
+    data.warning = doubt.empty() ? doubt_about(sheet, argument.kind) : doubt;
+    data.first_date = argument.first_date;
     return data;
 }
 

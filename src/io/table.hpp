@@ -22,6 +22,7 @@ struct Dataset {
     /// For each column that is not all numbers, the message for whoever asks for it.
     std::map<std::string, std::string, std::less<>> faults{};
     std::string warning{};
+    std::string first_date{}; ///< What dates count from, if there are any. It sorts as text.
 };
 
 Dataset parse_table(std::string_view bytes, const std::string& origin,

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "io/schedule.hpp"
 #include "model/source.hpp"
 #include "model/splines.hpp"
 #include "text/number.hpp"
@@ -127,11 +128,33 @@ const Tables::Loaded& Tables::load(std::string_view table, TableUse use) {
     }
     check_table(loaded.data.table, use, table, declared.at);
     if (use == TableUse::schedule && loaded.path.empty()) {
+        try {
+            loaded.data.warning = io::find_times(loaded.data.table, "the table " + quote(table));
+        } catch (const ModelError& error) {
+            fail(declared.at, error.what());
+        }
+        check_table(loaded.data.table, use, table, declared.at); // Its first column may be new.
         io::sort_rows(loaded.data.table);
     }
-    if (const std::string& warning = loaded.data.warning;
-        !warning.empty() && std::ranges::count(system_.warnings, warning) == 0) {
-        system_.warnings.push_back(warning);
+    const auto warn = [&](const std::string& warning) {
+        if (!warning.empty() && std::ranges::count(system_.warnings, warning) == 0) {
+            system_.warnings.push_back(warning);
+        }
+    };
+    warn(loaded.data.warning);
+    const auto other = std::ranges::find_if(loaded_, [&](const auto& entry) {
+        const std::string& date = entry.second.data.first_date;
+        return !date.empty() && date != loaded.data.first_date;
+    });
+    if (!loaded.data.first_date.empty() && other != loaded_.end()) {
+        const auto [early, late] =
+            std::minmax(loaded, other->second, [](const Loaded& a, const Loaded& b) {
+                return a.data.first_date < b.data.first_date;
+            });
+        warn(fmt::format(
+            "{0} counts its days from {1}, but {2} from {3}, so their dates do not line up; "
+            "give {2} a row for {1}, or write both in days from one date",
+            early.path, early.data.first_date, late.path, late.data.first_date));
     }
     return loaded_.emplace(key, std::move(loaded)).first->second;
 }

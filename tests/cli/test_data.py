@@ -77,6 +77,17 @@ def test_rows_at_one_time_fire_in_the_order_of_the_file(command, save):
     assert command("run", "-e", model, "--at", "1,2").column("n") == [312, 31245]
 
 
+@pytest.mark.parametrize(
+    ("first", "warned"),
+    [("2024-01-11", True), ("2024-01-01 06:00:00", True), ("1 Jan 2024", False)],
+)
+def test_dated_tables_that_start_apart_are_warned_of(command, save, first, warned):
+    save("w", "date,v\n2024-01-01,0\n2024-01-21,20\n")
+    save("doses", f"date,amt\n{first},1\n")
+    err = command("run", "-e", DOSED, "-e", 'table w = "w.csv"; v = w(t)', "--at", "1").err
+    assert (f"from 2024-01-01, but doses.csv from {first}," in err) if warned else (err == "")
+
+
 def test_steps_hold_and_a_smooth_table_is_a_monotone_cubic(command, save):
     knots, samples = [0, 1, 1.5, 4, 5], [0, 0.1, 3, 3, 1]
     save("u", "t,u\n" + "".join(f"{t},{u}\n" for t, u in zip(knots, samples, strict=True)))

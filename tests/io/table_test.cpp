@@ -190,6 +190,57 @@ TEST(Table, AScheduleMayRepeatItsTimesAndKeepsTheirOrder) {
     EXPECT_THROW(table_in("x,time\n5,0\n6,2\n", TableUse::schedule), ModelError);
 }
 
+template <class Read> void expect_refusal(Read read, const char* text, const char* cause) {
+    try {
+        read(text);
+        ADD_FAILURE() << "accepted " << text;
+    } catch (const ModelError& error) {
+        EXPECT_NE(std::string(error.what()).find(cause), std::string::npos) << error.what();
+    }
+}
+
+Dataset schedule_in(std::string_view bytes) {
+    return parse_table(bytes, "doses.csv", TableUse::schedule);
+}
+
+TEST(Schedule, OneSubjectIsDropped) {
+    for (const char* text : {
+             "ID,date,amt\n7,2024-01-01,1\n7,2024-01-05,2\n",
+             "ID,day,amt\n7,0,1\n7,4,2\nTotal,,3\n",
+             "PatientID,hours,amt\n,h,mg\nP7,0,1\nP7,4,2\n",
+             "#ID,TIME,AMT\n7,0,1\n7,4,2\n",
+             "group,ID,dose time,amt\nA,7,0,1\nA,7,4,2\n",
+             "Patient,Smith\nWeight,70\ntime,amt\n0,1\n4,2\n",
+             "day no.,amt\n0,1\n4,2\n",
+             "hours,clock,amt\n0,08:00,1\n4,12:00,2\n",
+             "date,time,amt\n2024-01-01,08:00,1\n2024-01-05,08:00,2\n",
+         }) {
+        const Dataset data = schedule_in(text);
+        EXPECT_EQ(data.table.columns, (std::vector<Numbers>{{0, 4}, {1, 2}})) << text;
+        EXPECT_EQ(data.warning, "") << text;
+    }
+    EXPECT_NE(schedule_in("ID,amt\n7,100\n").warning.find("taken from 'amt'"), std::string::npos);
+}
+
+TEST(Schedule, NoOtherColumnPassesForTheTime) {
+    for (const auto& [text, cause] : std::vector<std::pair<const char*, const char*>>{
+             {"dose_no,hours,amt\n1,0,5\n2,4,5\n", "row 3: the column 'dose_no' is no time"},
+             {"Dose #,x,amt\n1,0,5\n2,4,5\n", "'Dose #' is no time"},
+             {"ID\n1\n2\n", "needs a column of times"},
+             {"ID,time\n7,0\n7,\n", "row 3: this row has no time"},
+             {"amt,days\n5,0\n6,4\n", "put 'days' first"},
+             {"amt,given\n5,2024-01-01\n6,2024-01-05\n", "put 'given' first"},
+             {"day,time,amt\n0,00:00,100\n3,23:59,100\n", "'time' would be ignored"},
+             {"day,time,amt\n0,,100\n3,23:59,100\n", "'time' would be ignored"},
+             {"day,hours,amt\n0,8,100\n3,20,100\n", "'hours' would be ignored"},
+             {"time,day,amt\n08:00,0,100\n20:00,3,100\n", "'day' would be ignored"},
+             {"date,hour,amt\n2024-01-01,8,1\n2024-01-05,20,2\n", "'hour' would be ignored"},
+             {"date,at,amt\n2024-01-01,8:00,1\n2024-01-05,9:00,2\n", "'at' would be ignored"},
+         }) {
+        expect_refusal(schedule_in, text, cause);
+    }
+}
+
 TEST(RunsTable, NeverLosesItsFirstRun) {
     EXPECT_EQ(runs_in("k\n5%\n2\n").numbers.columns[0], (Numbers{0.05, 2}));
     for (const std::string cell : {"#DIV/0!", "1/3", "pi/2", "n/a", "5mg/kg", "high", "=A1"}) {
@@ -234,8 +285,58 @@ TEST(ArrayFile, LabelsAreLeftOut) {
     }
 }
 
+TEST(ArrayFile, LabelsMayHoldFigures) {
+    for (const char* text : {"a,1,2\nb,3,4\n", "row 1,1,2\nrow 2,3,4\n"}) {
+        EXPECT_EQ(array_in(text), (Array{{1, 2, 3, 4}, 2})) << text;
+    }
+    for (const char* text : {
+             "age,<65,65+\n<1,1,2\n1-4,3,4\n5,5,6\n",
+             ",<65,>65\n<1,1,2\n<5,3,4\n>5,5,6\n",
+             ",2020,2021\nN,1,2\nS,3,4\nW,5,6\nSum,9,12\n",
+             "g,a,b,note\nx,1,2,-\ny,3,4,rough\nz,5,6,\n\nOwn data\n",
+         }) {
+        EXPECT_EQ(array_in(text), (Array{{1, 2, 3, 4, 5, 6}, 2})) << text;
+    }
+}
+
+TEST(ArrayFile, NoRowOrColumnIsTakenForLabelsInDoubt) {
+    for (const auto& [text, cause] : std::vector<std::pair<const char*, const char*>>{
+             {"zone,2020,2021,2022\nN,1,2,3\nS,4,5,6\n", "after 'zone' could be headings"},
+             {"land,zone,2020,2021\nx,N,1,2\nx,S,4,5\n", "after 'zone' could be headings"},
+             {",year,year\nzone,2020,2021\nN,1,2\nS,4,5\n", "after 'zone' could be headings"},
+             {"a,b,c\n1,2,<0.1\n3,4,ND\n", "row 2: '<0.1' in column 3"},
+             {"from,10,20\nA,1,2\nB,3,4\n", "after 'from' could be headings"},
+             {"zone,2020\nN,1\nS,4\n", "after 'zone' could be headings"},
+             {"a,b,c\n<0.1,1,2\n<0.1,4,5\n3,7,8\n", "row 2: '<0.1' in column 1"},
+             {"a,b,c\nND,1,2\nND,4,5\n3,7,8\n", "row 2: 'ND' in column 1"},
+             {"1/2,1,2\n1/4,4,5\n1/3,7,8\n", "row 1: '1/2' in column 1"},
+             {"1/2,1,2\n3,4,5\n6,7,8\n", "row 1: '1/2' in column 1"},
+             {"[[1,2,3],\n[4,5,6]]\n", "row 1: '[[1' in column 1"},
+             {"1,2,NA\n3,4,NA\n", "row 1: 'NA' in column 3"},
+             {"1,2,≤5\n3,4,≤5\n", "row 1: '≤5' in column 3"},
+             {"$5\n6\n7\n", "row 1: '$5' in column 1"},
+             {"1.0D+00 2.0D+00\n3 4\n5 6\n", "row 1: '1.0D+00' in column 1"},
+             {"x,$1,$2\ny,3,4\n", "row 1: '$1' in column 2"},
+             {"g,a,b\nx,1,2\nage 5,,\n", "row 3: this row has 1"},
+             {"g,a,b\nx,1,2\nage 5 up,NA,NA\n", "row 3: 'NA' in column 2"},
+         }) {
+        expect_refusal(array_in, text, cause);
+    }
+}
+
+TEST(ArrayFile, ASumThatIsNoneIsKept) {
+    std::vector<std::string> warnings;
+    EXPECT_EQ(parse_array("g,a,b\nwin,1,2\nspr,3,4\nsum,5,6\nTotal,9,12\n", "", warnings),
+              (Array{{1, 2, 3, 4, 5, 6}, 2}));
+    EXPECT_EQ(parse_array("win,spr,sum\n1,2,4\n", "", warnings), (Array{{1, 2, 4}}));
+    EXPECT_EQ(warnings.size(), 2);
+}
+
 TEST(ArrayFile, WhatIsLeftOutInDoubtIsWarnedOf) {
-    for (const char* text : {"about 5\n2\n3\n", "a,b,c\n1,2,\n3,4,\n"}) {
+    for (const char* text :
+         {"about 5\n2\n3\n", "5mg,1,2\n6mg,3,4\n", "1,2,5 g\n3,4,6 g\n", "a,b,c\n1,2,\n3,4,\n",
+          "g,a,b\n#1,1,2\n#2,3,4\nother,5,6\n", "rate,0.3\nshare,0.1\ntotal,1000\n",
+          "g,a,b\nx,1,2\nage 65 and over,,\n"}) {
         std::vector<std::string> warnings;
         parse_array(text, "", warnings);
         EXPECT_EQ(warnings.size(), 1) << text;

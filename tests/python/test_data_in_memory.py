@@ -79,6 +79,21 @@ def test_a_component_takes_a_schedule_and_an_array():
     ]
 
 
+def test_a_frame_is_a_schedule_as_its_file_is():
+    def left(**columns):
+        model = ow.Model("table d; x' = -x; x(0) = 0; at d: x += d.amt")
+        return model.simulate(to=8, set={"d": pd.DataFrame(columns)})["x"][-1]
+
+    amt = [100, 100]
+    assert left(ID=[7, 7], time=[4, 0], amt=amt) == approx(100 * (np.exp(-8) + np.exp(-4)))
+    with pytest.raises(ow.ModelError, match="'ID' is no time"):
+        left(ID=[7, 8], time=[0, 4], amt=amt)
+    with pytest.raises(ow.ModelError, match="put 'time' first"):
+        left(amt=amt, time=[0, 4])
+    with pytest.raises(ow.ModelError, match="finite first column"):
+        left(ID=[7, 7], time=[0, np.nan], amt=amt)
+
+
 def test_labels_and_events_come_back_from_a_sweep(tmp_path):
     runs = pd.DataFrame({"name": ["slow", "usual"], "k": [0.5, 1]})
     runs.to_csv(tmp_path / "runs.csv", index=False)
