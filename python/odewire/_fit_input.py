@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,8 +39,10 @@ def _to_bounds(name: str, bounds: Any) -> tuple[float, float]:
 def _columns_of(data: Any) -> Iterable[tuple[Any, Any]]:
     if hasattr(data, "iloc"):
         frame = data if hasattr(data, "columns") else data.to_frame()
-        if any(name is not None for name in frame.index.names) or frame.index.dtype.kind == "f":
+        if any(name is not None for name in frame.index.names):
             frame = frame.reset_index()
+        elif frame.index.dtype.kind in "fmM":
+            frame = frame.rename_axis("index values").reset_index()
         return [(name, column) for name, column in frame.items()]
     if isinstance(data, Mapping):
         return data.items()
@@ -53,17 +56,25 @@ def _as_label(cell: Any) -> str:
     return "" if is_missing else str(cell)
 
 
+def _durations_in_days(column: Any) -> Any:
+    if isinstance(column, list | tuple) and column and isinstance(column[0], timedelta):
+        column = np.array(column, "timedelta64[us]")
+    is_duration = getattr(getattr(column, "dtype", None), "kind", None) == "m"
+    return np.asarray(column) / np.timedelta64(1, "D") if is_duration else column
+
+
 def to_data(data: Any) -> dict[str, Any]:
-    """A path, or columns of numbers and columns of labels."""
+    """A path, or columns. Those of text or dates are labels, whose place the numbers keep."""
     if isinstance(data, str | os.PathLike):
         return {"path": os.fsdecode(data), "numbers": {}, "labels": {}}
     numbers, labels = {}, {}
     for key, column in _columns_of(data):
         name = str(key)
-        if name in numbers or name in labels:
+        if name in numbers:
             raise ModelError(f"the data have two columns called {name!r}")
         try:
-            numbers[name] = to_floats(f"the column {name!r}", column)
+            numbers[name] = to_floats(f"the column {name!r}", _durations_in_days(column))
         except TypeError:
             labels[name] = [_as_label(cell) for cell in column]
+            numbers[name] = np.full(len(labels[name]), math.nan)
     return {"path": "", "numbers": numbers, "labels": labels}

@@ -114,6 +114,34 @@ TEST(Fit, EscapesAWrongFrequencyFromOneStart) {
     EXPECT_NEAR(fit["k"].value, 9, 0.02);
 }
 
+TEST(Fit, LeavesAStartThatIsManyDecadesTooSmall) {
+    for (const double size : {1e12, -1e12, 1e30}) {
+        std::string csv = "t,x\n";
+        for (int t = 1; t <= 4; ++t) {
+            csv += fmt::format("{},{}\n", t, size * std::exp(-0.3 * t));
+        }
+        const auto expect = [&](const std::string& start, const std::string& unknown, double a) {
+            const Fit fit =
+                problem_for("x' = -k*x; k = 1; " + start, csv, estimating({"k", unknown})).fit();
+            EXPECT_TRUE(fit.converged) << start;
+            EXPECT_NEAR(fit["k"].value, 0.3, 1e-5) << start;
+            EXPECT_NEAR(fit["a"].value / a, 1, 1e-5) << start;
+        };
+        expect("x(0) = a; a = 2", "a", size);
+        expect("x(0) = a; a = 2", "a=-1e40:1e40", size);
+        expect("x(0) = a^3; a = 2", "a", std::cbrt(size));
+    }
+}
+
+TEST(Fit, DoesNotCallAPlateauConverged) {
+    // The slope in K promises to reach these data, but r is too small for any K to.
+    const Fit fit = problem_for("x' = r*x*(1 - x/K); x(0) = 1; r = 1; K = 2",
+                                "t,x\n5,1e40\n6,1.1e40\n7,0.9e40\n8,1e40\n9,1e40\n",
+                                estimating({"r=0.9:1.1", "K"}))
+                        .fit();
+    EXPECT_FALSE(fit.converged);
+}
+
 TEST(Fit, SurvivesRunsThatBlowUp) {
     FitOptions options = estimating({"k"});
     options.starts = 4;
@@ -188,6 +216,8 @@ TEST(Fit, ReadsDataAsPeopleSaveIt) {
     for (const char* csv : {
              "Trial 7\nt (s);y (m)\n0;1\n1;2,5\n2;5,7\n3;7,1\n4;9,2\n",
              "y,t,remark\n9.2,4,late\n1,0,\n2.5,1,\nNA,1.5,\n5.7,2,\n7.1,3,\n",
+             "Animal,Time (h),y\n1,0,1\n1,1,2.5\n1,2,5.7\n2,3,7.1\n2,4,9.2\n",
+             "rep,Day,y\n1,0,1\n1,1,2.5\n1,2,5.7\n2,3,7.1\n2,4,9.2\n",
              ",time,y\n0,0,1\n1,1,2.5\n2,2,5.7\n3,3,7.1\n4,4,9.2\n",
              "date,y\n2024-02-27,1\n2024-02-28,2.5\n2024-02-29,5.7\n2024-03-01,7.1\n2024-03-02,9."
              "2\n",
@@ -195,6 +225,37 @@ TEST(Fit, ReadsDataAsPeopleSaveIt) {
         const FitProblem problem = problem_for(line, csv, estimating({"a", "b"}));
         EXPECT_NEAR(problem.evaluate(std::array{line_a, line_b}).chi2, line_rss, 1e-9) << csv;
     }
+}
+
+TEST(Fit, JoinsADateAndItsTimeOfDay) {
+    const FitProblem problem = problem_for(
+        line, "rep,Date,Time,y\n1,2024-01-01,06:00,1\n1,2024-01-02,18:00,2.5\n", estimating({"a"}));
+    EXPECT_NEAR(problem.evaluate(problem.start()).chi2, 0, 1e-12);
+}
+
+TEST(Fit, WarnsOfDataThatMayMeanSomethingElse) {
+    const auto warnings = [](const std::string& csv, const std::vector<std::string>& by = {}) {
+        FitOptions options = estimating({"a"});
+        options.by = by;
+        const FitProblem problem = problem_for(line, csv, options);
+        return problem.warnings().empty() ? "" : problem.warnings()[0];
+    };
+    EXPECT_SAYS(warnings("t,y (log10)\n0,1\n"), "not as its logarithm");
+    EXPECT_SAYS(warnings("t,y [ln mg]\n0,1\n"), "not as its logarithm");
+    EXPECT_SAYS(warnings("ID,t,y\n1,2024-01-01,1\n2,2024-02-01,1\n", {"ID"}),
+                "ID=2 is first measured 31 days after ID=1");
+    EXPECT_EQ(warnings("ID,t,y\n1,2024-01-01,1\n2,2024-01-01,1\n", {"ID"}), "");
+    EXPECT_EQ(warnings("t,y (%),y_sd (%)\n0,40,5\n"), "");
+    EXPECT_EQ(warnings("t,y,y_sd\n0,40%,5%\n"), "");
+}
+
+TEST(Fit, SaysWhatToEstimateInstead) {
+    const auto fault = [](const std::string& model, const std::string& name) {
+        return complaint([&] { problem_for(model, "t,y\n1,1\n", estimating({name})); });
+    };
+    EXPECT_SAYS(fault("y' = k[1] + k[2]; y(0) = 0; k = [1, 2]", "k"), "such as k[1]");
+    EXPECT_SAYS(fault("y' = 1; y(-5) = 0", "y(-5)"), "the initial value is called y(0)");
+    EXPECT_SAYS(fault("y' = k; y(9) = 0; k = 1; time 9 to 0", "k"), "a backward span");
 }
 
 TEST(Fit, NamesWhatIsWrongBeforeItFits) {
@@ -206,6 +267,10 @@ TEST(Fit, NamesWhatIsWrongBeforeItFits) {
     EXPECT_SAYS(fault("t,y\n0,1\n,2\n"), "row 3: the time is missing");
     EXPECT_SAYS(fault("t,y\n-1,1\n"), "row 2: the time -1 is before the model's start");
     EXPECT_SAYS(fault("t,b,y\n0,1,1\n1,,2\n"), "row 3: column 'b' is empty");
+    EXPECT_SAYS(fault("day,hour,y\n0,1,1\n"), "either 'day' or 'hour' could be the time");
+    EXPECT_SAYS(fault("t,y,y_sd (%)\n0,1,5\n"), "looks relative");
+    EXPECT_SAYS(fault("t,y,y_sd (CV)\n0,1,5\n"), "looks relative");
+    EXPECT_SAYS(fault("t,y,y_sd\n0,1,5%\n"), "looks relative");
     EXPECT_SAYS(fault("t,Y\n0,1\n"), "did you mean 'y'?");
     EXPECT_SAYS(fault("t,y\n0,1\n", {"a", "b"}), "more parameters than data");
     EXPECT_SAYS(fault(line_data, {"a=2:3"}), "'a' starts at 1, outside its bounds 2:3");

@@ -190,6 +190,26 @@ TEST(Petab, CutsPriorsOffAtTheBounds) {
     }
 }
 
+TEST(Petab, HoldsAParameterBetweenEqualBounds) {
+    const FitProblem problem =
+        petab_of({{"parameters", "parameterId|lowerBound|upperBound|nominalValue|estimate\n"
+                                 "k|3|3||true\nu|0|9|0|true"}});
+    EXPECT_EQ(problem.names(), std::vector<std::string>{"u"});
+    EXPECT_NEAR(simulated(problem)[0], std::exp(-3), 1e-7);
+}
+
+TEST(Petab, WarnsOfWhatHasNoEffect) {
+    EXPECT_TRUE(petab_of({}).warnings().empty());
+    const FitProblem problem = petab_of({
+        {"parameters", "parameterId|lowerBound|upperBound|nominalValue|estimate\nkk|1|3|2|true"},
+        {"observables",
+         "observableId|observableFormula|noiseFormula|noiseDistributon\ny|x|1|laplace"},
+    });
+    ASSERT_EQ(problem.warnings().size(), 2U);
+    EXPECT_SAYS(problem.warnings()[0], "did you mean 'noiseDistribution'?");
+    EXPECT_SAYS(problem.warnings()[1], "'kk' is estimated, but nothing");
+}
+
 TEST(Petab, NamesTheFileTheRowAndTheCell) {
     const auto fault = [](const std::string& file, const std::string& text) {
         return complaint([&] { petab_of({{file, text}}); });
@@ -207,6 +227,8 @@ TEST(Petab, NamesTheFileTheRowAndTheCell) {
     EXPECT_SAYS(fault("measurements", "observableId,time,measurement\ny,1,1"), "separated by tabs");
     EXPECT_SAYS(fault("conditions", "conditionId|targetId|targetValue\nc|U|1"),
                 "did you mean 'u'?");
+    EXPECT_SAYS(fault("conditions", "conditionId|targetId|targetValue\nc|k|1"),
+                "the condition table sets it too");
     EXPECT_SAYS(fault("p.yaml", "format_version: [1"), "p.yaml: line");
     EXPECT_SAYS(fault("p.yaml", "format_version: 3"), "version 3 is not supported");
 }

@@ -57,6 +57,23 @@ def test_labels_split_a_frame():
         DECAY.fit({"t": [1, 2], "x": [0.5, "low"]}, "k")
 
 
+def test_dates_and_durations_count_in_days():
+    days = np.array([0, 0.5, 1.25, 3])
+    x = decay(days, 0.6, 1)
+    spans = pd.to_timedelta(days, unit="D")
+    dates = pd.Timestamp("2024-02-28") + spans
+    zoned = dates.tz_localize("UTC")
+    for times in (spans, dates, zoned, dates.astype(str), spans.to_numpy(), dates.to_numpy()):
+        for data in (pd.DataFrame({"when": times, "x": x}), {"x": x, "t": times}):
+            assert DECAY.fit(data, "k", starts=1).estimates["k"] == pytest.approx(0.6)
+    for times in (spans, dates):
+        for data in (pd.Series(x, times, name="x"), {"t": list(times), "x": x}):
+            assert DECAY.fit(data, "k", starts=1).estimates["k"] == pytest.approx(0.6)
+    frame = pd.DataFrame({"when": dates.astype(str), "w": [4, 3, 2, 1], "x": x})
+    with pytest.warns(UserWarning, match="'w' of the data is left out"):
+        assert DECAY.fit(frame, "k", starts=1).estimates["k"] == pytest.approx(0.6)
+
+
 def test_scipy_can_minimise_the_objective():
     problem = ow.FitProblem.petab(EXAMPLES / "petab/problem.yaml")
     found = optimize.minimize(

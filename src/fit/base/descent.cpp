@@ -170,6 +170,7 @@ void descend(const Surface& surface, const Box& box, Patience patience, Descent&
             }
         }
     }
+    descent.model = std::move(here);
 }
 
 } // namespace odewire::fit

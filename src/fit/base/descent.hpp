@@ -34,6 +34,7 @@ struct Descent {
     std::vector<double> point;
     double value = std::numeric_limits<double>::infinity();
     bool converged = false;
+    std::optional<Quadratic> model{}; ///< At the point, once the descent has ended.
 };
 
 /// Gives nothing where the objective has no value, which refuses the step.

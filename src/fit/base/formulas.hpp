@@ -30,6 +30,7 @@ public:
     Formulas() = default;
     Formulas(const graph::Graph& graph, std::span<const graph::Id> roots);
 
+    const std::vector<Symbol>& arguments() const { return arguments_; }
     /// Those by columns and parameters that are not zero by structure.
     const std::vector<Partial>& partials() const { return partials_; }
 

@@ -95,12 +95,21 @@ std::size_t slot_to_estimate(const run::Compiled& compiled, const std::string& n
     for (const model::Variable& variable : system.variables) {
         known.push_back(variable.name + "(0)");
     }
+    const std::size_t bracket = std::min(name.rfind('('), name.size());
+    const std::string stem = name.substr(0, bracket);
+    const auto element = std::ranges::find_if(
+        known, [&](const std::string& one) { return one.starts_with(stem + "["); });
+    const bool is_at_other_time = bracket < name.size() && !name.ends_with("(0)") &&
+                                  std::ranges::count(known, stem + "(0)") > 0;
     const std::string cause =
         is_among(system.variables) ? "it is a variable; its initial value is " + name + "(0)"
         : is_among(system.outputs) ? "it follows its formula; estimate what it is made of"
         : is_among(system.inputs)  ? "its value shapes the model"
-                                   : "the model has no input or initial value of that name" +
-                                        text::did_you_mean(name, known);
+        : element != known.end()   ? "it is a list; name each of its elements, such as " + *element
+        : is_at_other_time
+            ? "the initial value is called " + stem + "(0), whenever the model starts"
+            : "the model has no input or initial value of that name" +
+                  text::did_you_mean(name, known);
     throw ModelError(fmt::format("cannot estimate '{}': {}", name, cause));
 }
 
@@ -120,6 +129,7 @@ public:
             add_period(experiment, experiments.size() == 1);
         }
         add_measurements(experiments);
+        warn_of_staggered_dates(experiments);
         complete(problem_);
         problem_.model_text = [source = family_.source(), settings = family_.settings(),
                                parameters = problem_.parameters,
@@ -247,6 +257,7 @@ private:
                 }
             }
         }
+        runs_backward_ = runs_backward_ || instance.to.value_or(infinity) < instance.from;
         Period period{alone ? "" : "the experiment " + experiment.name, instance.compiled, columns,
                       instance.from};
         graph::Graph graph;
@@ -299,6 +310,11 @@ private:
             if (std::isnan(time)) {
                 readings_.refuse(row, "the time is missing; fill it in or remove the row");
             }
+            if (time < period.from && runs_backward_) {
+                throw ModelError(fmt::format("a fit cannot take a backward span, as the model's is "
+                                             "from {}; start the model at or before the first time",
+                                             text::shortest(period.from)));
+            }
             if (time < period.from) {
                 readings_.refuse(row,
                                  fmt::format("the time {} is before the model's start, at {}",
@@ -311,6 +327,25 @@ private:
                         {c, e, time, value, checked_numbers(c, row), readings_.place(row)});
                 }
             }
+        }
+    }
+
+    /// Regions may share a calendar, while each patient has a day 0 of their own.
+    void warn_of_staggered_dates(const std::vector<Experiment>& experiments) {
+        const auto first_day = [&](const Experiment& experiment) {
+            double first = infinity;
+            for (const std::size_t row : experiment.rows) {
+                first = std::min(first, readings_.times[row]);
+            }
+            return first;
+        };
+        const auto [early, late] = std::ranges::minmax_element(experiments, {}, first_day);
+        if (const double gap = first_day(*late) - first_day(*early);
+            readings_.from_dates && gap > 0) {
+            problem_.warnings.push_back(fmt::format(
+                "all experiments start at the earliest date of {}, though {} is first measured {} "
+                "days after {}; if each has its own start, give the times since then as numbers",
+                readings_.origin, late->name, text::rounded(gap), early->name));
         }
     }
 
@@ -343,6 +378,7 @@ private:
     std::vector<Unknown> shared_;
     std::vector<Unknown> separate_;
     std::vector<std::string> measured_;
+    bool runs_backward_ = false;
     std::map<std::shared_ptr<const run::Compiled>, std::shared_ptr<const run::Columns>> columns_;
 };
 

@@ -113,6 +113,11 @@ void Entities::apply_parameters(const TableParameters& parameters) {
                                                      : "it follows a rule of the model");
         }
         const Id held = symbols_[id];
+        if (parameter.index && targets_.contains(held)) {
+            parameter.row->refuse("parameterId",
+                                  "it is estimated, but the condition table sets it too, which "
+                                  "PEtab forbids; estimate a new name, and set it to that there");
+        }
         default_of(system_, held) = number;
         if (parameter.index) {
             estimated_[held] = value;

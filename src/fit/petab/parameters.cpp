@@ -118,6 +118,12 @@ bool is_estimated(const Row& row) {
     return word == "true" || number == 1.0;
 }
 
+/// Equal bounds leave nothing to estimate. A value outside them is refused like any such start.
+bool is_pinned(const Row& row, double value) {
+    const double low = row.number("lowerBound");
+    return low == row.number("upperBound") && (std::isnan(value) || value == low);
+}
+
 Parameter read_estimated(const Row& row, double value, int version) {
     Parameter parameter{row.required("parameterId"), value, row.number("lowerBound"),
                         row.number("upperBound"),
@@ -184,7 +190,9 @@ TableParameters read_parameters(const Tables& tables, Problem& problem) {
                              : estimated           ? row.number("nominalValue", no_number)
                                                    : row.number("nominalValue"),
                              {}};
-        if (estimated) {
+        if (estimated && is_pinned(row, entry.value)) {
+            entry.value = row.number("lowerBound");
+        } else if (estimated) {
             Parameter parameter = read_estimated(row, entry.value, tables.version);
             if (std::isnan(entry.value)) {
                 entry.value = parameter.start = middle_of(parameter);

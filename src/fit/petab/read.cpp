@@ -1,5 +1,7 @@
 #include "fit/petab/read.hpp"
 
+#include <fmt/core.h>
+
 #include "fit/petab/observables.hpp"
 #include "fit/petab/periods.hpp"
 #include "show/views.hpp"
@@ -47,6 +49,26 @@ void add_part(const Tables& tables, const Part& part, const model::Source& sourc
     periods.finish(columns);
 }
 
+void warn_of_unread(const TableParameters& parameters, Problem& problem) {
+    std::set<std::size_t> read;
+    const auto note = [&](const Formulas& formulas) {
+        for (const Formulas::Symbol symbol : formulas.arguments()) {
+            if (symbol.bank == parameter_bank) {
+                read.insert(symbol.index);
+            }
+        }
+    };
+    std::ranges::for_each(problem.periods, note, &Period::start);
+    std::ranges::for_each(problem.observables, note, &Observable::formulas);
+    for (const auto& [id, parameter] : parameters) {
+        if (parameter.index && !read.contains(*parameter.index)) {
+            problem.warnings.push_back(
+                fmt::format("{}: '{}' is estimated, but nothing that is measured depends on it",
+                            parameter.row->place(), id));
+        }
+    }
+}
+
 } // namespace
 
 Problem read_problem(const std::string& yaml_path, const FitOptions& options,
@@ -54,6 +76,7 @@ Problem read_problem(const std::string& yaml_path, const FitOptions& options,
     const Tables tables = read_tables(yaml_path, read);
     Problem problem;
     problem.options = options;
+    problem.warnings = misspelt_columns(tables);
     const TableParameters parameters = read_parameters(tables, problem);
     problem.model_text = [](const Vector&) -> std::string {
         throw ModelError("a problem with several models cannot be saved as one");
@@ -69,6 +92,7 @@ Problem read_problem(const std::string& yaml_path, const FitOptions& options,
     problem.measurement_table = as_text(measurements);
     problem.parameter_table = as_text(tables.parameters);
     complete(problem);
+    warn_of_unread(parameters, problem);
     return problem;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
@@ -260,6 +261,40 @@ std::vector<std::pair<std::string, std::string>> targets_in(const Row& condition
         }
     }
     return targets;
+}
+
+std::vector<std::string> misspelt_columns(const Tables& tables) {
+    std::vector<std::string> warnings;
+    std::set<std::string> seen;
+    const auto check = [&](const Rows& rows, const std::vector<std::string>& optional) {
+        for (const Row& row : rows) {
+            if (!seen.insert(row.origin()).second) {
+                continue;
+            }
+            for (const std::string& column : row.columns()) {
+                const std::string near = text::nearest(column, optional);
+                if (!near.empty() && std::ranges::count(optional, column) == 0 &&
+                    std::ranges::count(row.columns(), near) == 0) {
+                    warnings.push_back(
+                        fmt::format("the column {} of {} is left out; did you mean '{}'?",
+                                    io::quote_cell(column), row.origin(), near));
+                }
+            }
+        }
+    };
+    check(tables.parameters,
+          {"parameterScale", "nominalValue", "objectivePriorType", "objectivePriorParameters",
+           "initializationPriorType", "initializationPriorParameters", "priorDistribution",
+           "priorParameters"});
+    for (const Part& part : tables.parts) {
+        check(part.observables, {"observableTransformation", "noiseDistribution",
+                                 "observablePlaceholders", "noisePlaceholders"});
+        check(part.measurements, {"preequilibrationConditionId", "experimentId", "modelId",
+                                  "observableParameters", "noiseParameters"});
+        check(part.experiments, {"conditionId"});
+        check(part.mapping, {"modelEntityId"});
+    }
+    return warnings;
 }
 
 Tables read_tables(const std::string& yaml_path, const FitProblem::Reader& read) {

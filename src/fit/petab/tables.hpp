@@ -24,6 +24,7 @@ public:
     Row(std::shared_ptr<const Header> header, std::size_t line, std::vector<std::string> cells)
         : header_(std::move(header)), line_(line), cells_(std::move(cells)) {}
 
+    const std::string& origin() const { return header_->origin; }
     const std::vector<std::string>& columns() const { return header_->names; }
     /// Empty if there is no such column, or if the cell says NaN.
     std::string_view operator[](std::string_view column) const;
@@ -81,5 +82,7 @@ struct Tables {
 };
 
 Tables read_tables(const std::string& yaml_path, const FitProblem::Reader& read);
+/// Tables may have any further columns, so a slip in the name of an optional one is only a warning.
+std::vector<std::string> misspelt_columns(const Tables& tables);
 
 } // namespace odewire::fit::petab

@@ -48,15 +48,19 @@ Fit concluded(const FitProblem& owner, const std::vector<FitAttempt>& attempts, 
     const Problem& problem = owner.state().problem;
     check_attempts(problem, attempts);
     const Baseline baseline = owner.state().baseline(watch);
-    FitAttempt best{best_of(attempts).values};
-    const bool converged = refine(problem, baseline, best, watch);
+    FitAttempt best{best_of(attempts).values, best_of(attempts).objective};
+    const Refinement refinement = refine(problem, baseline, best, watch);
     Fit result = tallied(owner, attempts, best);
-    result.converged = converged;
+    result.converged = refinement.converged;
+    result.starts_agreeing = refinement.went_elsewhere ? 1 : result.starts_agreeing;
     result.evaluations += best.evaluations;
     result.failures += best.failures;
     try {
         const Uncertainty uncertainty = uncertainty_at(problem, best.values, watch);
         set_uncertainty(result, problem, uncertainty);
+        for (const std::size_t k : refinement.unsettled) {
+            result.converged &= !uncertainty.identifiable[k]; // Or else its slope is rounding.
+        }
         std::vector<Profile> profiles(with_profiles ? best.values.size() : 0);
         in_parallel(profiles.size(), threads_of(problem), watch, [&](std::size_t k) {
             profiles[k] = profile_of(problem, baseline, best.values, uncertainty, k, watch);

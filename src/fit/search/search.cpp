@@ -1,7 +1,9 @@
 #include "fit/search/search.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
+#include <utility>
 
 namespace odewire::fit {
 namespace {
@@ -24,6 +26,14 @@ constexpr std::size_t first_window_part = 16;
 /// A short window fixes few parameters. A prior of this width keeps the others from drifting off.
 constexpr double window_leash = 2;
 
+constexpr int most_leaps = 20;
+/// More than one parameter is likely to gain from fitting noise.
+constexpr double large_gain = 1;
+
+bool is_bounded(const Parameter& parameter, const Coordinate& coordinate) {
+    return std::isfinite(coordinate.of(parameter.low) - parameter.high);
+}
+
 double draw(const Parameter& parameter, const Coordinate& coordinate, double fraction) {
     if (const auto& prior = parameter.start_prior) {
         const auto below = [&](double z) { return prior->below(coordinate.value(z)); };
@@ -31,10 +41,10 @@ double draw(const Parameter& parameter, const Coordinate& coordinate, double fra
         return bisect(coordinate.low(), coordinate.high(), level, below);
     }
     const double start = coordinate.of(parameter.start);
-    const bool bounded = std::isfinite(coordinate.of(parameter.low) - parameter.high);
-    return bounded ? std::lerp(coordinate.low(), coordinate.high(), fraction)
-                   : std::lerp(std::max(coordinate.low(), start - scatter),
-                               std::min(coordinate.high(), start + scatter), fraction);
+    return is_bounded(parameter, coordinate)
+               ? std::lerp(coordinate.low(), coordinate.high(), fraction)
+               : std::lerp(std::max(coordinate.low(), start - scatter),
+                           std::min(coordinate.high(), start + scatter), fraction);
 }
 
 /// The first draw that can be solved, or else the last.
@@ -104,11 +114,75 @@ void record(FitAttempt& attempt, const Descent& descent, const Objective& object
     add_counts(attempt, objective);
 }
 
+/// Where Gauss and Newton's undamped step in the value of one parameter leads, if it promises to
+/// gain more than `gain`. Otherwise, where the parameter is.
+double far_target(const Coordinates& coordinates, const Descent& descent, std::size_t k,
+                  double gain) {
+    const Coordinate& coordinate = coordinates[k];
+    const double z = descent.point[k];
+    const double gradient = descent.model->gradient[k];
+    const double curvature = descent.model->curvature(k, k);
+    const double value = coordinate.value(z);
+    const double target =
+        std::clamp(value - gradient / curvature * coordinate.slope(z),
+                   coordinate.value(coordinate.low()), coordinate.value(coordinate.high()));
+    const double step = (target - value) / coordinate.slope(z);
+    const bool promises = curvature > 0 && -step * (gradient + curvature * step / 2) > gain;
+    return promises ? std::clamp(coordinate.of(target), coordinate.low(), coordinate.high()) : z;
+}
+
+/// A better point on the way to a far target, found by bisection between the plateau and what is
+/// worse. An asymptote promises as much as a plateau, and only trying tells the two apart.
+Descent leap(Objective& objective, const Descent& from, std::size_t k) {
+    Vector point = from.point;
+    double level = point[k];
+    double beyond = point[k] = far_target(objective.coordinates(), from, k, indistinguishable);
+    while (std::abs(beyond - level) > 1) {
+        const std::optional<Quadratic> there = objective.at(point);
+        if (there && there->value < from.value - indistinguishable) {
+            return {point, there->value};
+        }
+        (there && there->value < from.value + indistinguishable ? level : beyond) = point[k];
+        point[k] = std::midpoint(level, beyond);
+    }
+    return {};
+}
+
+/// A value that is many decades too small lies on a plateau, where no step within a trust region
+/// gains anything. So a descent has converged only if none of the `leaping` can leap to a better
+/// fit.
+void descend_and_leap(Objective& objective, Patience patience,
+                      const std::vector<std::size_t>& leaping, Descent& descent) {
+    for (int i = 0; i < most_leaps; ++i) {
+        descend(objective.surface(), objective.coordinates().box(), patience, descent);
+        if (!std::exchange(descent.converged, false)) {
+            return;
+        }
+        Descent best;
+        for (const std::size_t k : leaping) {
+            best = std::min(best, leap(objective, descent, k),
+                            [](const Descent& a, const Descent& b) { return a.value < b.value; });
+        }
+        if (best.point.empty()) {
+            descent.converged = true;
+            return;
+        }
+        descent = std::move(best);
+    }
+}
+
 /// Most of the way needs little accuracy. That may overstep the edge of what can be solved.
-void descend_in_stages(Objective& coarse, Objective& rough, Descent& descent) {
+void descend_in_stages(const Problem& problem, Objective& coarse, Objective& rough,
+                       Descent& descent) {
     const Box& box = rough.coordinates().box();
     const Vector start = descent.point;
-    descend(coarse.surface(), box, in_approach, descent);
+    std::vector<std::size_t> unbounded; // The starts themselves cover the range of the others.
+    for (std::size_t k = 0; k < start.size(); ++k) {
+        if (!is_bounded(problem.parameters[k], rough.coordinates()[k])) {
+            unbounded.push_back(k);
+        }
+    }
+    descend_and_leap(coarse, in_approach, unbounded, descent);
     descend(rough.surface(), box, in_search, descent);
     if (descent.value == infinity && descent.point != start) {
         descent.point = start;
@@ -139,11 +213,11 @@ FitAttempt search(const Problem& problem, const Baseline& baseline, std::size_t 
             direct.point = point = scattered_start(problem, start, coarse);
         }
         if (start == 0 || start % 2 == 1) {
-            descend_in_stages(coarse, objective, direct);
+            descend_in_stages(problem, coarse, objective, direct);
         }
         if (start % 2 == 0) {
             windowed.point = through_windows(problem, coarse, point);
-            descend_in_stages(coarse, objective, windowed);
+            descend_in_stages(problem, coarse, objective, windowed);
         }
     } catch (const Interrupted&) {
         // The watch keeps word of it.
@@ -166,16 +240,29 @@ const FitAttempt& best_of(const std::vector<FitAttempt>& attempts) {
     });
 }
 
-bool refine(const Problem& problem, const Baseline& baseline, FitAttempt& attempt, Watch& watch) {
+Refinement refine(const Problem& problem, const Baseline& baseline, FitAttempt& attempt,
+                  Watch& watch) {
     Objective objective(problem, baseline, Objective::Accuracy::full, threads_of(problem), watch);
     Descent descent{objective.coordinates().of(attempt.values), attempt.objective};
+    const Descent start = descent;
+    std::vector<std::size_t> all(descent.point.size());
+    std::iota(all.begin(), all.end(), std::size_t{0});
     try {
-        descend(objective.surface(), objective.coordinates().box(), in_refinement, descent);
+        descend_and_leap(objective, in_refinement, all, descent);
     } catch (const Interrupted&) {
         // The watch keeps word of it.
     }
     record(attempt, descent, objective);
-    return descent.converged;
+    Refinement result{descent.converged};
+    for (std::size_t k = 0; descent.converged && k < all.size(); ++k) {
+        const auto is_far = [&](double z) { return std::abs(z - descent.point[k]) > 1; };
+        result.went_elsewhere |=
+            descent.value < start.value - indistinguishable && is_far(start.point[k]);
+        if (is_far(far_target(objective.coordinates(), descent, k, large_gain))) {
+            result.unsettled.push_back(k);
+        }
+    }
+    return result;
 }
 
 } // namespace odewire::fit

@@ -19,7 +19,15 @@ FitAttempt search(const Problem& problem, const Baseline& baseline, std::size_t 
 /// one that the user's start leads to is kept.
 const FitAttempt& best_of(const std::vector<FitAttempt>& attempts);
 
-/// Descends at full accuracy, and says whether that converged. It too obeys the watch.
-bool refine(const Problem& problem, const Baseline& baseline, FitAttempt& attempt, Watch& watch);
+struct Refinement {
+    bool converged = false;
+    bool went_elsewhere = false; ///< To a better fit, which no start had reached.
+    /// The parameters in which an undamped step still promises much, far away.
+    std::vector<std::size_t> unsettled{};
+};
+
+/// Descends at full accuracy. It too obeys the watch.
+Refinement refine(const Problem& problem, const Baseline& baseline, FitAttempt& attempt,
+                  Watch& watch);
 
 } // namespace odewire::fit
