@@ -28,7 +28,7 @@ std::vector<Id> random_roots(Graph& graph, std::mt19937& random) {
     const auto pick = [&] { return pool[random() % pool.size()]; };
     while (pool.size() < 22) {
         const auto op = static_cast<Op>(2 + random() % (static_cast<unsigned>(Op::select) - 1));
-        if ((op <= Op::digamma || op > Op::result) && op != Op::pair) {
+        if ((op <= Op::digamma || op > Op::result) && op != Op::pair && op != Op::past) {
             const std::array operands{pick(), pick(), pick()};
             const Id made = graph.make(op, operands[0], arity(op) > 1 ? operands[1] : 0,
                                        arity(op) > 2 ? operands[2] : 0);
