@@ -182,11 +182,42 @@ TEST(Bifurcation, FindsTheFoldsOfAVariableThatSpansDecades) {
                    {fold(supply, 2, 1e4, -1), fold(supply, 0, 2, 1)}, 1e-5);
 }
 
+TEST(Bifurcation, TheTipOfAPitchforkIsNoFoldWhereverTheStepsFall) {
+    for (int trial = 0; trial < 40; ++trial) {
+        const Bifurcation diagram =
+            diagram_of("p = 3; x' = p/(1 + y^2) - x; y' = p/(1 + x^2) - y; x(0) = 2; y(0) = 0", 0,
+                       4 + 0.2 * trial, false);
+        expect_special(diagram, {{Special::branch, 2}});
+        EXPECT_EQ(diagram.branches.size(), 2U);
+    }
+}
+
+TEST(Bifurcation, ABranchPointOnTheEdgeOfTheRangeLeadsOn) {
+    const Bifurcation diagram =
+        diagram_of("p = 0.3; x' = p*x*(1 - x/1e4) - x^2/(1 + x^2); x(0) = 1e4", 0, 1);
+    for (const Bifurcation::Branch& branch : diagram.branches) {
+        EXPECT_EQ(std::max(branch.points.front().at, branch.points.back().at), 1);
+    }
+}
+
+// Bratu's problem folds at 3.5138307, and its mesh moves that by less than 1e-4.
+TEST(Bifurcation, AFoldOfALargeModelIsNoHopfPoint) {
+    expect_special(diagram_of("p = 0; u[0] = 0; u[151] = 0\nfor i in 1..150\n u[i](0) = 0\n"
+                              " u[i]' = 151^2*(u[i-1] - 2*u[i] + u[i+1]) + p*exp(u[i])\nend",
+                              0, 4),
+                   {{Special::fold, 3.5138307}}, 1e-4);
+}
+
 TEST(Bifurcation, AnAlgebraicEquationMayFold) {
     const Bifurcation diagram =
         diagram_of("p = 0.1; x' = y - x; y*exp(-y) = p; unknown y = 0; x(0) = 0", 0.05, 0.5);
     expect_special(diagram, {{Special::fold, std::exp(-1.0)}});
     EXPECT_EQ(diagram.branches.size(), 1U);
+    const Bifurcation pitchfork =
+        diagram_of("p = 1; x' = y - x; y*(y^2 - p) = 0; unknown y = 1; x(0) = 1", -1, 1);
+    expect_special(pitchfork, {{Special::branch, 0}});
+    EXPECT_EQ(pitchfork.branches.back().first_end, "the end of the range");
+    EXPECT_EQ(pitchfork.branches.back().last_end, "the end of the range");
     // It has no solution in half of the range.
     expect_special(diagram_of("p = 1; x' = y - x; y^2 = p; unknown y = 1; x(0) = 0", -1, 1),
                    {{Special::fold, 0}});

@@ -54,17 +54,26 @@ private:
     struct Junction {
         Station station;
         std::vector<Vector> lines;
+        Vector scales;
     };
 
     Bifurcation::Point point_of(const Station& station) const {
         return {station.at(), station.is_stable(), diagram_.flow.column_values(station.u), missing};
     }
 
+    /// Goes back to the scales that it was reached with. Those from its own values would take the
+    /// error of a branch point's zero for a size.
+    void return_to(Station station, const Vector& scales) {
+        curve_.adapt(station);
+        curve_.scales = scales;
+    }
+
     void branch_off(Junction& junction) {
         Station start = junction.station;
-        if (junction.lines.size() > 1 || !curve_.adapt(start)) {
+        if (junction.lines.size() > 1) {
             return;
         }
+        return_to(start, junction.scales);
         if (const std::optional<Vector> direction = follower_.across(start)) {
             start.tangent = *direction;
             both_ways(start, true, &junction);
@@ -79,7 +88,7 @@ private:
         const bool has_left = origin != nullptr && origin->lines.size() > 1;
         start.tangent =
             displaced(Vector(start.u.size()), -1, has_left ? origin->lines[1] : start.tangent);
-        curve_.adapt(start);
+        return_to(start, origin != nullptr ? origin->scales : curve_.spans());
         diagram_.add_halves(forward.last_end == ends::loop
                                 ? Bifurcation::Branch{.last_end = ends::loop}
                                 : trace(start, from_junction, origin),
@@ -128,7 +137,9 @@ private:
     }
 
     bool is_same(const Station& a, const Station& b) const {
-        return follower_.length(displaced(a.u, -1, b.u)) < same_rest;
+        return std::ranges::equal(
+            displaced(a.u, -1, b.u), curve_.spans(),
+            [](double gap, double span) { return std::abs(gap) < same_rest * span; });
     }
 
     /// False if the branch has been here before, going the same way or the opposite.
@@ -151,7 +162,7 @@ private:
                     return !known;
                 }
             }
-            junctions_.push_back({station, {station.tangent}});
+            junctions_.push_back({station, {station.tangent}, curve_.scales});
         } else if (std::ranges::any_of(seen_, [&](const Change& other) {
                        return is_same(other.station, station) &&
                               std::abs(std::abs(other.exponent.value_or(0).imag()) - frequency) <=

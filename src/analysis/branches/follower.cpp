@@ -282,7 +282,16 @@ Follower::Outcome Follower::advance() {
                       longest_input_step * curve_.scales.back() / std::abs(last_.tangent.back())});
     bool lands = false;
     for (; step_ > 10 * curve_.tolerance; step_ /= 3) {
-        const std::optional<Station> there = attempt(lands);
+        std::optional<Station> there = attempt(lands);
+        // At the tip of a pitchfork an exponent touches zero, and right there its sign is noise.
+        if (there && !lands && !from_branch_point_ &&
+            std::ranges::any_of(matched_growths(last_.exponents, there->exponents), [](auto pair) {
+                return std::abs(pair.second) < 0.01 * std::abs(pair.first) &&
+                       std::isfinite(pair.first);
+            })) {
+            step_ *= 1.3;
+            there = attempt(lands);
+        }
         const double bend = there ? length(displaced(there->tangent, -1, last_.tangent)) : infinity;
         changes_.clear();
         if (there && (from_branch_point_ || (bend < sharpest_bend && scan(last_, *there, 0, 1)))) {
@@ -342,16 +351,25 @@ bool Follower::scan(const Station& a, const Station& b, double from, double to) 
     if (a.unstable_modes() == b.unstable_modes() && heading(a) * heading(b) >= 0) {
         return true;
     }
+    // What may be such a tip is not approached, once the cubic is as good as the curve.
+    if (a.unstable_modes() == b.unstable_modes() && length(displaced(b.u, -1, a.u)) < first_step &&
+        length(displaced(b.tangent, -1, a.tangent)) < aimed_bend / 3) {
+        return resolve(a, b, from);
+    }
+    // Nor does a cut fall on it.
+    const double turn = a.tangent.back() / (a.tangent.back() - b.tangent.back());
+    const double split =
+        std::abs(turn - split_fraction) < 0.1 ? 0.6 * split_fraction : split_fraction;
     std::optional<Station> middle;
     if (to - from > narrow_bracket) {
-        const Station guess = between(a, b, split_fraction);
+        const Station guess = between(a, b, split);
         middle = correct(guess.u, guess.tangent);
     }
     if (!middle || length(displaced(middle->tangent, -1, a.tangent)) > sharpest_bend) {
         // Newton's method may fail right beside a branch point, but not in most of a step.
         return to - from < 0.3 && resolve(a, b, from);
     }
-    const double cut = std::lerp(from, to, split_fraction);
+    const double cut = std::lerp(from, to, split);
     return scan(a, *middle, from, cut) && scan(*middle, b, cut, to);
 }
 
@@ -370,7 +388,13 @@ std::optional<Change> Follower::crossing(const Station& a, const Station& b, std
     if (!(std::abs(growth_of(station, k)) <= 0.01 * reach)) {
         return std::nullopt;
     }
-    return Change{station, station.exponents[k], is_upright(a) || is_upright(b)};
+    // Where the matrix is singular, an estimate's imaginary part is noise.
+    const auto is_real = [&](const Station& end) {
+        return k >= end.exponents.size() || end.exponents[k].imag() == 0;
+    };
+    const Complex exponent = station.exponents[k];
+    return Change{station, is_real(a) && is_real(b) ? exponent.real() : exponent,
+                  is_upright(a) || is_upright(b)};
 }
 
 /// Whether points of the cubic between two stations solve the equations. A residual is measured by
