@@ -18,6 +18,10 @@ foreach(folder IN LISTS folders)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+# The longest start first, so that none runs on alone.
+set_tests_properties(solve PROPERTIES COST 2)
+set_tests_properties(analysis linear PROPERTIES COST 1)
+
 if(ODEWIRE_FUZZ)
   add_subdirectory(fuzz)
 endif()

@@ -22,7 +22,8 @@ std::string next_piece(std::string_view& rest) {
 }
 
 void require_sound(model::System system) {
-    constexpr graph::BankSet allowed = graph::moving | graph::bit(graph::Bank::input);
+    const graph::BankSet allowed = graph::moving | graph::bit(graph::Bank::input) |
+                                   (system.implicit ? graph::bit(model::slope_bank) : 0);
     for (const bool at_start : {true, false}) {
         model::for_each_expression(system, at_start, [&](graph::Id id) {
             if (id >= system.graph.size() || (system.graph[id].banks & ~allowed) != 0) {
