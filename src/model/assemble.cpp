@@ -192,7 +192,8 @@ private:
         };
         if (const auto& time = draft_.scopes.front().body->time) {
             for (const Id end : {system_.from, system_.to}) {
-                if (end != none && graph_.uses(end, graph::moving | graph::bit(start_bank))) {
+                if (end != none && graph_.uses(end, graph::moving | graph::bit(start_bank) |
+                                                        graph::bit(slope_bank))) {
                     fail(time->at, "the span cannot depend on time or on variables; to end a run "
                                    "early, write 'when condition: stop'");
                 }

@@ -117,7 +117,8 @@ private:
             return;
         }
         const Id time = means_start ? none : inline_names_(start.time);
-        if (time != none && draft_.graph.uses(time, graph::moving | graph::bit(start_bank))) {
+        if (time != none && draft_.graph.uses(time, graph::moving | graph::bit(start_bank) |
+                                                        graph::bit(slope_bank))) {
             fail(start.at, fmt::format("{0}(...) is an initial value, so its time must be the "
                                        "start; write {0} alone for the value now, "
                                        "{0}(t - ...) for a past one, or {0}*(...) to multiply",

@@ -203,6 +203,9 @@ TEST(Equations, MistakesAreNamed) {
     expect_refusal<ModelError>("x'*y' = 1; x' + y' = 3; x(0) = 0; y(0) = 0; time 0 to 1",
                                {"not linear"});
     expect_refusal<ModelError>("x' = y'; y' = x'; time 0 to 1", {"repeat or contradict"});
+    expect_refusal<ModelError>("unknown f = 1; f' = 1; b' = f; b(2*f') = 0; time 0 to 1",
+                               {"must be the start"});
+    expect_refusal<ModelError>("unknown f = 1; f' = 1; time 0 to f'", {"the span cannot depend"});
     expect_refusal<ModelError>("unknown x; x' += 1; time 0 to 1", {"+=", "own rate equation"});
     expect_refusal<ModelError>("component A; unknown v; v = 1; end; a = A(v = 2); time 0 to 1",
                                {"a.v", "cannot be bound"});
