@@ -219,8 +219,8 @@ TEST(Fit, ReadsDataAsPeopleSaveIt) {
              "Animal,Time (h),y\n1,0,1\n1,1,2.5\n1,2,5.7\n2,3,7.1\n2,4,9.2\n",
              "rep,Day,y\n1,0,1\n1,1,2.5\n1,2,5.7\n2,3,7.1\n2,4,9.2\n",
              ",time,y\n0,0,1\n1,1,2.5\n2,2,5.7\n3,3,7.1\n4,4,9.2\n",
-             "date,y\n2024-02-27,1\n2024-02-28,2.5\n2024-02-29,5.7\n2024-03-01,7.1\n2024-03-02,9."
-             "2\n",
+             ("date,y\n2024-02-27,1\n2024-02-28,2.5\n2024-02-29,5.7\n2024-03-01,7.1\n"
+              "2024-03-02,9.2\n"),
          }) {
         const FitProblem problem = problem_for(line, csv, estimating({"a", "b"}));
         EXPECT_NEAR(problem.evaluate(std::array{line_a, line_b}).chi2, line_rss, 1e-9) << csv;

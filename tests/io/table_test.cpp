@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "io/format.hpp"
@@ -245,7 +246,7 @@ TEST(RunsTable, NeverLosesItsFirstRun) {
     EXPECT_EQ(runs_in("k\n5%\n2\n").numbers.columns[0], (Numbers{0.05, 2}));
     for (const std::string cell : {"#DIV/0!", "1/3", "pi/2", "n/a", "5mg/kg", "high", "=A1"}) {
         EXPECT_THROW(runs_in("k\n" + cell + "\n2\n"), ModelError) << cell;
-        EXPECT_THROW(runs_in("k,a\n" + cell + ',' + cell + "\n2,3\n"), ModelError) << cell;
+        EXPECT_THROW(runs_in(fmt::format("k,a\n{0},{0}\n2,3\n", cell)), ModelError) << cell;
     }
 }
 
@@ -274,8 +275,8 @@ TEST(ArrayFile, LabelsAreLeftOut) {
              ",0,1\n0,8,4.5\n1,2,0\n",
              "age,5,15\n5,8,4.5\n15,2,0\n",
              "\"a\",\"b\"\n\"a\",8,4.5\n\"b\",2,0\n",
-             "Contacts a day\n\n,a,b,Total\na,8,4.5,12.5\nb,2,0,2\nTotal,10,4.5,14.5\nSource: a "
-             "survey\n",
+             ("Contacts a day\n\n,a,b,Total\na,8,4.5,12.5\nb,2,0,2\nTotal,10,4.5,14.5\n"
+              "Source: a survey\n"),
          }) {
         EXPECT_EQ(array_in(text), (Array{{8, 4.5, 2, 0}, 2})) << text;
     }

@@ -112,7 +112,7 @@ struct RandomModel {
     double between(double low, double high) { return low + (high - low) * pick(100'000) / 1e5; }
     static std::string name(int i) { return fmt::format("x{}", i % 3); }
     std::string number(double low = 0.4, double high = 1.2) {
-        const std::string fresh = fmt::format("p{}", parameters.size());
+        std::string fresh = fmt::format("p{}", parameters.size());
         parameters[fresh] = between(low, high);
         return fresh;
     }

@@ -1,4 +1,6 @@
 // Each part of the standard library against a closed form.
+#include <fmt/core.h>
+
 #include "structure/solving.hpp"
 
 namespace odewire::structure {
@@ -8,9 +10,9 @@ namespace {
 std::string circuit(const std::vector<std::string>& parts) {
     std::string text = "import \"std/electrical\"\ntime 0 to 3; g = Ground(); connect g.p, e0.n\n";
     for (std::size_t k = 0; k < parts.size(); ++k) {
-        const std::string name = "e" + std::to_string(k);
-        text += name + " = " + parts[k] + "\nconnect " + name + (k == 0 ? ".p, e" : ".n, e") +
-                (k + 1 < parts.size() ? std::to_string(k + 1) + ".p\n" : "0.n\n");
+        const bool is_last = k + 1 == parts.size();
+        text += fmt::format("e{0} = {1}\nconnect e{0}.{2}, e{3}.{4}\n", k, parts[k],
+                            k == 0 ? 'p' : 'n', is_last ? 0 : k + 1, is_last ? 'n' : 'p');
     }
     return text;
 }
