@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "solve/base/vectors.hpp"
+#include "solve/methods/newton_basis.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -119,17 +120,7 @@ double BdfHistory::steady_error(std::size_t order, const double* weights) const 
 }
 
 void BdfHistory::interpolate(const double* y, Polynomial& polynomial) const {
-    // basis[j] multiplies difference j. It is a polynomial in s that vanishes at the j last points.
-    std::array<Coefficients, highest_order + 1> basis{{{1}}};
-    const double step = ages_[1];
-    for (std::size_t j = 1; j <= order_; ++j) {
-        const double constant = (ages_[j - 1] - step) / ages_[j];
-        const double linear = step / ages_[j];
-        for (std::size_t power = 0; power < j; ++power) {
-            basis[j][power] += constant * basis[j - 1][power];
-            basis[j][power + 1] = linear * basis[j - 1][power];
-        }
-    }
+    const auto basis = newton_basis<highest_order>(ages_, order_);
     polynomial.reshape(size_, order_);
     std::copy_n(y, size_, polynomial[0]);
     for (std::size_t power = 1; power <= order_; ++power) {
