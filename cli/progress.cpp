@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace odewire::cli {

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "event_log.hpp"
 #include "io/row_writer.hpp"

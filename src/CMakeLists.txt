@@ -73,7 +73,7 @@ odewire_layer(sensitivity)
 
 odewire_layer(plot)
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(spectra REQUIRED)
 odewire_layer(analysis/eigen Eigen3::Eigen Spectra::Spectra)
 # GCC 12 sees a use after free in Eigen's resizing, once that is inlined into Spectra.

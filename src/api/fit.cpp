@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/source_from_bytes.hpp"
 #include "fit/data/experiments.hpp"

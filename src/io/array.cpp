@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/cell.hpp"
 #include "io/columns.hpp"

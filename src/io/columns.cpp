@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/cell.hpp"
 #include "io/read_file.hpp"

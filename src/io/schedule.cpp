@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/cell.hpp"
 #include "odewire/error.hpp"

@@ -1,5 +1,5 @@
 // Finds the derivative that an equation is to be solved for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "language/parser.hpp"
 

@@ -1,5 +1,5 @@
 // Names and expressions that stand alone, as settings and the C++ builder give them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "language/expression_parser.hpp"
 #include "language/parser.hpp"

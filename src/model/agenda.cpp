@@ -1,6 +1,6 @@
 #include "model/agenda.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "odewire/error.hpp"
 #include "text/suggest.hpp"

@@ -1,5 +1,5 @@
 // What `name(arguments)` means: a function, a table's column, an initial value or a past one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/lowering.hpp"
 #include "model/recalls.hpp"

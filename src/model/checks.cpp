@@ -1,7 +1,7 @@
 // Mistakes that show only once every statement has been read.
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/lowering.hpp"
 #include "model/passes.hpp"

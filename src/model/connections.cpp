@@ -3,7 +3,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/passes.hpp"
 #include "text/suggest.hpp"

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/derive.hpp"
 #include "graph/rewrite.hpp"

@@ -1,5 +1,5 @@
 // The part of `Expansion` for unknowns, general equations, ports and connections.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/expansion.hpp"
 #include "text/suggest.hpp"

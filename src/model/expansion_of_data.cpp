@@ -1,5 +1,5 @@
 // The statements and settings that bring in data: schedules, and lists that a run sets whole.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/expansion.hpp"
 

@@ -1,7 +1,7 @@
 // Solves equations such as m*x'' + k*x = 0 for their highest derivative.
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/lines.hpp"
 #include "model/passes.hpp"

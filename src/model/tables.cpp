@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/schedule.hpp"
 #include "model/source.hpp"

@@ -1,6 +1,6 @@
 #include "run/delay_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "odewire/error.hpp"
 #include "run/compiled.hpp"

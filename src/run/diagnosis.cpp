@@ -1,6 +1,6 @@
 #include "run/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "run/autopsy.hpp"
 #include "run/delay_check.hpp"

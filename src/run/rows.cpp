@@ -1,6 +1,6 @@
 #include "run/rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/tape.hpp"
 #include "odewire/error.hpp"

@@ -1,6 +1,6 @@
 #include "run/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "odewire/error.hpp"
 #include "solve/formulas/tableaus.hpp"

@@ -1,6 +1,6 @@
 #include "run/trajectory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "odewire/error.hpp"
 

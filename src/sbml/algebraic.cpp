@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/lines.hpp"
 #include "graph/rewrite.hpp"

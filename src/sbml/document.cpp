@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libxml/uri.h>
 #include <md5.h>
 #include <sbml/Model.h>

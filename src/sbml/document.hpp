@@ -9,6 +9,7 @@
 #include <sbml/SBMLDocument.h>
 
 #include "language/parser.hpp"
+#include "sbml/libsbml.hpp"
 
 namespace odewire::sbml {
 

@@ -10,7 +10,7 @@
 #include <cmath>
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/rewrite.hpp"
 #include "odewire/error.hpp"

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/derive.hpp"
 #include "sbml/fail.hpp"

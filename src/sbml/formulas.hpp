@@ -7,6 +7,7 @@
 
 #include <sbml/Model.h>
 
+#include "sbml/libsbml.hpp"
 #include "sbml/network.hpp"
 
 namespace odewire::sbml {

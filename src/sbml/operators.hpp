@@ -6,6 +6,7 @@
 #include <sbml/math/ASTNodeType.h>
 
 #include "graph/graph.hpp"
+#include "sbml/libsbml.hpp"
 
 namespace odewire::sbml {
 

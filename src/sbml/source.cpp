@@ -3,7 +3,7 @@
 #include <utility>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/source_from_bytes.hpp"
 #include "odewire/error.hpp"

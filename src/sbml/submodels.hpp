@@ -5,6 +5,8 @@
 
 #include <sbml/Model.h>
 
+#include "sbml/libsbml.hpp"
+
 namespace odewire::sbml {
 
 /// The name of a function that means rateOf. libSBML lets the real one take only an identifier.

@@ -6,7 +6,7 @@
 #include <memory>
 #include <new>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libxml/parser.h>
 
 #include "sbml/fail.hpp"

@@ -1,6 +1,6 @@
 #include "sensitivity/experiment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "odewire/error.hpp"
 #include "run/run.hpp"

@@ -1,7 +1,7 @@
 // A diagram in the DOT language.
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "show/views.hpp"
 

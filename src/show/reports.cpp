@@ -1,6 +1,6 @@
 // The views that list a system's parts: its ports, its Jacobian, and all of it as JSON.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/derive.hpp"
 #include "io/format.hpp"

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/chain_rule.hpp"
 #include "graph/lines.hpp"

@@ -1,7 +1,7 @@
 // The start: fixed values, the constraints, and guesses for as long as freedom remains.
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "graph/rewrite.hpp"
 #include "model/delays.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sweep/plan.hpp"
 #include "sweep/quantiles.hpp"

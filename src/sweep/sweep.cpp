@@ -4,7 +4,7 @@
 #include <bit>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "run/compiled.hpp"
 #include "run/family.hpp"

@@ -1,6 +1,6 @@
 #include "text/number.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace odewire::text {
 

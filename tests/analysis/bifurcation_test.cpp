@@ -3,7 +3,7 @@
 #include <numbers>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/models.hpp"
 #include "analysis/reactor.hpp"

@@ -3,7 +3,7 @@
 #include <numbers>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "odewire/odewire.hpp"

@@ -1,5 +1,5 @@
 // Each safeguard, on the models that need it. The expected values are closed forms.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "running.hpp"
 #include "solve/safeguards/regrowth.hpp"

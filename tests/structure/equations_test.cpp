@@ -1,6 +1,6 @@
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "odewire/component.hpp"
 #include "structure/solving.hpp"

@@ -1,5 +1,5 @@
 // Each part of the standard library against a closed form.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "structure/solving.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/accuracy/row_sample.hpp"
 #include "analysis/common/formula.hpp"

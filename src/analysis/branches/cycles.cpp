@@ -3,7 +3,7 @@
 #include <deque>
 #include <numbers>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/branches/cycle_curve.hpp"
 #include "analysis/branches/diagram.hpp"

@@ -1,6 +1,6 @@
 #include "analysis/common/formula.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "show/expression.hpp"
 #include "text/number.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/eigen/rounding.hpp"
 #include "graph/polynomial.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/common/formula.hpp"
 #include "analysis/modes/spectrum.hpp"

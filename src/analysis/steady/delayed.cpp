@@ -9,7 +9,7 @@
 #include <numbers>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/modes/spectrum.hpp"
 #include "graph/derive.hpp"

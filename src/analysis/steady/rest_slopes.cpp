@@ -1,6 +1,6 @@
 #include "analysis/steady/rest_slopes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/common/conservation.hpp"
 #include "analysis/modes/spectrum.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/common/formula.hpp"
 #include "analysis/eigen/rounding.hpp"

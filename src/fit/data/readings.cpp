@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/cell.hpp"
 #include "io/columns.hpp"

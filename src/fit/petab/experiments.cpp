@@ -1,6 +1,6 @@
 #include "fit/petab/experiments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fit/petab/math.hpp"
 

@@ -1,6 +1,6 @@
 #include "fit/petab/read.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fit/petab/observables.hpp"
 #include "fit/petab/periods.hpp"
