@@ -11,17 +11,14 @@ import sys
 import time
 import traceback
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from harness.paths import BENCHMARKS, CONDA, ROOT
-from harness.report import Figure, Report, processor, table
+from harness.page import publish
+from harness.paths import CONDA, ROOT
+from harness.report import Report, number, processor
 from harness.timing import output_of
-
-PAGE = ROOT / "docs/performance.md"
-SAVED = BENCHMARKS / "figures.json"
 
 
 class Suite(NamedTuple):
@@ -70,42 +67,12 @@ def version(package: str) -> str:
     return importlib.metadata.version(package)
 
 
-def circumstances(suite: Suite) -> str:
+def save(name: str, report: Report) -> None:
     cores = len(os.sched_getaffinity(0))
     compiler = output_of("g++", "-dumpfullversion").strip()
-    peers = "".join(f", {peer} {version(peer)}" for peer in suite.peers)
-    return f"*{datetime.date.today()}; {processor()}, {cores} cores; g++ {compiler}{peers}.*"
-
-
-def fill(path: Path, marker: str, *parts: str) -> None:
-    """Replaces what stands between a pair of marker comments."""
-    first, last = f"<!-- {marker} -->", f"<!-- /{marker} -->"
-    before, _, rest = (path.read_text() if path.exists() else "").partition(first)
-    _, found, after = rest.partition(last)
-    if found:
-        path.write_text(before + "\n\n".join([first, *parts, last]) + after)
-    else:
-        print(f"{path} has no {first} and {last}, so it is unchanged", file=sys.stderr)
-
-
-def summary(figures: list[Figure]) -> str:
-    def verdict(figure: Figure) -> str:
-        return ("yes" if figure.met else "**no**") if figure.target else ""
-
-    rows = ([f.work, f.beside, f.result, f.target, verdict(f)] for f in figures)
-    return table(["Work", "Beside", "odewire", "Target", "Met"], rows)
-
-
-def save(name: str, report: Report) -> None:
-    saved: dict[str, Any] = json.loads(SAVED.read_text()) if SAVED.exists() else {}
-    saved[name] = [asdict(figure) for figure in report.figures]
-    saved = {suite: saved[suite] for suite in SUITES if suite in saved}
-    SAVED.write_text(json.dumps(saved, indent=1) + "\n")
-    figures = [Figure(**figure) for suite in saved.values() for figure in suite]
-    fill(PAGE, name, *report.parts, circumstances(SUITES[name]))
-    fill(PAGE, "summary", summary(figures))
-    headlines = ([f.work, f.beside, f.result] for f in figures if f.headline)
-    fill(ROOT / "README.md", "figures", table(["Work", "Beside", "odewire"], headlines))
+    report.versions |= {peer: version(peer) for peer in SUITES[name].peers}
+    machine = f"{processor()}, {cores} cores, g++ {compiler}"
+    publish(ROOT, name, report, str(datetime.date.today()), machine)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -147,7 +114,8 @@ def main() -> int:
                 continue
         save(name, report)
         ending = f"=== {name} took {time.monotonic() - started:.0f} s\n"
-        print(*report.parts, summary(report.figures), ending, sep="\n\n", flush=True)
+        ratios = (f"{f.work}, beside {f.beside}: {number(f.ratio)}" for f in report.figures)
+        print(*report.parts, *ratios, ending, sep="\n\n", flush=True)
     if failed:
         print(f"These suites failed, and keep their old figures: {', '.join(failed)}")
     return 1 if failed else 0

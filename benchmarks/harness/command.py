@@ -37,8 +37,8 @@ def _whole_command(problem: Problem, rtol: float) -> tuple[float, float]:
 
 def compare(
     problem: Problem, target: float, variants: Sequence[str] = ("KLU",), passes: int = 2
-) -> tuple[str, float, float]:
-    """A table, the speed-up, and odewire's memory."""
+) -> tuple[str, float]:
+    """A table, and the speed-up."""
     ours = Solver("odewire", partial(_whole_command, problem))
     solvers = [ours, *native.cvode(problem, variants)]
     climb(problem.name, solvers, tolerances(3, 9, per_decade=1), target, rounds=1, passes=passes)
@@ -48,7 +48,7 @@ def compare(
     header = ["Problem", "Error", "odewire, whole command", "MB", "CVODE, solve alone", "Ratio"]
     row = [problem.name, power(target), duration(our.seconds), number(megabytes)]
     row += [f"{duration(their.seconds)} ({their.variant})", ratio(gain)]
-    return table(header, [row]), gain, megabytes
+    return table(header, [row]), gain
 
 
 def unpublished(name: str, rtol: float, variant: str = "KLU") -> Problem:

@@ -4,7 +4,7 @@ import math
 import platform
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -14,21 +14,19 @@ class Figure:
 
     work: str
     beside: str
-    result: str
-    target: str = ""
-    met: bool = True
+    ratio: float  # The peer's time over odewire's.
     headline: bool = False  # It stands in the README too.
 
 
 @dataclass
 class Report:
     parts: list[str]  # Paragraphs, tables and images, in Markdown.
-    figures: list[Figure]
+    figures: list[Figure] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)  # Of peers that the suite installs.
 
 
-def number(value: float) -> str:
-    """To three digits."""
-    return f"{float(f'{value:.3g}'):,g}" if math.isfinite(value) else "n/a"
+def number(value: float, digits: int = 3) -> str:
+    return f"{float(f'{value:.{digits}g}'):,g}" if math.isfinite(value) else "n/a"
 
 
 def duration(seconds: float) -> str:
@@ -51,26 +49,6 @@ def geometric_mean(values: Iterable[float]) -> float:
     """Of the finite values. A zero, where odewire never reached an error, makes it zero."""
     logarithms = [math.log(value) if value else -math.inf for value in values if value < math.inf]
     return math.exp(sum(logarithms) / len(logarithms)) if logarithms else math.nan
-
-
-def speed_up(
-    work: str, beside: str, value: float, target: float | None = None, *, headline: bool = False
-) -> Figure:
-    result = f"{number(value)} times as fast"
-    if target is None:
-        return Figure(work, beside, result, headline=headline)
-    return Figure(work, beside, result, f"{target:g}", value >= target, headline)
-
-
-def memory(work: str, megabytes: float, limit: float) -> Figure:
-    return Figure(work, "", f"{number(megabytes)} MB", f"under {limit:,} MB", megabytes < limit)
-
-
-def growth(work: str, beside: str, small: tuple[float, float], big: tuple[float, float]) -> Figure:
-    """What ten times the size costs, given the seconds and megabytes of each."""
-    slower, larger = big[0] / small[0], big[1] / small[1]
-    result = f"{number(slower)} times the time, {number(larger)} the memory"
-    return Figure(work, beside, result, "at most 15", max(slower, larger) <= 15)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

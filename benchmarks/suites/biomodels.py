@@ -14,7 +14,7 @@ import roadrunner
 import odewire
 from harness.ladder import Solver, best, climb, tolerances
 from harness.problem import Floats
-from harness.report import Report, duration, geometric_mean, ratio, speed_up, table
+from harness.report import Figure, Report, duration, geometric_mean, ratio, table
 from harness.timing import least_seconds
 
 TARGET = 1e-4
@@ -130,7 +130,7 @@ def biomodels(folder: Path) -> Report:
     return Report(
         parts,
         [
-            speed_up(f"{work}, load and first solve", "libRoadRunner", first, 10, headline=True),
-            speed_up(f"{work}, repeated solve", "libRoadRunner", repeated, 8, headline=True),
+            Figure(f"{work}, load and first solve", "libRoadRunner", first),
+            Figure(f"{work}, repeated solve", "libRoadRunner", repeated, headline=True),
         ],
     )

@@ -9,7 +9,7 @@ from harness.ladder import Solver, best, climb, tolerances
 from harness.paths import CLASSIC
 from harness.plots import work_precision
 from harness.problem import Problem, published
-from harness.report import Report, duration, geometric_mean, power, ratio, speed_up, table
+from harness.report import Figure, Report, duration, geometric_mean, power, ratio, table
 
 STIFF = ("robertson", "hires", "orego", "vdpol", "pollu")
 NON_STIFF = ("pleiades", "arenstorf", "lorenz", "lotka-volterra")
@@ -32,9 +32,6 @@ def compare(
                 ratios[peer].append(theirs.seconds / ours)
                 variant = f" ({theirs.variant})" if theirs.variant else ""
                 rows[-1] += duration(theirs.seconds) + variant, ratio(ratios[peer][-1])
-    if len(rows) > 2:
-        means = (cell for peer in peers for cell in ("", ratio(geometric_mean(ratios[peer]))))
-        rows.append(["Geometric mean", "", "", *means])
     header = ["Problem", "Error", "odewire", *(cell for peer in peers for cell in (peer, "Ratio"))]
     return table(header, rows), ratios
 
@@ -52,9 +49,8 @@ def stiff() -> Report:
     return Report(
         [times, work_precision("stiff", problems, TARGETS)],
         [
-            speed_up(work, "CVODE", geometric_mean(ratios["CVODE"]), 20, headline=True),
-            speed_up(work, "LSODA", geometric_mean(ratios["LSODA"]), 10, headline=True),
-            speed_up("The worst of those", "CVODE or LSODA", min(map(min, ratios.values())), 5),
+            Figure(work, "CVODE", geometric_mean(ratios["CVODE"]), headline=True),
+            Figure(work, "LSODA", geometric_mean(ratios["LSODA"])),
         ],
     )
 
@@ -65,7 +61,7 @@ def stiff_rows() -> Report:
         climb(f"{name}-rows", solvers, tolerances(1, 14, 2), min(TARGETS), rounds=3, passes=4)
     times, ratios = compare(problems, ("CVODE", "LSODA"), TARGETS)
     work = "The five with 201 rows"
-    return Report([times], [speed_up(work, peer, geometric_mean(ratios[peer])) for peer in ratios])
+    return Report([times], [Figure(work, peer, geometric_mean(ratios[peer])) for peer in ratios])
 
 
 def ringmod() -> Report:
@@ -76,7 +72,7 @@ def ringmod() -> Report:
     times, ratios = compare(problems, ("CVODE", "LSODA"), [1e-3])
     return Report(
         [times, work_precision("ringmod", problems, [1e-3])],
-        [speed_up("Ring modulator", "CVODE or LSODA", min(map(min, ratios.values())), 3)],
+        [Figure("Ring modulator", "CVODE or LSODA", min(map(min, ratios.values())))],
     )
 
 
@@ -98,7 +94,8 @@ def non_stiff() -> Report:
     return Report(
         [times, work_precision("non-stiff", problems, TARGETS)],
         [
-            speed_up(work, "Boost.odeint", geometric_mean(ratios["Boost"]), 2, headline=True),
-            speed_up(work, "heyoka", geometric_mean(ratios["heyoka"]), 1, headline=True),
+            Figure(work, "Boost.odeint", geometric_mean(ratios["Boost"]), headline=True),
+            Figure(work, "heyoka", geometric_mean(ratios["heyoka"])),
+            Figure(work, "LSODA", geometric_mean(ratios["LSODA"])),
         ],
     )

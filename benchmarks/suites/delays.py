@@ -9,7 +9,7 @@ from scipy.integrate import solve_ivp
 
 import odewire
 from harness import ladder
-from harness.report import Report, duration, geometric_mean, power, ratio, speed_up, table
+from harness.report import Figure, Report, duration, geometric_mean, power, ratio, table
 from harness.timing import least_seconds
 
 LAG, START, END = 17.0, 1.2, 300.0
@@ -80,5 +80,5 @@ def delays() -> Report:
         rows.append([power(error), duration(ours), duration(theirs), ratio(ratios[-1])])
     return Report(
         [table(["Error", "odewire", "jitcdde", "Ratio"], rows)],
-        [speed_up("Mackey-Glass, with a delay", "jitcdde", geometric_mean(ratios), 5)],
+        [Figure("Mackey-Glass, with a delay", "jitcdde", geometric_mean(ratios))],
     )

@@ -17,7 +17,7 @@ import odewire
 from harness.ladder import Solver, climb, tolerances
 from harness.paths import CLASSIC
 from harness.problem import published
-from harness.report import Figure, Report, duration, geometric_mean, power, ratio, speed_up, table
+from harness.report import Figure, Report, duration, geometric_mean, power, ratio, table
 from harness.timing import least_seconds
 from models.python_rates import EASY, STIFF
 from odewire import _core
@@ -104,24 +104,14 @@ def odeint() -> Report:
     ladders = {each.problem.name: each.on_ladder() for each in problems}
     equal, ratios = compare(ladders, ["SciPy"], TARGETS)
 
-    pairs = [(row.called, row.scipy) for row in stiff + easy]
-    pairs += [(row.first, row.scipy) for row in easy]
-    near = sum(ours <= max(1.5 * theirs, theirs + 1e-3) for ours, theirs in pairs)
     mean = geometric_mean(row.scipy / row.compiled for row in stiff)
     first = geometric_mean(row.scipy / row.first for row in stiff)
     work = "Repeated `odeint` calls on five stiff Python functions"
     return Report(
         ["With the same arguments:", same, "At equal error:", equal],
         [
-            speed_up(work, "SciPy", mean, 40, headline=True),
-            speed_up("The first of those calls", "SciPy", first),
-            speed_up("The repeated calls at equal error", "SciPy", geometric_mean(ratios["SciPy"])),
-            Figure(
-                "Callbacks and trivial problems",
-                "SciPy",
-                f"{near} of {len(pairs)} within 1.5 times or 1 ms",
-                "all",
-                near == len(pairs),
-            ),
+            Figure(work, "SciPy", mean),
+            Figure("The first of those calls", "SciPy", first),
+            Figure("The repeated calls at equal error", "SciPy", geometric_mean(ratios["SciPy"])),
         ],
     )

@@ -5,7 +5,7 @@ from functools import partial
 import odewire
 from harness.command import time_and_memory
 from harness.paths import BENCHMARKS, ROOT
-from harness.report import Figure, Report, duration, growth, number, table
+from harness.report import Report, duration, number, table
 from harness.timing import ODEWIRE, least_seconds
 
 # Each has two variables: its text, and the input with its range.
@@ -42,12 +42,11 @@ def _diagram(text: str, name: str, low: float, high: float) -> odewire.Bifurcati
 
 
 def bifurcation() -> Report:
-    rows, times = [], []
+    rows = []
     for name, problem in PLANAR.items():
         seconds, diagram = least_seconds(partial(_diagram, *problem), 1)
         cycles = sum(branch.at.size for branch in diagram.branches if branch.cycles)
         rows.append([name, str(len(diagram.special)), str(cycles), duration(seconds)])
-        times.append(seconds)
     model = BENCHMARKS / "models/bratu.odw"
     costs = time_and_memory(
         [[ODEWIRE, "bifurcation", model, f"--set=N={n}", "--vary=heat=0:4"] for n in MESHES]
@@ -57,15 +56,5 @@ def bifurcation() -> Report:
         [
             table(["Model", "Special points", "Cycles", "Time"], rows),
             table(["Bratu's mesh", "Whole command", "MB"], meshes),
-        ],
-        [
-            Figure(
-                "The slowest of seven two-variable diagrams",
-                "",
-                duration(max(times)),
-                "under 1 s",
-                max(times) < 1,
-            ),
-            growth(f"Bratu's diagram, {MESHES[1]:,} points", f"{MESHES[0]:,}", *costs),
         ],
     )

@@ -4,26 +4,24 @@ from functools import partial
 
 import odewire
 from harness.paths import CLASSIC
-from harness.report import Figure, Report, duration, geometric_mean, number, table
+from harness.report import Report, duration, number, table
 from harness.timing import least_seconds
 from suites.classic import NON_STIFF, STIFF
 
 LOOP = "for i in 1..N\n{}\nend\n"
 DOSED = "x' = -x/N; x(0) = 1; time 0 to N + 0.5\n"
-# Each model, its smaller size, and what ten times that may cost.
+# Each model, and its smaller size.
 CROWDS = {
-    "`when t >= i`": (DOSED + LOOP.format("when t >= i: x += 1"), 300, 15),
-    "`at i`": (DOSED + LOOP.format("at i: x += 1"), 300, 15),
+    "`when t >= i`": (DOSED + LOOP.format("when t >= i: x += 1"), 300),
+    "`at i`": (DOSED + LOOP.format("at i: x += 1"), 300),
     "A sum of windows": (
         "x' = sum(if i < t < i + 0.1 then 1 else 0 for i in 1..N); x(0) = 1; time 0 to N + 0.5\n",
         300,
-        15,
     ),
     "Thermostats, each sliding": (
         LOOP.format("T[i]' = (10 - T[i])/5 + 4*(T[i] < 20); T[i](0) = 10 + 5*i/N")
         + "time 0 to 30\n",
         30,
-        100,
     ),
 }
 
@@ -45,24 +43,10 @@ def _from_text(text: str, size: int) -> odewire.Result:
 
 def everyday() -> Report:
     times = {name: _extras(name) for name in (*NON_STIFF, *STIFF)}
-    figures = []
-    for k, work in ((1, "201 rows"), (2, "An idle `when`")):
-        ratios = [each[k] / each[0] for each in times.values()]
-        mean, worst = geometric_mean(ratios), max(ratios)
-        result = f"{number(mean)} times the time, and {number(worst)} at worst"
-        figures.append(
-            Figure(work, "a bare solve", result, "1.5, and 3", mean <= 1.5 and worst <= 3)
-        )
     crowds = []
-    for work, (text, size, most) in CROWDS.items():
+    for work, (text, size) in CROWDS.items():
         few, many = (least_seconds(partial(_from_text, text, n), 0.5)[0] for n in (size, 10 * size))
         crowds.append([work, f"{size:,}", duration(few), duration(many), number(many / few)])
-        result = f"{number(many / few)} times the time"
-        figures.append(
-            Figure(
-                f"{work}, {10 * size:,}", f"{size:,}", result, f"at most {most}", many / few <= most
-            )
-        )
     extras = (
         [name, duration(bare), number(rows / bare), number(idle / bare)]
         for name, (bare, rows, idle) in times.items()
@@ -72,5 +56,4 @@ def everyday() -> Report:
             table(["Problem", "Bare solve", "With 201 rows", "With an idle `when`"], extras),
             table(["N of", "N", "Time", "At ten times N", "Ratio"], crowds),
         ],
-        figures,
     )

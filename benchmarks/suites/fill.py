@@ -8,7 +8,7 @@ import numpy as np
 from harness import native
 from harness.command import compare, last_row, time_and_memory, unpublished
 from harness.paths import BENCHMARKS
-from harness.report import Report, duration, growth, memory, number, power, speed_up, table
+from harness.report import Figure, Report, duration, number, power, table
 from harness.timing import ODEWIRE, output_of
 
 SIZES = (300, 3_000, 30_000)
@@ -33,25 +33,11 @@ def mean() -> Report:
         [f"{size:,}", power(_mean_error(size)), duration(seconds), number(megabytes)]
         for size, (seconds, megabytes) in zip(SIZES, costs, strict=True)
     ]
-    return Report(
-        [table(["Variables", "Relative error", "Whole command", "MB"], rows)],
-        [
-            growth(
-                f"{SIZES[k]:,} coupled by their mean", f"{SIZES[k - 1]:,}", *costs[k - 1 : k + 1]
-            )
-            for k in (1, 2)
-        ],
-    )
+    return Report([table(["Variables", "Relative error", "Whole command", "MB"], rows)])
 
 
 def cube() -> Report:
     problem = unpublished("cube", 1e-7, native.KRYLOV_SOLVERS[-1])
-    times, gain, megabytes = compare(problem, 1e-4, native.KRYLOV_SOLVERS, passes=1)
+    times, gain = compare(problem, 1e-4, native.KRYLOV_SOLVERS, passes=1)
     work = f"A 3-D mesh, {len(problem.checked):,} variables"
-    return Report(
-        [times],
-        [
-            speed_up(work, "CVODE's solve with GMRES", gain),
-            memory("Its memory", megabytes, 1000),
-        ],
-    )
+    return Report([times], [Figure(work, "CVODE's solve with GMRES", gain)])

@@ -8,7 +8,7 @@ import numpy as np
 from harness import native, taylor
 from harness.paths import BENCHMARKS, CLASSIC, ROOT
 from harness.problem import published
-from harness.report import Report, duration, memory, number, speed_up, table
+from harness.report import Figure, Report, duration, number, table
 from harness.timing import ODEWIRE, least_seconds, output_of, peak_megabytes
 from suites.classic import NON_STIFF, STIFF
 
@@ -48,8 +48,5 @@ def first_result() -> Report:
             table(["Whole process", "Time", "Peak memory, MB"], processes),
             table(header, map(_within_a_process, STIFF + NON_STIFF)),
         ],
-        [
-            speed_up(work, "a SciPy script", seconds[1] / seconds[0], 50, headline=True),
-            memory("Its memory", megabytes[0], 30),
-        ],
+        [Figure(work, "a SciPy script", seconds[1] / seconds[0])],
     )

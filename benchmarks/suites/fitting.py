@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.paths import BENCHMARKS, WORK
-from harness.report import Report, duration, geometric_mean, memory, ratio, speed_up, table
+from harness.report import Figure, Report, duration, geometric_mean, number, ratio, table
 from harness.timing import ODEWIRE, output_of, peak_megabytes
 
 PROBLEMS = ["Boehm_JProteomeRes2014", "Fujita_SciSignal2010", "Zheng_PNAS2012"]
@@ -90,13 +90,15 @@ def fitting(folder: Path) -> Report:
     megabytes = max(
         peak_megabytes(ODEWIRE, "fit", folder / key, "--evaluate") for key in references
     )
+    largest = f"A gradient of any of {len(references)} PEtab problems takes at most "
+    largest += f"{number(megabytes)} MB of memory."
     work = "Three PEtab problems, likelihood and gradient"
     return Report(
-        [table(header, rows), fits],
+        [table(header, rows), fits, largest],
         [
-            speed_up(work, "AMICI", geometric_mean(gains), 10, headline=True),
-            speed_up("Their files to a first gradient", "AMICI", geometric_mean(first_gains), 200),
-            speed_up("A fit of Boehm", f"pyPESTO's {STARTS} starts", fit_gain, 10, headline=True),
-            memory(f"The largest of {len(references)} PEtab problems", megabytes, 500),
+            Figure(work, "AMICI", geometric_mean(gains), headline=True),
+            Figure("Their files to a first gradient", "AMICI", geometric_mean(first_gains)),
+            Figure("A fit of Boehm", f"pyPESTO's {STARTS} starts", fit_gain),
         ],
+        dict(peer.split("==") for peer in PEERS),
     )

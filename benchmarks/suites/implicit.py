@@ -11,7 +11,7 @@ from harness.ladder import climb
 from harness.paths import BENCHMARKS, ROOT
 from harness.plots import work_precision
 from harness.problem import Problem
-from harness.report import Report, duration, geometric_mean, growth, memory, number, speed_up, table
+from harness.report import Figure, Report, duration, geometric_mean, number, table
 from harness.timing import ODEWIRE
 
 from .classic import LADDER, TARGETS, compare
@@ -45,7 +45,7 @@ def algebraic() -> Report:
     gain = geometric_mean(ratios["IDA"])
     return Report(
         [times, work_precision("algebraic", problems, TARGETS)],
-        [speed_up("Three problems with algebraic equations", "IDA", gain, 5, headline=True)],
+        [Figure("Three problems with algebraic equations", "IDA", gain)],
     )
 
 
@@ -56,10 +56,4 @@ def ladder() -> Report:
         [f"{parts:,}", duration(seconds), number(megabytes)]
         for parts, (seconds, megabytes) in zip(PARTS, costs, strict=True)
     ]
-    return Report(
-        [table(["Parts", "Whole command", "MB"], rows)],
-        [
-            growth(f"A ladder of {PARTS[1]:,} parts", f"{PARTS[0]:,}", *costs),
-            memory("Its memory", costs[1][1], 500),
-        ],
-    )
+    return Report([table(["Parts", "Whole command", "MB"], rows)])

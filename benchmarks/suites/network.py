@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 import odewire
 from harness.ladder import Solver, climb, tolerances
 from harness.paths import BENCHMARKS
-from harness.report import Report, geometric_mean, speed_up
+from harness.report import Figure, Report, geometric_mean
 from harness.timing import least_seconds
 from suites.classic import compare
 
@@ -78,4 +78,4 @@ def neurons() -> Report:
     climb("neurons", solvers, tolerances(3, 10, per_decade=1), min(TARGETS), rounds=2, passes=1)
     times, ratios = compare({"neurons": solvers}, ["SciPy"], TARGETS)
     work = f"{NEURONS} Hodgkin-Huxley neurons"
-    return Report([times], [speed_up(work, "NumPy and SciPy", geometric_mean(ratios["SciPy"]), 5)])
+    return Report([times], [Figure(work, "NumPy and SciPy", geometric_mean(ratios["SciPy"]))])

@@ -15,7 +15,7 @@ from harness import native, taylor
 from harness.ladder import Solver, climb, tolerances
 from harness.paths import CLASSIC, WORK
 from harness.problem import Floats, published
-from harness.report import Report, duration, geometric_mean, memory, number, ratio, speed_up, table
+from harness.report import Figure, Report, duration, geometric_mean, number, ratio, table
 from harness.timing import ODEWIRE, least_seconds, peak_megabytes
 from suites.classic import TARGETS, compare
 
@@ -94,8 +94,6 @@ def sweeps() -> Report:
         ]
         for name, (one, lanes, two) in times.items()
     ]
-    by_lanes = min(one / lanes for one, lanes, _ in times.values())
-    by_threads = min(lanes / two for _, lanes, two in times.values())
     seconds, megabytes = _million_runs()
     stiff_gain = geometric_mean(loop["CVODE"])
     return Report(
@@ -107,10 +105,7 @@ def sweeps() -> Report:
             f"cores, with {number(megabytes)} MB of memory.",
         ],
         [
-            speed_up("Stiff sweeps, one core", "a loop over CVODE", stiff_gain, 25, headline=True),
-            speed_up("Lorenz sweep, one core", "heyoka's batches", geometric_mean(batch["heyoka"])),
-            speed_up("Lanes, the worst of three sweeps", "scalar", by_lanes, 4.5),
-            speed_up("Two threads, the worst of three", "one thread", by_threads, 1.7),
-            memory("Memory of a million runs", megabytes, 100),
+            Figure("Stiff sweeps, one core", "a loop over CVODE", stiff_gain),
+            Figure("Lorenz sweep, one core", "heyoka's batches", geometric_mean(batch["heyoka"])),
         ],
     )

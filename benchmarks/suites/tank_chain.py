@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from harness.report import Report, duration, power, speed_up, table
+from harness.report import Figure, Report, duration, power, table
 from harness.timing import least_seconds
 
 TANKS = 100
@@ -71,5 +71,5 @@ def ported() -> Report:
     rows = ([row.package, duration(row.seconds), power(row.error)] for row in (ours, theirs))
     return Report(
         [table(["Package", "Time", "Error"], rows)],
-        [speed_up(f"A chain of {TANKS} tanks", "psymple", theirs.seconds / ours.seconds, 200)],
+        [Figure(f"A chain of {TANKS} tanks", "psymple", theirs.seconds / ours.seconds)],
     )
