@@ -34,11 +34,12 @@ class Component:
 
     @classmethod
     def parse(cls, text: str, origin: str = "<text>") -> Self:
-        """Likewise from text. `origin` names it in messages and anchors relative paths."""
+        """The top level of a text. `origin` names it in messages and anchors relative paths."""
         return cls(origin)._take("statements", to_text("text", text).encode(), origin, {})
 
     @property
     def name(self) -> str:
+        """The name that it was made with."""
         return self._name
 
     def component(self, name: str) -> Self:
@@ -160,7 +161,7 @@ class Component:
         return self._take("table", name, os.fsdecode(path), known.index(interpolation))
 
     def array(self, name: str, path: str | os.PathLike[str] = "") -> Self:
-        """`array name = "path"`. Likewise."""
+        """`array name = "path"`. Without a path, the model's or a run's `set` gives it."""
         return self._add("array", name, os.fsdecode(path))
 
     def span(self, from_: Value, to: Value) -> Self:

@@ -65,18 +65,22 @@ class OdeSolution:
 
     @property
     def n_segments(self) -> int:
+        """The number of intervals between rows."""
         return len(self.ts) - 1
 
     @property
     def ascending(self) -> bool:
+        """Whether the run went forward in time."""
         return bool(self.ts[-1] >= self.ts[0])
 
     @property
     def ts_sorted(self) -> Floats:
+        """`ts` in increasing order."""
         return self.ts if self.ascending else self.ts[::-1]
 
     @property
     def interpolants(self) -> list["Interpolant"]:
+        """The solution on each interval between rows."""
         times = self.ts.tolist()
         return [Interpolant(self, *times[k : k + 2]) for k in range(self.n_segments)]
 

@@ -184,10 +184,12 @@ class FitProblem:
 
     @property
     def names(self) -> list[str]:
+        """What is estimated, in the order of a point's numbers."""
         return self._recipe.core.names()
 
     @property
     def start(self) -> Floats:
+        """The point that the model's own values make."""
         return self._recipe.core.start()
 
     @property
@@ -210,11 +212,11 @@ class FitProblem:
         return found.nllh - found.log_prior
 
     def gradient(self, point: ArrayLike) -> Floats:
-        """That of `objective`; NaN if a run fails."""
+        """The gradient of `objective`; NaN if a run fails."""
         return self.objective_and_gradient(point)[1]
 
     def objective_and_gradient(self, point: ArrayLike) -> tuple[float, Floats]:
-        """Both from one solve, for `scipy.optimize.minimize(..., jac=True)`."""
+        """`objective` and `gradient` from one solve, for SciPy's `minimize(..., jac=True)`."""
         try:
             found = self.evaluate(point)
         except SolveError:
@@ -271,7 +273,17 @@ class FitProblem:
 
 
 class Fit:
-    """Estimates on the linear scale. What does not exist is NaN. Printing it gives the report."""
+    """Estimates on the linear scale. What does not exist is NaN. Printing it gives the report.
+
+    `estimates`, `standard_errors`, the 95% `intervals` and any `profiles` are dicts by name.
+    `unidentifiable` and `at_bound` list names, and `correlations` is a matrix in the order of the
+    estimates. `point` holds the estimates on the scales of the `problem`, and `predictions` the
+    fitted value of each measurement.
+
+    `rss` is the sum of squares, `nllh` the negative log-likelihood, and `log_prior` the priors'
+    part. `starts`, `starts_agreeing`, `evaluations`, `failures` and `converged` tell how the search
+    went. `report` and `json` are what the command prints.
+    """
 
     def __init__(self, problem: FitProblem, outcome: FitOutcome) -> None:
         names = problem.names
@@ -303,11 +315,11 @@ class Fit:
         return self.problem._recipe.core.model_text(self.point)
 
     def simulation_table(self) -> str:
-        """PEtab's, separated by tabs."""
+        """The fitted value of each measurement, as PEtab's table, separated by tabs."""
         return self.problem._recipe.core.simulation_table(self.point)
 
     def parameter_table(self) -> str:
-        """PEtab's, with the estimates as its nominal values."""
+        """PEtab's table of parameters, with the estimates as its nominal values."""
         return self.problem._recipe.core.parameter_table(self.point)
 
     def __repr__(self) -> str:

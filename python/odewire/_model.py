@@ -104,14 +104,17 @@ class Model:
 
     @property
     def variables(self) -> list[str]:
+        """The names of the variables, in the order of the state."""
         return self._core.variables()
 
     @property
     def inputs(self) -> list[str]:
+        """The names of the inputs, which `set` can change."""
         return self._core.inputs()
 
     @property
     def outputs(self) -> list[str]:
+        """The names of the outputs, which follow their formulas."""
         return self._core.outputs()
 
     def show(self, view: View = "equations") -> str:
@@ -122,7 +125,10 @@ class Model:
         return self._core.show(views.index(view))
 
     def simulate(self, **options: Unpack[Options]) -> Result:
-        """Raises ModelError before the run starts, or SolveError with the rows so far."""
+        """Solves the model over its span. `Options` lists the keywords.
+
+        Raises ModelError before the run starts, or SolveError with the rows so far.
+        """
         model, checked = self._for_run(options)
         result = model._simulate(checked)
         warn_of(result.warnings)

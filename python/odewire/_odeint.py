@@ -81,7 +81,7 @@ def make_odeint(module: str, raises: bool) -> Odeint:
         *,
         compile: bool = True,
     ) -> Any:
-        """Solve dy/dt = func(y, t, *args) from `y0` at t[0], and return a row for each time.
+        """Solve dy/dt = `func(y, t, *args)` from `y0` at t[0], and return a row for each time.
 
         The arguments are those of `scipy.integrate.odeint`. `func` is traced and compiled if it can
         be, and called otherwise or with `compile=False`. With `full_output` the result is the rows

@@ -20,27 +20,27 @@ Settings: TypeAlias = Mapping[str, Any]
 class Options(TypedDict, total=False):
     """The keyword arguments of a run. None is the same as leaving one out."""
 
-    from_: float | None
-    to: float | None
-    set: Settings | None
-    at: ArrayLike | None
-    points: int | None
-    log: bool
-    every: float | None
-    each_step: bool
-    columns: Iterable[str] | None
-    dense: bool
-    sensitivity: Iterable[str] | None
-    method: str
-    step: float | None
-    rtol: float
-    atol: ArrayLike | None
-    first_step: float | None
-    min_step: float | None
-    max_step: float | None
-    max_steps: int | None
-    stops: ArrayLike | None
-    progress: Callable[[float], bool | None] | None
+    from_: float | None  #: The start, if not the model's.
+    to: float | None  #: The end, if not the model's.
+    set: Settings | None  #: Inputs ("k"), initial values ("x(0)"), tables and arrays.
+    at: ArrayLike | None  #: Rows at these times.
+    points: int | None  #: This many even rows. The default is 201.
+    log: bool  #: Spaces `points` evenly in log(time).
+    every: float | None  #: A row at each multiple of this from the start.
+    each_step: bool  #: Adds a row for each step of the solver.
+    columns: Iterable[str] | None  #: The columns after time.
+    dense: bool  #: Keeps every step, so that `result(t)` needs no second run.
+    sensitivity: Iterable[str] | None  #: Names by which to add the columns' derivatives.
+    method: str  #: "auto" by default.
+    step: float | None  #: Fixes the step, and turns error control off.
+    rtol: float  #: The relative tolerance, 1e-8 by default.
+    atol: ArrayLike | None  #: One, or one for each variable. By default it follows their sizes.
+    first_step: float | None  #: The first step to try.
+    min_step: float | None  #: The shortest step allowed.
+    max_step: float | None  #: The longest step allowed.
+    max_steps: int | None  #: The most steps to attempt.
+    stops: ArrayLike | None  #: Times that no step may straddle.
+    progress: Callable[[float], bool | None] | None  #: Gets the fraction done. False interrupts.
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str:

@@ -24,15 +24,15 @@ __all__ = ["Axis", "Band", "Curve", "Figure", "HeatMap", "Label", "Panel"]
 class Stats(NamedTuple):
     """The work that a run took."""
 
-    steps: int
+    steps: int  #: Accepted ones.
     rejected: int
     rate_evaluations: int
     jacobians: int
     factorizations: int
     method_switches: int
-    methods: list[str]
-    backend: str
-    build_seconds: float
+    methods: list[str]  #: Those that took a step, in order of first use.
+    backend: str  #: "x86-64", "aarch64" or "interpreter".
+    build_seconds: float  #: From the model's source to its first kernels.
     solve_seconds: float
 
 
@@ -74,7 +74,7 @@ class Mode(NamedTuple):
 
     eigenvalue: complex
     kind: str
-    time_constant: float
+    time_constant: float  #: One over the size of the real part, which may be infinite.
 
 
 class ConservationLaw(NamedTuple):
@@ -153,7 +153,7 @@ class ColumnError(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _Report:
-    report: str
+    report: str  #: What the command prints for a person.
 
     def __repr__(self) -> str:
         return self.report.rstrip("\n")
@@ -161,7 +161,7 @@ class _Report:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _Answer(_Report):
-    json: str
+    json: str  #: What the command prints under `--json`.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -174,6 +174,8 @@ class _Illustrated(_Answer):
 
 
 class Estimate(NamedTuple):
+    """One estimated name on the linear scale, with its 95% interval from `low` to `high`."""
+
     value: float
     standard_error: float
     low: float
@@ -197,11 +199,11 @@ class Profile(NamedTuple):
 class Likelihood(_Answer):
     """The negative log-likelihood at one point, and its gradient, with any priors apart."""
 
-    nllh: float
-    chi2: float
-    gradient: Floats
+    nllh: float  #: The negative logarithm of the likelihood.
+    chi2: float  #: The sum of squared residuals, each over its deviation.
+    gradient: Floats  #: Of `nllh`, on each parameter's scale.
     log_prior: float
-    prior_gradient: Floats
+    prior_gradient: Floats  #: Of `log_prior`.
     stats: Stats
     warnings: list[str]
 
@@ -229,13 +231,13 @@ class Verification(_Report):
     """How far a run's rows are from those of two much tighter solves: an estimate, not a bound."""
 
     columns: list[ColumnError]
-    reference_rtol: float
-    chaotic: bool
+    reference_rtol: float  #: Of the solves that the run was compared with.
+    chaotic: bool  #: Errors grew exponentially until no digit was left.
     notes: list[str]
     stats: Stats
     # The defaults describe a pickle that lacks these.
     reference_method: str = "auto"
-    independent: bool = False
+    independent: bool = False  #: Both solves finished. If not, a note says what may go unseen.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -245,23 +247,23 @@ class Analysis(_Illustrated):
     variables: list[str]
     time: float
     state: Floats
-    derivatives: list[Derivative]
-    modes: list[Mode]
-    estimated: bool
+    derivatives: list[Derivative]  #: The Jacobian's entries that are not always zero.
+    modes: list[Mode]  #: Fastest first.
+    estimated: bool  #: The model is large, and `modes` holds only the extremes.
     conserved: list[ConservationLaw]
-    fastest: dict[str, float]
-    slowest: dict[str, float]
-    stiffness_ratio: float
-    euler_step_limit: float
+    fastest: dict[str, float]  #: The variables with the largest shares in the fastest mode.
+    slowest: dict[str, float]  #: Likewise in the slowest.
+    stiffness_ratio: float  #: The fastest rate of decay or growth over the slowest.
+    euler_step_limit: float  #: 0 with an undamped mode; infinite if nothing limits it.
     stiff: bool
-    recommended: str
+    recommended: str  #: The name of a method.
     verdict: str
     notes: list[str]
     along: list[Sample]
 
     @property
     def eigenvalues(self) -> NDArray[np.complex128]:
-        """Those of `modes`, fastest first."""
+        """The eigenvalues of `modes`, fastest first."""
         return np.array([mode.eigenvalue for mode in self.modes], dtype=complex)
 
     @property
@@ -280,12 +282,13 @@ class ClosedForm(_Answer):
     variables: list[str]
     start: float
     eigenpairs: list[Eigenpair]
-    terms: dict[str, list[Term]]
-    solution: dict[str, str]
-    cancellation: float
-    linearized_about: dict[str, float] | None
+    terms: dict[str, list[Term]]  #: Those that add up to each variable.
+    solution: dict[str, str]  #: The same in the model language.
+    cancellation: float  #: The factor by which the terms exceed their sum, and so lose precision.
+    linearized_about: dict[str, float] | None  #: The steady state, under `linearized`.
 
     def __getitem__(self, name: str) -> str:
+        """A variable's formula, in the model language."""
         position_of(name, self.variables)
         return self.solution[name]
 
@@ -300,20 +303,21 @@ class SteadyState(_Answer):
     """A state at which every rate is zero. If a run leaves it for another, that is `settles_at`."""
 
     values: dict[str, float]
-    stable: bool
+    stable: bool  #: Every mode decays, but for those of conservation laws.
     verdict: str
-    modes: list[Mode]
-    estimated: bool
+    modes: list[Mode]  #: Empty where the rates are not smooth.
+    estimated: bool  #: The model is large, and `modes` holds only the extremes.
     conserved: list[ConservationLaw]
-    integrated: bool
+    integrated: bool  #: Newton's method alone did not find it.
     settles_at: dict[str, float] | None
     notes: list[str]
     outputs: dict[str, float] | None = None
-    sensitivities: dict[str, float] | None = None
-    kind: str = ""  # "saddle", "stable focus" and so on. An old pickle lacks it.
-    constrained: bool = False  # Equations tie the variables, so a run takes these as guesses.
+    sensitivities: dict[str, float] | None = None  #: By names such as "dx/dk".
+    kind: str = ""  #: "saddle", "stable focus" and so on. An old pickle lacks it.
+    constrained: bool = False  #: Equations tie the variables, so a run takes these as guesses.
 
     def __getitem__(self, name: str) -> float:
+        """The value of a variable, an output or a sensitivity."""
         known = (self.sensitivities or {}) | (self.outputs or {}) | self.values
         position_of(name, list(known))
         return known[name]
@@ -330,7 +334,7 @@ class Convergence(_Illustrated):
     """The error of a fixed-step method as its step halves."""
 
     method: str
-    closed_form: bool
+    closed_form: bool  #: The reference is the closed form, not a tight solve.
     rows: list[StepError]
     notes: list[str]
 
@@ -339,7 +343,7 @@ class Convergence(_Illustrated):
 class Comparison(_Illustrated):
     """Several methods on one run."""
 
-    closed_form: bool
+    closed_form: bool  #: The reference is the closed form, not a tight solve.
     rows: list[MethodError]
     notes: list[str]
 
@@ -355,10 +359,10 @@ class Range(NamedTuple):
 class SpecialPoint(NamedTuple):
     """Where a branch turns or changes stability. Only a cycle has `least` and `greatest`."""
 
-    kind: str
-    at: float
+    kind: str  #: "fold", "hopf" and so on.
+    at: float  #: The input's value.
     values: dict[str, float]
-    period: float
+    period: float  #: Of a cycle, or of those that a Hopf point bears.
     least: dict[str, float] | None
     greatest: dict[str, float] | None
     supercritical: bool | None
@@ -368,7 +372,7 @@ class Branch(NamedTuple):
     """Equilibria or cycles, as arrays along the branch. `ends` says why it stops at each end."""
 
     cycles: bool
-    at: Floats
+    at: Floats  #: The input's values.
     stable: NDArray[np.bool_]
     values: dict[str, Floats]
     period: Floats
@@ -384,7 +388,7 @@ class Transfer(NamedTuple):
     output: str
     zeros: NDArray[np.complex128] | None
     gain: float
-    response: NDArray[np.complex128]
+    response: NDArray[np.complex128]  #: At each of the linear model's `frequencies`.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -403,6 +407,7 @@ class Equilibria(_Answer):
         return iter(self.equilibria)
 
     def __getitem__(self, index: int) -> SteadyState:
+        """One of `equilibria`."""
         return self.equilibria[index]
 
 
@@ -421,13 +426,13 @@ class Cycle(_Illustrated):
     """A periodic orbit, which passes through `values` at `time`."""
 
     period: float
-    multipliers: NDArray[np.complex128]
+    multipliers: NDArray[np.complex128]  #: Floquet's, largest first.
     stable: bool
     verdict: str
     values: dict[str, float]
     time: float
     forcing_period: float | None
-    least: dict[str, float]
+    least: dict[str, float]  #: Of each column, over a period.
     greatest: dict[str, float]
     notes: list[str]
 
@@ -444,17 +449,17 @@ class StateSpace(_Illustrated):
     C: Floats
     D: Floats
     time: float
-    state: Floats
+    state: Floats  #: The point, with `input_values` and `output_values`.
     input_values: Floats
     output_values: Floats
     modes: list[Mode]
     transfers: list[Transfer]
-    frequencies: Floats
+    frequencies: Floats  #: In radians for each unit of time.
     notes: list[str]
 
     @property
     def poles(self) -> NDArray[np.complex128]:
-        """Those of `modes`, fastest first."""
+        """The eigenvalues of `A`, fastest first."""
         return np.array([mode.eigenvalue for mode in self.modes], dtype=complex)
 
     def to_control(self) -> Any:

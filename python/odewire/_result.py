@@ -31,17 +31,17 @@ _DEFAULT_RTOL = 1e-8
 class Rows:
     """Named columns of numbers. Each is a view of `values`, which has a row for each time."""
 
-    names: list[str]
-    values: Floats
-    warnings: list[str]
-    stats: Stats
+    names: list[str]  #: Of the columns of `values`.
+    values: Floats  #: A row for each time.
+    warnings: list[str]  #: What was also given to `warnings.warn`.
+    stats: Stats  #: The work that it took.
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: k for k, name in reversed(list(enumerate(self.names)))}
 
     def __getitem__(self, name: str) -> Floats:
-        """A column. "I", "I[*]" or "u[*,2]" gives the elements, with an axis for each index."""
+        """A column. `I`, `I[*]` or `u[*,2]` gives the elements, with an axis for each index."""
         if isinstance(name, str) and name in self._positions:
             return self.values[:, self._positions[name]]
         positions = self._find(name)
@@ -62,6 +62,7 @@ class Rows:
         return iter(self.names)
 
     def keys(self) -> list[str]:
+        """The names of the columns, so that `dict(result)` works."""
         return self.names.copy()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:

@@ -81,14 +81,14 @@ def solve_ivp(
     mass: Any = None,
     **options: Any,
 ) -> OdeResult:
-    """Solve dy/dt = fun(t, y, *args) over `t_span`, from `y0`.
+    """Solve dy/dt = `fun(t, y, *args)` over `t_span`, from `y0`.
 
     The arguments and the result are those of `scipy.integrate.solve_ivp`. `fun` and the events
     are traced and compiled if they can be, and called otherwise or with `compile=False`. The
     result's `compiled` and `reason` tell which way it ran and why.
 
     With `mass` it solves M dy/dt = fun. M is a constant matrix, dense or sparse, which may be
-    singular, or else a function of (t, y, *args) that gives a regular one.
+    singular, or else a function of `(t, y, *args)` that gives a regular one.
 
     After a failure `success` is false, `message` gives the cause, and `t` ends early.
     """

@@ -27,6 +27,7 @@ class SymbolWrapper:
 
     @property
     def symbol(self) -> str:
+        """The name, as text."""
         return self.name
 
     def __repr__(self) -> str:
@@ -42,6 +43,7 @@ class Assignment:
 
     @property
     def symbol_wrapper(self) -> SymbolWrapper:
+        """The name on the left."""
         return SymbolWrapper(self.name)
 
     def substitute_symbol(

@@ -21,6 +21,7 @@ class Container(dict[str, Item]):
         return super().__contains__(str(key))
 
     def get(self, key: object, default: Any = None, /) -> Any:
+        """As for a dict, by a name or a sympy symbol."""
         return super().get(str(key), default)
 
 
@@ -38,6 +39,8 @@ class Parameter(SymbolWrapper):
 
 @dataclass(eq=False)
 class SimVariable(Variable):
+    """A variable of a system or a simulation, with its values so far in `time_series`."""
+
     name: str
     initial_value: float = 0
     time_series: Any = field(default_factory=lambda: [0], repr=False)
@@ -53,4 +56,5 @@ class SimParameter(Parameter):
 
     @property
     def expression(self) -> float | str | None:
+        """Another name for `value`."""
         return self.value

@@ -18,7 +18,7 @@ def check_defined_name(name: object, what: str) -> str:
 
 
 class Assignment(abstract.Assignment):
-    """One that an object can hold."""
+    """An assignment that a ported object can hold."""
 
     _KEY: ClassVar[str]
 
@@ -47,6 +47,7 @@ class Assignment(abstract.Assignment):
         )
 
     def to_data(self) -> dict[str, Any]:
+        """The dict that stands for it."""
         return {"expression": self.expression, self._KEY: self.name}
 
 
@@ -57,6 +58,7 @@ class DifferentialAssignment(Assignment):
 
     @property
     def symbol_wrapper(self) -> Variable:
+        """The variable on the left."""
         return Variable(self.name)
 
     variable = symbol_wrapper
@@ -74,6 +76,7 @@ class ParameterAssignment(Assignment):
 
     @property
     def symbol_wrapper(self) -> Parameter:
+        """The parameter on the left, with its expression."""
         return Parameter(self.name, self.expression)
 
     parameter = symbol_wrapper

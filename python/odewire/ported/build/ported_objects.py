@@ -344,18 +344,22 @@ class PortedObjectData(dict[str, Any]):
 
     @property
     def name(self) -> str:
+        """The object's name."""
         return str(self["metadata"]["name"])
 
     @property
     def data(self) -> dict[str, Any]:
+        """The arguments that make the object."""
         arguments: dict[str, Any] = self["object_data"]
         return arguments
 
     @property
     def type(self) -> str:
+        """The short name of its class."""
         return str(self["metadata"]["type"])
 
     def to_ported_object(self) -> PortedObject:
+        """Makes the object."""
         return _CLASSES[self.type](self.name, **self.data)
 
     def to_json(self) -> str:
@@ -367,6 +371,7 @@ class PortedObjectData(dict[str, Any]):
 
     @classmethod
     def from_json(cls, text: str) -> Self:
+        """The inverse of `to_json`."""
         return cls._from_dict(json.loads(text))
 
     @classmethod

@@ -21,6 +21,8 @@ def check_name(name: object, what: str) -> str:
 
 @dataclass
 class Port:
+    """A name through which an object is wired to others."""
+
     name: str
     description: str = ""
 
@@ -46,6 +48,7 @@ class Port:
         )
 
     def to_data(self) -> dict[str, Any]:
+        """The dict that stands for it."""
         return {"name": self.name, "description": self.description}
 
 

@@ -56,6 +56,7 @@ class System(Values):
 
     @property
     def compiled(self) -> bool:
+        """Whether `compile` has checked the present object."""
         return self._assembly is not None
 
     def set_object(self, ported_object: Any, compile: bool = True) -> None:
