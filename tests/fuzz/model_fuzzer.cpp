@@ -1,7 +1,7 @@
-// Any text gives a sound system or a ModelError. No file is opened: the input holds them all.
+// Any text gives an Error, or a sound system that can be shown and takes its first steps.
 //
-// Form feeds divide the input into the model, the file that every path leads to, and the name and
-// the text of one setting.
+// No file is opened. The input's pieces are the model, the file that every path leads to, and the
+// name and the text of one setting.
 #include <cstdint>
 #include <cstdlib>
 #include <string>
@@ -10,16 +10,13 @@
 #include "model/flatten.hpp"
 #include "model/inputs.hpp"
 #include "odewire/error.hpp"
+#include "pieces.hpp"
+#include "run/collect.hpp"
+#include "show/views.hpp"
 
 namespace {
 
 using namespace odewire;
-
-std::string next_piece(std::string_view& rest) {
-    const std::string_view piece = rest.substr(0, rest.find('\f'));
-    rest.remove_prefix(std::min(piece.size() + 1, rest.size()));
-    return std::string(piece);
-}
 
 void require_sound(model::System system) {
     const graph::BankSet allowed = graph::moving | graph::bit(graph::Bank::input) |
@@ -34,6 +31,16 @@ void require_sound(model::System system) {
     if (!model::find_start_cycle(system).empty()) {
         std::abort();
     }
+}
+
+void start_to_solve(const model::System& system) {
+    constexpr std::size_t most_nodes = 300;
+    if (system.graph.size() > most_nodes) {
+        return;
+    }
+    show::as_latex(system);
+    const Options options{.to = 1, .points = 3, .rtol = 1e-3, .limits = {.count = 20}};
+    run::collect(run::Family(model::source_from_system(system), {}).instantiate(options), options);
 }
 
 } // namespace
@@ -52,7 +59,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     constexpr model::Limits limits{.names = 2000, .nodes = 20'000, .steps = 30'000};
     try {
         const language::Body body = language::load(text, "model.odw", read);
-        require_sound(model::flatten(body, settings, read, limits));
+        const model::System system = model::flatten(body, settings, read, limits);
+        require_sound(system);
         // A flat system reads its settings under the full limits, which a sum could reach.
         if (!settings.empty() &&
             std::get<std::string>(settings.begin()->second.content).find("for") ==
@@ -60,7 +68,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             require_sound(
                 model::source_from_system(model::flatten(body, {}, read, limits))->build(settings));
         }
-    } catch (const ModelError&) {
+        start_to_solve(system);
+    } catch (const Error&) {
         return 0;
     }
     return 0;

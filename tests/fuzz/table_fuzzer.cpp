@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "fit/data/readings.hpp"
 #include "io/table.hpp"
 #include "odewire/error.hpp"
 
@@ -29,6 +30,20 @@ bool is_sound(const odewire::Array& array) {
     return !array.values.empty() &&
            array.values.size() % std::max<std::size_t>(array.columns, 1) == 0 &&
            std::ranges::all_of(array.values, [](double x) { return std::isfinite(x); });
+}
+
+bool is_sound(const odewire::fit::Readings& readings) {
+    return std::ranges::all_of(readings.measured, [&](const auto& column) {
+        return column.numbers.size() == readings.times.size();
+    });
+}
+
+odewire::model::System measured_system() {
+    odewire::model::System system;
+    system.variables.push_back({"x", system.graph.input(0)});
+    system.inputs.push_back({"k"});
+    system.columns = {"x"};
+    return system;
 }
 
 template <class Check> void require_unless_refused(Check check) {
@@ -56,6 +71,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         const Runs runs =
             parse_runs(bytes, "t", [](std::string_view name) { return name.size() == 1; });
         return runs.numbers.names.size() == runs.numbers.columns.size();
+    });
+    require_unless_refused([&] {
+        return is_sound(odewire::fit::readings_in_file(bytes, "t", measured_system(), {}));
     });
     return 0;
 }
