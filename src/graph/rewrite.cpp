@@ -51,6 +51,15 @@ std::vector<Id> rewrite(Graph& graph, std::span<const Id> roots, const Rule& rul
     });
 }
 
+void rewrite_in_place(Graph& graph, std::span<Id* const> places, const Rule& rule) {
+    std::vector<Id> roots(places.size());
+    std::ranges::transform(places, roots.begin(), [](const Id* place) { return *place; });
+    roots = rewrite(graph, roots, rule);
+    for (std::size_t k = 0; k < roots.size(); ++k) {
+        *places[k] = roots[k];
+    }
+}
+
 std::vector<Id> copy(const Graph& from, std::span<const Id> roots, Graph& to) {
     std::vector<Id> series;
     std::vector<Id> externals;

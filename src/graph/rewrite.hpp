@@ -16,6 +16,9 @@ using Rule = std::function<Id(Id original, Id rebuilt)>;
 /// Applies the rule once to each node beneath the roots, operands first. `none` stays `none`.
 std::vector<Id> rewrite(Graph& graph, std::span<const Id> roots, const Rule& rule);
 
+/// The same, putting each result where its root was.
+void rewrite_in_place(Graph& graph, std::span<Id* const> places, const Rule& rule);
+
 /// Copies the roots into another graph, with the series and externals that they use.
 std::vector<Id> copy(const Graph& from, std::span<const Id> roots, Graph& to);
 

@@ -1,10 +1,10 @@
 // Connections as equations: potentials are equal, and flows sum to zero.
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 
 #include <fmt/format.h>
 
+#include "graph/disjoint_sets.hpp"
 #include "model/passes.hpp"
 #include "text/suggest.hpp"
 
@@ -17,9 +17,8 @@ using language::quote;
 /// Each port has two ends: number 2k faces the parent, and 2k + 1 the component's own parts.
 class Junctions {
 public:
-    explicit Junctions(Draft& draft) : draft_(draft), leader_(2 * draft.ports.size()) {
-        std::iota(leader_.begin(), leader_.end(), 0);
-        joined_by_.resize(leader_.size());
+    explicit Junctions(Draft& draft)
+        : draft_(draft), junctions_(2 * draft.ports.size()), joined_by_(2 * draft.ports.size()) {
         for (std::size_t k = 0; k < draft.ports.size(); ++k) {
             const DraftPort& port = draft.ports[k];
             if (const auto [old, added] = numbers_.emplace(port.name, k); !added) {
@@ -35,16 +34,16 @@ public:
             const std::size_t end = end_named(connection, k);
             check_alike(port_at(first), port_at(end), connection.syntax->ports[k].at);
             joined_by_[end] = &connection;
-            const std::size_t a = leader_of(first);
-            const std::size_t b = leader_of(end);
-            leader_[std::max(a, b)] = std::min(a, b);
+            const Id a = junctions_.leader_of(first);
+            const Id b = junctions_.leader_of(end);
+            junctions_.join(std::min(a, b), std::max(a, b));
         }
     }
 
     void write_equations() {
         graph::Graph& graph = draft_.graph;
-        std::vector<std::size_t> first_sum(leader_.size());
-        for (std::size_t end = 0; end < leader_.size(); ++end) {
+        std::vector<std::size_t> first_sum(joined_by_.size());
+        for (std::size_t end = 0; end < joined_by_.size(); ++end) {
             const DraftConnection* connection = joined_by_[end];
             const bool faces_parts = end % 2 == 1;
             if (connection == nullptr && faces_parts) {
@@ -56,7 +55,7 @@ public:
                     {left, right, connection != nullptr ? connection->scope : port.scope,
                      connection != nullptr ? connection->syntax->ports[0].at : port.at, true});
             };
-            const std::size_t leader = leader_of(end);
+            const std::size_t leader = junctions_.leader_of(end);
             const std::size_t pairs = port.members.size() / 2;
             if (leader == end) {
                 first_sum[end] = draft_.equations.size();
@@ -73,13 +72,6 @@ public:
 
 private:
     const DraftPort& port_at(std::size_t end) const { return draft_.ports[end / 2]; }
-
-    std::size_t leader_of(std::size_t end) {
-        while (leader_[end] != end) {
-            end = leader_[end] = leader_[leader_[end]];
-        }
-        return end;
-    }
 
     std::size_t end_named(const DraftConnection& connection, std::size_t k) const {
         const std::string& name = connection.ports[k];
@@ -117,7 +109,7 @@ private:
 
     Draft& draft_;
     std::unordered_map<std::string_view, std::size_t> numbers_;
-    std::vector<std::size_t> leader_; // It leads to the first end of the same junction.
+    graph::DisjointSets junctions_; // The first end of each leads it.
     std::vector<const DraftConnection*> joined_by_;
 };
 

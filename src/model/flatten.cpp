@@ -57,9 +57,4 @@ std::shared_ptr<const Source> source_from_syntax(std::shared_ptr<const language:
     return std::make_shared<const SyntaxSource>(std::move(body), std::move(read));
 }
 
-std::shared_ptr<const Source> source_from_text(std::string_view text, const std::string& origin) {
-    return source_from_syntax(
-        std::make_shared<const language::Body>(language::load(text, origin, io::read_file)));
-}
-
 } // namespace odewire::model

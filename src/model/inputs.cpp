@@ -5,6 +5,7 @@
 
 #include "graph/rewrite.hpp"
 #include "model/draft.hpp"
+#include "model/queries.hpp"
 
 namespace odewire::model {
 namespace {
@@ -16,7 +17,7 @@ bool is_formula(const graph::Graph& graph, Id value) {
 }
 
 /// "u[2]" gives "u[2].start", and "x'" gives "x.start1": a name that the language can spell.
-std::string start_name(const std::string& variable, std::set<std::string>& taken) {
+std::string start_name(const std::string& variable, NameSet& taken) {
     const std::size_t end = variable.find_last_not_of('\'') + 1;
     const std::size_t primes = variable.size() - end;
     std::string name =
@@ -25,19 +26,6 @@ std::string start_name(const std::string& variable, std::set<std::string>& taken
         name += '_';
     }
     return name;
-}
-
-std::set<std::string> all_names(const System& system) {
-    std::set<std::string> names;
-    const auto add = [&](const auto& items) {
-        for (const auto& item : items) {
-            names.insert(item.name);
-        }
-    };
-    add(system.variables);
-    add(system.inputs);
-    add(system.outputs);
-    return names;
 }
 
 } // namespace
@@ -227,16 +215,13 @@ void resolve_initial_values(System& system) {
     graph::Graph& graph = system.graph;
     for (const bool at_start : {true, false}) {
         std::vector<Id*> places;
-        std::vector<Id> roots;
         for_each_expression(system, at_start, [&](Id& id) {
             if (graph.uses(id, graph::bit(start_bank))) {
                 places.push_back(&id);
-                roots.push_back(id);
             }
         });
-        std::set<std::string> taken =
-            at_start || roots.empty() ? std::set<std::string>() : all_names(system);
-        roots = graph::rewrite(graph, roots, [&](Id, Id rebuilt) {
+        NameSet taken = at_start || places.empty() ? NameSet() : all_names(system);
+        graph::rewrite_in_place(graph, places, [&](Id, Id rebuilt) {
             const graph::Node node = graph[rebuilt];
             if (node.op != graph::Op::symbol || node.bank() != start_bank) {
                 return rebuilt;
@@ -248,9 +233,6 @@ void resolve_initial_values(System& system) {
                                      graph.state(node.index())});
             return graph.input(system.inputs.size() - 1);
         });
-        for (std::size_t k = 0; k < roots.size(); ++k) {
-            *places[k] = roots[k];
-        }
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include "graph/derive.hpp"
 #include "language/parser.hpp"
+#include "model/queries.hpp"
 
 namespace odewire::model {
 namespace {
@@ -187,12 +188,7 @@ void choose_histories(Draft& draft, const Inliner& inline_names) {
     System& system = draft.system;
     graph::Graph& graph = draft.graph;
     const auto holds_derivative = [&](std::size_t i) {
-        if (system.variables[i].rate == graph::none) {
-            return false;
-        }
-        const graph::Node rate = graph[system.variables[i].rate];
-        return rate.op == graph::Op::symbol && rate.bank() == graph::Bank::state &&
-               rate.index() == i + 1 && system.variables[i + 1].name.ends_with('\'');
+        return derivative_variable(system, i) == i + 1;
     };
     for (const Recall& each : draft.recalls) {
         const Delay& delay = system.delays[graph[each.result->value].b];

@@ -39,8 +39,6 @@ public:
     virtual Diagram diagram(const Settings& /*settings*/) const { return {}; }
 };
 
-/// A model in the language. `origin` names it in messages and anchors relative paths.
-std::shared_ptr<const Source> source_from_text(std::string_view text, const std::string& origin);
 /// A model that is flat already: from SBML, or from a traced function.
 std::shared_ptr<const Source> source_from_system(System system);
 

@@ -6,7 +6,7 @@
 #include "run/delay_check.hpp"
 #include "show/expression.hpp"
 #include "solve/jumps/events.hpp"
-#include "structure/faults.hpp"
+#include "text/arrange.hpp"
 #include "text/number.hpp"
 
 namespace odewire::run {
@@ -49,7 +49,7 @@ std::string assigned_by(const model::System& system, const model::Event& event) 
             names.push_back(system.variables[target.index()].name);
         }
     }
-    return structure::listed(names);
+    return text::listed(names);
 }
 
 class Inquiry {
@@ -151,7 +151,7 @@ public:
         }
         return fmt::format(
             "the equations lose the root that was being followed for {}, near {} = {}",
-            structure::listed(names), name(first), text::rounded(y_[first]));
+            text::listed(names), name(first), text::rounded(y_[first]));
     }
 
     std::string fixed_step() {

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "model/queries.hpp"
+
 namespace odewire::show {
 namespace {
 
@@ -88,23 +90,12 @@ Definition sides_of(const graph::Graph& graph, const model::Equation& equation,
                      printer.text(equation.right, Level::product)};
 }
 
-std::unordered_set<std::string> names_in(const model::System& system) {
-    std::unordered_set<std::string> names{system.time_name};
-    const auto add = [&](const auto& parts) {
-        for (const auto& part : parts) {
-            names.insert(part.name);
-        }
-    };
-    add(system.variables);
-    add(system.inputs);
-    add(system.outputs);
-    return names;
-}
-
 } // namespace
 
 FreshNames::FreshNames(const model::System& system, Notation notation)
-    : taken_(names_in(system)), notation_(notation) {}
+    : taken_(model::all_names(system)), notation_(notation) {
+    taken_.insert(system.time_name);
+}
 
 std::vector<Definition> FreshNames::abbreviate(Printer& printer, std::span<const Id> roots) {
     const auto next = [&] {
@@ -129,12 +120,9 @@ std::vector<Equation> equations_of(const model::System& system) {
     std::vector<std::size_t> derivative(count, count);
     std::vector<bool> is_derivative(count);
     for (std::size_t i = 0; i < count; ++i) {
-        const graph::Node rate =
-            variables[i].rate != none ? system.graph[variables[i].rate] : graph::Node{};
-        if (rate.op == Op::symbol && rate.bank() == graph::Bank::state &&
-            variables[rate.index()].name == variables[i].name + "'") {
-            derivative[i] = rate.index();
-            is_derivative[rate.index()] = true;
+        if (const Id slope = model::derivative_variable(system, i); slope != none) {
+            derivative[i] = slope;
+            is_derivative[slope] = true;
         }
     }
     std::vector<Equation> equations;
@@ -154,7 +142,7 @@ Listing::Listing(const model::System& system, Notation notation)
     : running(system, notation), at_start(system, notation) {
     start_suffix = "(" + start_of(system, at_start) + ")";
     const std::string pi = notation == Notation::latex ? "\\pi" : "pi";
-    const bool pi_is_free = !names_in(system).contains(pi);
+    const bool pi_is_free = system.time_name != pi && !model::all_names(system).contains(pi);
     for (Id id = 0; id < system.graph.size(); ++id) {
         const graph::Node node = system.graph[id];
         if (node.op == Op::symbol && node.bank() == graph::Bank::state &&

@@ -13,6 +13,7 @@
 #include "io/cell.hpp"
 #include "language/parser.hpp"
 #include "model/inputs.hpp"
+#include "model/queries.hpp"
 #include "odewire/error.hpp"
 #include "show/listing.hpp"
 
@@ -243,15 +244,7 @@ void name_delayed_values(model::System& system) {
     if (system.delays.empty()) {
         return;
     }
-    std::unordered_set<std::string> names;
-    const auto gather = [&](const auto& parts) {
-        for (const auto& part : parts) {
-            names.insert(part.name);
-        }
-    };
-    gather(system.variables);
-    gather(system.inputs);
-    gather(system.outputs);
+    model::NameSet names = model::all_names(system);
     for (model::Delay& delay : system.delays) {
         if (!names.contains(delay.name) || graph::function_named(delay.name)) {
             delay.name = "_delayed";

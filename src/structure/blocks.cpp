@@ -15,6 +15,7 @@
 #include "structure/faults.hpp"
 #include "structure/power_law.hpp"
 #include "structure/rows.hpp"
+#include "text/arrange.hpp"
 
 namespace odewire::structure {
 namespace {
@@ -90,7 +91,7 @@ void refuse_unless_switched(Dae& dae, std::span<const Residual> residuals,
         *dae.written,
         fmt::format("the equations repeat or contradict each other, and leave {} undetermined; one "
                     "of them is\n  {}",
-                    listed(names),
+                    text::listed(names),
                     describe(all_equations(*dae.written, dae.graph)[residuals[0].origin].origin)));
 }
 

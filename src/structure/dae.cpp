@@ -5,6 +5,7 @@
 #include "graph/derive.hpp"
 #include "graph/rewrite.hpp"
 #include "model/inputs.hpp"
+#include "model/queries.hpp"
 
 namespace odewire::structure {
 namespace {
@@ -20,14 +21,6 @@ Standing standing_of(const model::Variable& variable) {
         return Standing::given;
     }
     return variable.role == Role::unknown ? Standing::unknown : Standing::port;
-}
-
-/// Whether variable i is x and the next one x'.
-bool is_linked(const model::System& system, std::size_t i) {
-    const Id rate = system.variables[i].rate;
-    return rate != none && system.graph[rate].op == graph::Op::symbol &&
-           system.graph[rate].bank() == graph::Bank::state && system.graph[rate].index() == i + 1 &&
-           system.variables[i + 1].name == system.variables[i].name + "'";
 }
 
 } // namespace
@@ -96,27 +89,20 @@ Dae::Dae(std::shared_ptr<const model::System> as_written)
         standing = std::max(standing, Standing::guessed);
     }
     for (std::size_t i = 0; i + 1 < count; ++i) {
-        if (is_linked(system, i)) {
+        if (model::derivative_variable(system, i) == i + 1) {
             quantities[i].derivative = static_cast<Id>(i + 1);
             quantities[i + 1].integral = static_cast<Id>(i);
         }
     }
     system.equations = all_equations(*written, graph);
     std::vector<Id*> places;
-    std::vector<Id> roots;
-    model::for_each_expression(system, false, [&](Id& id) {
-        places.push_back(&id);
-        roots.push_back(id);
-    });
-    roots = graph::rewrite(graph, roots, [&](Id original, Id rebuilt) {
+    model::for_each_expression(system, false, [&](Id& id) { places.push_back(&id); });
+    graph::rewrite_in_place(graph, places, [&](Id original, Id rebuilt) {
         const graph::Node node = graph[original];
         return node.op == graph::Op::symbol && node.bank() == model::slope_bank
                    ? graph.state(derivative_of(node.index()))
                    : rebuilt;
     });
-    for (std::size_t k = 0; k < roots.size(); ++k) {
-        *places[k] = roots[k];
-    }
     for (Id k = 0; k < system.equations.size(); ++k) {
         const model::Equation& equation = system.equations[k];
         if (k < written->equations.size() || equation.left != equation.right) {
@@ -124,7 +110,7 @@ Dae::Dae(std::shared_ptr<const model::System> as_written)
         }
     }
     system.equations = {};
-    roots.clear();
+    std::vector<Id> roots;
     model::for_each_expression(system, true, [&](Id id) { roots.push_back(id); });
     for (const Id id : walker.beneath(graph, roots)) {
         if (graph[id].op == graph::Op::symbol && graph[id].bank() == model::slope_bank) {

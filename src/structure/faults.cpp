@@ -13,14 +13,13 @@
 #include "odewire/error.hpp"
 #include "structure/dae.hpp"
 #include "structure/rows.hpp"
+#include "text/arrange.hpp"
 
 namespace odewire::structure {
 namespace {
 
 using graph::Op;
 using Role = model::Variable::Role;
-
-constexpr std::size_t most_named = 10;
 
 class Inspection {
 public:
@@ -102,7 +101,7 @@ private:
         for (const Id i : variables) {
             all.push_back(written_.variables[i].name);
         }
-        return listed(all);
+        return text::listed(all);
     }
 
     /// Connections only pass values on, so they come last.
@@ -117,11 +116,11 @@ private:
         };
         chosen.erase(std::unique(chosen.begin(), chosen.end(), is_same_line), chosen.end());
         std::string text;
-        for (const Id k : std::span(chosen).first(std::min(chosen.size(), most_named))) {
+        for (const Id k : std::span(chosen).first(std::min(chosen.size(), text::most_named))) {
             text += "\n  " + describe(equations_[k].origin);
         }
-        return chosen.size() > most_named
-                   ? fmt::format("{}\n  and {} more", text, chosen.size() - most_named)
+        return chosen.size() > text::most_named
+                   ? fmt::format("{}\n  and {} more", text, chosen.size() - text::most_named)
                    : text;
     }
 
@@ -138,9 +137,9 @@ private:
                 unset.push_back("'unknown " + written_.inputs[node.index()].name + "'");
             }
         }
-        return unset.empty()
-                   ? ""
-                   : "\nA name with no value is an input; to solve for it, write " + listed(unset);
+        return unset.empty() ? ""
+                             : "\nA name with no value is an input; to solve for it, write " +
+                                   text::listed(unset);
     }
 
     /// Each nonlinear operation gets arbitrary slopes, so that no domain and no overflow
@@ -232,15 +231,6 @@ std::string describe(const model::Origin& origin) {
     return fmt::format("{}: {}{}{}{}", language::position(origin.at),
                        origin.is_connection ? "the flows and potentials at " : "",
                        language::quote(text), origin.within.empty() ? "" : ", in ", origin.within);
-}
-
-std::string listed(std::span<const std::string> names) {
-    const std::size_t shown = std::min(names.size(), most_named);
-    std::string text;
-    for (std::size_t k = 0; k < shown; ++k) {
-        text += (k == 0 ? "" : (k + 1 == names.size() ? " and " : ", ")) + names[k];
-    }
-    return shown < names.size() ? fmt::format("{} and {} more", text, names.size() - shown) : text;
 }
 
 } // namespace odewire::structure

@@ -20,7 +20,5 @@ void check_matching(const model::System& written);
 
 /// An equation's place, its text and its instance, on one line.
 std::string describe(const model::Origin& origin);
-/// "a, b and c", cut short after ten.
-std::string listed(std::span<const std::string> names);
 
 } // namespace odewire::structure

@@ -1,8 +1,8 @@
 #include "structure/reduce.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "graph/disjoint_sets.hpp"
 #include "graph/rewrite.hpp"
 #include "model/inputs.hpp"
 #include "structure/faults.hpp"
@@ -48,10 +48,9 @@ Reduced renumbered(Dae& dae, const std::vector<Residual>& residuals) {
         }
     }
     std::vector<Id*> places;
-    std::vector<Id> roots;
     const auto take = [&](Id& id) {
+        id = solved.expand(id);
         places.push_back(&id);
-        roots.push_back(solved.expand(id));
     };
     model::for_each_expression(system, false, take);
     std::ranges::for_each(reduced.written, take, &Reduced::Written::value);
@@ -59,13 +58,10 @@ Reduced renumbered(Dae& dae, const std::vector<Residual>& residuals) {
         take(reduced.written[i].slope = dae.value_of(dae.slopes[i]));
     }
     std::ranges::for_each(reduced.constraints, take, &Reduced::Constraint::value);
-    roots = graph::rewrite(dae.graph, roots, [&](Id original, Id rebuilt) {
+    graph::rewrite_in_place(dae.graph, places, [&](Id original, Id rebuilt) {
         const Id q = dae.quantity_at(original);
         return q != none ? dae.graph.state(number[q]) : rebuilt;
     });
-    for (std::size_t k = 0; k < roots.size(); ++k) {
-        *places[k] = roots[k];
-    }
     reduced.system = std::move(system);
     return reduced;
 }
@@ -73,15 +69,7 @@ Reduced renumbered(Dae& dae, const std::vector<Residual>& residuals) {
 void find_groups(Reduced& reduced) {
     const graph::Graph& graph = reduced.system.graph;
     const auto count = static_cast<Id>(reduced.system.variables.size());
-    std::vector<Id>& leaders = reduced.groups;
-    leaders.resize(count + 1);
-    std::iota(leaders.begin(), leaders.end(), 0);
-    const auto leader_of = [&](Id i) {
-        while (leaders[i] != i) {
-            i = leaders[i] = leaders[leaders[i]];
-        }
-        return i;
-    };
+    graph::DisjointSets groups(count + 1);
     std::vector<bool> is_demanded(reduced.written.size());
     for (const model::Guess& guess : reduced.as_written->guesses) {
         is_demanded[guess.variable] = true;
@@ -108,15 +96,13 @@ void find_groups(Reduced& reduced) {
         for (int k = 0; k < arity(node.op); ++k) {
             if (const Id other = variable_in[node.operand(k)]; other != count) {
                 own = own == count ? other : own;
-                leaders[leader_of(other)] = leader_of(own);
+                groups.join(own, other);
             }
         }
     }
-    for (Id i = 0; i < count; ++i) {
-        leaders[i] = leader_of(i);
-    }
+    reduced.groups = std::move(groups).leaders();
     for (const auto& [value, group] : members) {
-        *group = leaders[variable_in[value]];
+        *group = reduced.groups[variable_in[value]];
     }
 }
 

@@ -10,6 +10,7 @@
 #include "odewire/error.hpp"
 #include "structure/faults.hpp"
 #include "structure/reduced.hpp"
+#include "text/arrange.hpp"
 #include "text/number.hpp"
 
 namespace odewire::structure {
@@ -47,7 +48,7 @@ struct StartRefusal {
                 : fmt::format(":\n  {}", describe(all_equations(*written, graph)[origin].origin));
         throw ModelError(fmt::format(
             "the start is inconsistent, or none can be found: {}an equation is off by {}{}\n{}",
-            values.empty() ? "" : fmt::format("with {}, ", listed(values)),
+            values.empty() ? "" : fmt::format("with {}, ", text::listed(values)),
             text::rounded(std::abs(miss.misfit), 3), equation,
             fmt::format("{} with ~, as in {}(0) ~ 1",
                         values.empty()
@@ -67,13 +68,13 @@ struct StartRefusal {
                 fmt::format(
                     "at the start, the equations do not determine {}; "
                     "some may repeat or contradict others, or be singular at just these values",
-                    listed(names)));
+                    text::listed(names)));
         }
         throw ModelError(Advice{
             fmt::format(
                 "there are too few initial values: {} more {} needed, among {}\nAdd a line such "
                 "as \"{}(0) = 1\" to the model, or set it for this run, as in ",
-                miss.freedom, miss.freedom == 1 ? "is" : "are", listed(names), names[0]),
+                miss.freedom, miss.freedom == 1 ? "is" : "are", text::listed(names), names[0]),
             Remedy{"set", "1", names[0] + "(0)"}});
     }
 };
@@ -172,9 +173,7 @@ private:
         for (Id& given : given_) {
             places.push_back(&given);
         }
-        std::vector<Id> roots(places.size());
-        std::ranges::transform(places, roots.begin(), [](const Id* place) { return *place; });
-        roots = graph::rewrite(graph_, roots, [&](Id original, Id rebuilt) {
+        graph::rewrite_in_place(graph_, places, [&](Id original, Id rebuilt) {
             const graph::Node node = graph_[original];
             if (node.op == graph::Op::symbol && node.bank() == model::slope_bank) {
                 return reduced_.written[node.index()].slope;
@@ -188,9 +187,6 @@ private:
                                   given_[i] != written_.variables[i].initial;
             return is_input ? given_[i] : reduced_.written[i].value;
         });
-        for (std::size_t k = 0; k < roots.size(); ++k) {
-            *places[k] = roots[k];
-        }
     }
 
     /// With no history, a past value is one of the starting values that are sought.

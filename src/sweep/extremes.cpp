@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
-#include <utility>
+
+#include "solve/base/bracket.hpp"
 
 namespace odewire::sweep {
 namespace {
@@ -71,24 +71,11 @@ void Extremes::search(double from, double to, const Evaluate& evaluate) {
     }
 }
 
-/// Golden-section search for the greatest of sign * column.
+/// To the greatest of sign * column.
 void Extremes::climb(std::size_t column, double sign, double from, double to,
                      const Evaluate& evaluate) {
     const auto height = [&](double time) { return sign * evaluate(time)[column]; };
-    constexpr double share = 2 - std::numbers::phi;
-    double best = from + share * (to - from);
-    double best_height = height(best);
-    for (int k = 0; k < golden_sections; ++k) {
-        // `to` is always the end that is farther from the best.
-        const double trial = best + share * (to - best);
-        if (const double trial_height = height(trial); trial_height > best_height) {
-            from = std::exchange(best, trial);
-            best_height = trial_height;
-        } else {
-            to = std::exchange(from, trial);
-        }
-    }
-    include(evaluate(best));
+    include(evaluate(solve::climb(from, to, golden_sections, height).at));
 }
 
 } // namespace odewire::sweep

@@ -40,4 +40,14 @@ std::string paragraph(std::string text) {
     return text + '\n';
 }
 
+std::string listed(std::span<const std::string> names, std::size_t most) {
+    const std::size_t shown = std::min(names.size(), most);
+    std::string text;
+    for (std::size_t k = 0; k < shown; ++k) {
+        text += (k == 0 ? "" : (k + 1 == names.size() ? " and " : ", ")) + names[k];
+    }
+    return shown < names.size() ? text + " and " + std::to_string(names.size() - shown) + " more"
+                                : text;
+}
+
 } // namespace odewire::text

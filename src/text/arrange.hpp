@@ -1,6 +1,7 @@
 // The shapes of a report.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,5 +15,9 @@ using Cells = std::vector<std::vector<std::string>>;
 std::string table(const Cells& rows);
 /// Broken into lines at its spaces.
 std::string paragraph(std::string text);
+
+constexpr std::size_t most_named = 10;
+/// "a, b and c". Those past `most` are only counted: "a, b and 3 more".
+std::string listed(std::span<const std::string> names, std::size_t most = most_named);
 
 } // namespace odewire::text

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "model/flatten.hpp"
 #include "run/compiled.hpp"
 #include "run/run.hpp"
 
@@ -18,8 +19,9 @@ public:
 
 TEST(History, KeepsOnlyWhatABoundedDelayCanReach) {
     for (const std::string lag : {"1", "(1 + sin(t)/2)", "min(1 + x^2/9, 1.2)"}) {
-        const run::Family family(
-            model::source_from_text("x' = sin(t) - x(t - " + lag + "); x(0) = 1", "<text>"), {});
+        const auto body = std::make_shared<const language::Body>(
+            language::load("x' = sin(t) - x(t - " + lag + "); x(0) = 1", "<text>", io::read_file));
+        const run::Family family(model::source_from_syntax(body), {});
         const Options options{.at = {1000}};
         const run::Instance instance = family.instantiate(options);
         DeafSink sink;

@@ -1,12 +1,12 @@
 #include "analysis/orbits/flow_map.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "analysis/eigen/rounding.hpp"
 #include "graph/rewrite.hpp"
 #include "run/collect.hpp"
 #include "run/compiled.hpp"
+#include "solve/base/bracket.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -67,23 +67,6 @@ std::shared_ptr<const run::Compiled> compile_flow(const Flow& flow, std::size_t 
         system.variables.push_back({"dilation", divergence});
     }
     return std::make_shared<const run::Compiled>(std::move(system), run::Stopwatch());
-}
-
-/// The greatest of a function that has one peak between two ends, by golden sections.
-template <class Function> double peak_between(double low, double high, int steps, Function f) {
-    constexpr double ratio = std::numbers::phi - 1;
-    double inner = low + ratio * (high - low);
-    double best = f(inner);
-    for (int step = 0; step < steps; ++step) {
-        const double other = high - ratio * (high - low);
-        if (const double value = f(other); value > best) {
-            high = std::exchange(inner, other);
-            best = value;
-        } else {
-            low = std::exchange(high, other);
-        }
-    }
-    return best;
 }
 
 } // namespace
@@ -220,10 +203,10 @@ void FlowMap::widen_extremes(const Vector& u, double from, double duration, Vect
             }
             double& extreme = (sign < 0 ? least : greatest)[k];
             const auto look_around = [&](std::size_t r) {
-                const double peak = peak_between(
+                const solve::Summit peak = solve::climb(
                     rows.row(r - (r > 0 ? 1 : 0))[0], rows.row(std::min(r + 1, last))[0],
                     smooth_ ? 18 : 50, [&](double time) { return sign * rows(time)[k]; });
-                extreme = sign * std::max({sign * extreme, sign * rows.row(r)[1 + k], peak});
+                extreme = sign * std::max({sign * extreme, sign * rows.row(r)[1 + k], peak.height});
             };
             look_around(best);
             if (best == 0 || best == last) {

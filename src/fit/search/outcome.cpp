@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "text/arrange.hpp"
 #include "text/number.hpp"
 
 namespace odewire::fit {
@@ -12,13 +13,6 @@ namespace {
 
 constexpr double strong_correlation = 0.95;
 constexpr std::size_t most_pairs_named = 6;
-
-std::string listed(const std::vector<std::string>& items) {
-    return items.size() == 1
-               ? items[0]
-               : fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "),
-                             items.back());
-}
 
 /// What the data fix of two parameters that are free to move by `da` and `db` together.
 std::string fixed_combination(const Estimate& a, double da, const Estimate& b, double db) {
@@ -50,7 +44,7 @@ std::string note_on_free(const std::vector<Estimate>& estimates, const Vector& d
     if (members.size() < 2) {
         return members.empty() ? "" : names[0] + " is unidentifiable: it has no effect on the fit.";
     }
-    const std::string lead = listed(names) + " are unidentifiable: ";
+    const std::string lead = text::listed(names) + " are unidentifiable: ";
     if (const std::string fixed = fixed_combination(estimates[members[0]], direction[members[0]],
                                                     estimates[members[1]], direction[members[1]]);
         members.size() == 2 && !fixed.empty()) {
@@ -68,7 +62,7 @@ std::string note_on_free(const std::vector<Estimate>& estimates, const Vector& d
             fmt::format("{:+.3g}{}", change(k) / change(members[0]), relative ? "%" : ""));
     }
     return lead + "the fit stays as it is when they change together, in the proportions " +
-           listed(changes) + ".";
+           text::listed(changes) + ".";
 }
 
 std::string note_on_correlations(const Fit& fit) {
@@ -85,13 +79,12 @@ std::string note_on_correlations(const Fit& fit) {
     }
     std::ranges::sort(pairs);
     std::vector<std::string> named;
-    for (std::size_t k = 0; k < std::min(pairs.size(), most_pairs_named); ++k) {
-        named.push_back(pairs[k].second);
+    named.reserve(pairs.size());
+    for (const auto& pair : pairs) {
+        named.push_back(pair.second);
     }
-    if (pairs.size() > named.size()) {
-        named.push_back(fmt::format("{} more", pairs.size() - named.size()));
-    }
-    return named.empty() ? "" : "Strongly correlated: " + listed(named) + ".";
+    return named.empty() ? ""
+                         : "Strongly correlated: " + text::listed(named, most_pairs_named) + ".";
 }
 
 void add_notes(Fit& fit, const Uncertainty& uncertainty) {
@@ -110,7 +103,7 @@ void add_notes(Fit& fit, const Uncertainty& uncertainty) {
     }
     if (!bounded.empty()) {
         fit.notes.push_back(
-            "At a bound, where a standard error is only a guide: " + listed(bounded) + ".");
+            "At a bound, where a standard error is only a guide: " + text::listed(bounded) + ".");
     }
     fit.notes.push_back(note_on_correlations(fit));
     std::erase(fit.notes, "");

@@ -1,6 +1,5 @@
 #include "solve/jumps/crossing.hpp"
 
-#include <numbers>
 #include <utility>
 
 #include "solve/base/bracket.hpp"
@@ -161,25 +160,11 @@ void CrossingSearch::note_turning() {
 // By golden sections, until the top of a parabola is known to rounding.
 double CrossingSearch::turning_point(std::size_t j, double side) {
     constexpr int sections = 36;
-    constexpr double inner = std::numbers::phi - 1;
     const auto height = [&](double t) {
         guards_at(t, between_);
         return side * between_[j];
     };
-    double from = segment_->from;
-    double to = segment_->to;
-    double best = from + inner * (to - from);
-    double highest = height(best);
-    for (int k = 0; k < sections; ++k) {
-        const double other = to + inner * (from - to);
-        if (const double value = height(other); value > highest) {
-            to = std::exchange(best, other);
-            highest = value;
-        } else { // The bracket is turned round, so that the best point stays nearer its end.
-            from = std::exchange(to, other);
-        }
-    }
-    return best;
+    return climb(segment_->from, segment_->to, sections, height).at;
 }
 
 bool CrossingSearch::any_outside(std::span<const double> values) const {

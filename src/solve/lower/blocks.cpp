@@ -1,28 +1,22 @@
 #include "solve/lower/blocks.hpp"
 
-#include <numeric>
+#include "graph/disjoint_sets.hpp"
 
 namespace odewire::solve {
 
 // Disjoint sets of variables, joined wherever an operation or a rate has two in it.
 Blocks::Blocks(const graph::Graph& graph, const Lowered& lowered)
-    : of(lowered.rates.size()), read_count(of.size()) {
+    : read_count(lowered.rates.size()) {
     const std::vector<Id>& rates = lowered.held_rates;
     std::vector<Id> roots = rates;
     std::vector<Id> argument_of(lowered.input_slots, graph::none);
     for (const Switch& each : lowered.switches) {
         roots.push_back(argument_of[each.first_slot + Switch::level] = each.argument);
     }
-    std::iota(of.begin(), of.end(), 0);
-    const auto find = [&](Id i) {
-        while (of[i] != i) {
-            i = of[i] = of[of[i]];
-        }
-        return i;
-    };
+    graph::DisjointSets blocks(read_count.size());
     const auto join = [&](Id a, Id b) {
         if (a != graph::none && b != graph::none) {
-            of[find(b)] = find(a);
+            blocks.join(a, b);
         }
         return a == graph::none ? b : a;
     };
@@ -43,9 +37,7 @@ Blocks::Blocks(const graph::Graph& graph, const Lowered& lowered)
     for (Id i = 0; i < rates.size(); ++i) {
         join(beneath[rates[i]], i);
     }
-    for (Id i = 0; i < rates.size(); ++i) {
-        of[i] = find(i);
-    }
+    of = std::move(blocks).leaders();
     for (const Id i : read) {
         ++read_count[of[i]];
     }
