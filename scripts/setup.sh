@@ -11,12 +11,13 @@ build_packages=(
 )
 test_packages=(ca-certificates dpkg-dev file git make patchelf)
 bench_packages=(libboost-dev time)
+docs_packages=(doxygen python3-venv)
 ci_packages=(clang clang-format clang-tidy libclang-rt-dev llvm googletest qemu-user shellcheck)
 if [[ $(uname -m) != aarch64 ]]; then
     ci_packages+=(g++-aarch64-linux-gnu)
 fi
 
-# install_packages GROUP...: build, test, bench or ci. Other systems must have their equivalents already.
+# install_packages GROUP...: build, test, bench, docs or ci. Other systems must have their equivalents already.
 install_packages() {
     command -v dpkg-query >/dev/null || return 0
     local wanted=() missing=() as_root=() group name installed
@@ -25,6 +26,7 @@ install_packages() {
         build) wanted+=("${build_packages[@]}") ;;
         test) wanted+=("${test_packages[@]}") ;;
         bench) wanted+=("${bench_packages[@]}") ;;
+        docs) wanted+=("${docs_packages[@]}") ;;
         ci) wanted+=("${ci_packages[@]}") ;;
         esac
     done
