@@ -35,6 +35,7 @@ autodoc_default_options = {
 }
 breathe_projects = {"odewire": ROOT / "build/docs/xml"}
 suppress_warnings = ["duplicate_declaration.cpp"]  # Each header opens the namespace again.
+breathe_show_include = False
 breathe_default_project = "odewire"
 breathe_default_members = ("members", "undoc-members")
 
