@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <new>
 
@@ -22,7 +23,9 @@ std::string as_flag(const odewire::Remedy& remedy) {
     if (remedy.option == "set") {
         value = '"' + value + '"'; // The shell would take the brackets of x(0).
     }
-    return "--" + remedy.option + (value.empty() ? "" : " ") + value;
+    std::string flag = "--" + remedy.option;
+    std::ranges::replace(flag, '_', '-');
+    return flag + (value.empty() ? "" : " ") + value;
 }
 
 int report_failure(const odewire::Error& error, int status) {

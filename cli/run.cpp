@@ -161,8 +161,8 @@ Command run_command() {
           Option::repeatable}}};
     return {"run",
             "Solve a model and print its rows as CSV",
-            {start, span_options(), row_options(), sensitivity_options(), method_options(), output,
-             EventLog::options(), RunPlot::options()},
+            {start, span_options(), row_options(), sensitivity_options(), method_options(),
+             random_options(), output, EventLog::options(), RunPlot::options()},
             {
                 "-e \"x'' = -x; x(0) = 1; x'(0) = 0\" --to \"2*pi\" --points 5",
                 "examples/spring-mass.odw --set k=4 --set \"x(0)=1\" --at 1,2,5",

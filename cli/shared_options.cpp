@@ -13,6 +13,18 @@
 #include "odewire/dynamics.hpp"
 
 namespace odewire::cli {
+namespace {
+
+/// Any 64 bits, which a double could not hold.
+std::uint64_t read_whole_number(const Arguments& arguments, const std::string& option) {
+    const auto number = arguments.has(option) ? whole_number(arguments.text(option)) : 0;
+    if (!number) {
+        arguments.refuse(option, option + " needs a whole number", arguments.text(option));
+    }
+    return *number;
+}
+
+} // namespace
 
 OptionGroup model_options() {
     return {"Model",
@@ -51,6 +63,14 @@ OptionGroup method_options() {
              {"--step", "H", "A fixed step, without error control"},
              {"--rtol", "R", "Relative tolerance (default: 1e-8)"},
              {"--atol", "A", "Absolute tolerance (default: follows each variable's size)"}}};
+}
+
+OptionGroup random_options() {
+    return {"Randomness",
+            {{"--stochastic", "", "Fire reactions one at a time, at random"},
+             {"--seed", "N", "The seed of all that is random (default: 0)"},
+             {"--run-number", "K", "Take the path of an ensemble's run K (default: 0)"},
+             {"--max-firings", "N", "End a run that needs more firings (default: 1e9)"}}};
 }
 
 Option within_option(std::string help) {
@@ -154,6 +174,11 @@ Options read_options(const Arguments& arguments) {
     if (options.atol.value_or(0) < 0) {
         arguments.refuse("--atol", "--atol cannot be negative", arguments.text("--atol"));
     }
+
+    options.stochastic = arguments.has("--stochastic");
+    options.seed = read_seed(arguments);
+    options.run_number = read_whole_number(arguments, "--run-number");
+    options.limits.firings = arguments.count("--max-firings").value_or(options.limits.firings);
     return options;
 }
 
@@ -165,11 +190,7 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
 }
 
 std::uint64_t read_seed(const Arguments& arguments) {
-    const auto seed = arguments.has("--seed") ? whole_number(arguments.text("--seed")) : 0;
-    if (!seed) {
-        arguments.refuse("--seed", "--seed needs a whole number", arguments.text("--seed"));
-    }
-    return *seed;
+    return read_whole_number(arguments, "--seed");
 }
 
 Sources::Sources(const Model& model) {

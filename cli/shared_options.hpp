@@ -12,6 +12,7 @@ OptionGroup span_options();  ///< --from, --to
 OptionGroup row_options();   ///< --at, --points, --log, --every, --columns
 OptionGroup sensitivity_options();
 OptionGroup method_options(); ///< --method, --step, --rtol, --atol
+OptionGroup random_options();
 
 Option within_option(std::string help); ///< --within
 Option freezing_option();               ///< --at, for rates that follow time

@@ -79,8 +79,7 @@ Command sweep_command() {
           Option::repeatable},
          {"--table", "FILE", "A CSV file with a column for each name and a row for each run"},
          {"--samples", "N", "Draw N samples"},
-         {"--latin", "", "Make the samples a Latin hypercube"},
-         {"--seed", "N", "The seed of the samples (default: 0)"}}};
+         {"--latin", "", "Make the samples a Latin hypercube"}}};
     OptionGroup rows = row_options();
     rows.title = "Rows and columns (default: each run's last row)";
     rows.options.insert(rows.options.end(),
@@ -106,8 +105,8 @@ Command sweep_command() {
                          {"--log-y", "", "A logarithmic axis for the columns"}});
     return {"sweep",
             "Solve a model many times, over a grid, a table or random samples",
-            {runs, span_options(), rows, sensitivity_options(), method_options(), work, output,
-             EventLog::options(), plot},
+            {runs, span_options(), rows, sensitivity_options(), method_options(), random_options(),
+             work, output, EventLog::options(), plot},
             {
                 "examples/spring-mass.odw --vary k=1:4:7 --extremes",
                 "examples/spring-mass.odw --vary k=1:4:40 --vary \"x(0)=0:1:30\" --plot",

@@ -17,6 +17,7 @@ from auditwheel.wheeltools import InWheel
 COMPILED_IN = [
     "libsbml5-dev",
     "libeigen3-dev",
+    "librandom123-dev",
     "libspectra-dev",
     "libutfcpp-dev",
     "libxbyak-dev",

@@ -6,7 +6,7 @@ venv=$root/build/venv
 # Every Debian package that the project uses.
 build_packages=(
     g++ cmake ninja-build pkg-config libcli11-dev libeigen3-dev libfmt-dev libgtest-dev
-    libsbml5-dev libspectra-dev libsuitesparse-dev libutfcpp-dev libxbyak-dev
+    librandom123-dev libsbml5-dev libspectra-dev libsuitesparse-dev libutfcpp-dev libxbyak-dev
     libxml2-dev libyaml-cpp-dev libbz2-dev libmd-dev zlib1g-dev python3-dev python3-venv
 )
 test_packages=(ca-certificates dpkg-dev file git make patchelf)

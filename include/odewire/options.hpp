@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <limits>
 #include <map>
@@ -79,6 +80,8 @@ struct StepLimits {
     double largest = std::numeric_limits<double>::infinity();
     std::size_t count = 100'000'000; ///< Attempts in one run.
     std::vector<double> stops{};     ///< Times that no step may straddle.
+    /// Of reactions in one stochastic run. A run that needs more fails there.
+    std::uint64_t firings = 1'000'000'000;
 };
 
 /// One run. Whatever is left out comes from the model or has a safe default.
@@ -109,6 +112,12 @@ struct Options {
 
     /// Called every few milliseconds with the fraction done. Returning false interrupts the run.
     std::function<bool(double)> progress{};
+
+    bool stochastic = false; ///< Fires reactions one at a time, at random.
+    /// These two fix the path of a run that is stochastic or has noise. An ensemble's runs are
+    /// numbered from 0, so any of them can be repeated alone.
+    std::uint64_t seed = 0;
+    std::uint64_t run_number = 0;
 };
 
 } // namespace odewire

@@ -105,6 +105,10 @@ Options to_options(nb::handle options) {
     read("max_step", made.limits.largest);
     read("max_steps", made.limits.count);
     read("stops", made.limits.stops);
+    read("max_firings", made.limits.firings);
+    read("stochastic", made.stochastic);
+    read("seed", made.seed);
+    read("run_number", made.run_number);
     return made;
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 _SPELLINGS = {
     "from": "from_=",
+    "stochastic": "stochastic=True",
     "along": "along=True",
     "linearize": "linearized=True",
     "json": 'show("json")',

@@ -15,7 +15,7 @@ from ._callback import Callback, raising_from
 from ._errors import Interrupted, SolveError, warn_of
 from ._executor import Executor, first_copy, submitter
 from ._fit_input import Unknowns, to_data, to_unknowns
-from ._options import Floats, Options, to_count, to_floats, to_options, to_text, to_texts
+from ._options import Floats, UnseededOptions, to_count, to_floats, to_options, to_text, to_texts
 from ._plot import draw
 from ._records import FitOutcome, Likelihood, Profile
 
@@ -33,7 +33,7 @@ class Fitted(Protocol):
     _core: _core.Model
     _callbacks: set[Callback]
 
-    def _for_run(self, options: Options) -> tuple[Self, dict[str, Any]]: ...
+    def _for_run(self, options: UnseededOptions) -> tuple[Self, dict[str, Any]]: ...
 
 
 class _Recipe:
@@ -141,7 +141,7 @@ class FitProblem:
         each: Unknowns = (),
         errors: Mapping[str, str] | None = None,
         threads: int = 0,
-        **options: Unpack[Options],
+        **options: Unpack[UnseededOptions],
     ) -> None:
         if not hasattr(model, "_callbacks"):
             raise TypeError(f"a fit needs an odewire.Model, not {type(model).__name__}")
@@ -158,7 +158,7 @@ class FitProblem:
 
     @classmethod
     def petab(
-        cls, path: str | os.PathLike[str], *, threads: int = 0, **options: Unpack[Options]
+        cls, path: str | os.PathLike[str], *, threads: int = 0, **options: Unpack[UnseededOptions]
     ) -> Self:
         """Reads the YAML file of a PEtab problem, of version 1 or 2."""
         problem = object.__new__(cls)
@@ -172,7 +172,7 @@ class FitProblem:
         data: dict[str, Any],
         design: dict[str, Any],
         threads: int,
-        options: Options,
+        options: UnseededOptions,
     ) -> None:
         model, checked = model._for_run(options) if model else (None, to_options(options))
         if unused := sorted(options.keys() - _RUN_OPTIONS):

@@ -17,6 +17,7 @@ from ._fit_input import Unknowns
 from ._options import (
     Options,
     Settings,
+    UnseededOptions,
     did_you_mean,
     to_count,
     to_number,
@@ -220,7 +221,7 @@ class Model:
         lanes: int | None = None,
         executor: Executor | None = None,
         batch: int | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[UnseededOptions],
     ) -> SweepResult:
         """Runs every combination of a row of `table`, the values in `vary`, and a sample.
 
@@ -261,7 +262,7 @@ class Model:
         seed: int = 0,
         threads: int = 0,
         executor: Executor | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[UnseededOptions],
     ) -> Fit:
         """Estimates inputs and initial values from `data`. `FitProblem` describes the arguments."""
         progress = options.pop("progress", None)
@@ -283,7 +284,7 @@ class Model:
         texts = [value for value in settings.values() if isinstance(value, str)]
         return [text for text in texts if os.path.isfile(text) or text in self._files.contents()]
 
-    def _for_run(self, options: Options) -> tuple[Self, dict[str, Any]]:
+    def _for_run(self, options: UnseededOptions) -> tuple[Self, dict[str, Any]]:
         """A file that one run names belongs to that run, since it may change before the next."""
         checked = to_options(options, self._is_table)
         paths = self._files_named(checked.get("set", {}))

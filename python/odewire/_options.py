@@ -17,8 +17,8 @@ Value: TypeAlias = float | str
 Settings: TypeAlias = Mapping[str, Any]
 
 
-class Options(TypedDict, total=False):
-    """The keyword arguments of a run. None is the same as leaving one out."""
+class UnseededOptions(TypedDict, total=False):
+    """`Options`, for the calls that have a `seed` of their own."""
 
     from_: float | None  #: The start, if not the model's.
     to: float | None  #: The end, if not the model's.
@@ -41,6 +41,15 @@ class Options(TypedDict, total=False):
     max_steps: int | None  #: The most steps to attempt.
     stops: ArrayLike | None  #: Times that no step may straddle.
     progress: Callable[[float], bool | None] | None  #: Gets the fraction done. False interrupts.
+    stochastic: bool  #: Fires reactions one at a time, at random.
+    run_number: int | None  #: Takes the path of this run of an ensemble. The default is 0.
+    max_firings: int | None  #: The most firings in one stochastic run.
+
+
+class Options(UnseededOptions, total=False):
+    """The keyword arguments of a run. None is the same as leaving one out."""
+
+    seed: int | None  #: With `run_number`, it fixes a random path. The default is 0.
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str:
@@ -197,9 +206,8 @@ def _to_function(what: str, value: Any) -> Any:
 _CONVERSIONS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(["from_", "to", "every", "step", "rtol", "atol"], to_number),
     **dict.fromkeys(["first_step", "min_step", "max_step"], to_number),
-    **dict.fromkeys(["log", "each_step", "dense"], lambda _, value: bool(value)),
-    "points": to_count,
-    "max_steps": to_count,
+    **dict.fromkeys(["log", "each_step", "dense", "stochastic"], lambda _, value: bool(value)),
+    **dict.fromkeys(["points", "max_steps", "max_firings", "seed", "run_number"], to_count),
     "set": to_settings,
     "at": _to_rows,
     "stops": to_floats,

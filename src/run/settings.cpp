@@ -55,7 +55,15 @@ std::vector<double> absolute_tolerances(const Options& options, std::size_t vari
 
 } // namespace
 
+bool is_random(const model::System& /*system*/, const Options& options) {
+    return options.stochastic;
+}
+
 solve::Settings solver_settings(const Options& options, const Instance& instance) {
+    if (options.stochastic) {
+        throw ModelError(
+            Advice{Remedy{"stochastic"}, " fires reactions, and this model has no reactions"});
+    }
     if (!instance.to) {
         const double end = instance.from + std::max(10.0, 1e-6 * std::abs(instance.from));
         throw ModelError(
@@ -92,10 +100,15 @@ solve::Settings solver_settings(const Options& options, const Instance& instance
         throw ModelError(fmt::format("a step of {} is lost in the rounding of times near {}",
                                      *options.step, *instance.to));
     }
-    return {instance.from,  *instance.to,
-            options.method, options.step.value_or(0),
-            options.rtol,   absolute_tolerances(options, instance.state.size()),
-            limits};
+    return {.from = instance.from,
+            .to = *instance.to,
+            .method = options.method,
+            .step = options.step.value_or(0),
+            .rtol = options.rtol,
+            .atol = absolute_tolerances(options, instance.state.size()),
+            .limits = limits,
+            .stochastic = options.stochastic,
+            .random = {options.seed, options.run_number}};
 }
 
 } // namespace odewire::run

@@ -5,6 +5,9 @@
 
 namespace odewire::run {
 
+/// Whether the seed and the run's number have a part in the solution.
+bool is_random(const model::System& system, const Options& options);
+
 /// What the driver needs of the options, but for its reports. Throws ModelError for a bad option.
 solve::Settings solver_settings(const Options& options, const Instance& instance);
 

@@ -16,6 +16,7 @@ Member::Member(const Sweep::Plan& plan)
 
 void Member::start(std::size_t number, Record& record, Stats& stats) {
     number_ = number;
+    options_.run_number = plan_.run.run_number + number;
     record_ = &record;
     stats_ = nullptr;
     failed_ = false;

@@ -40,6 +40,7 @@ Options shared_options(const SweepOptions& options) {
     Options run = options.run;
     run.set.clear();
     run.progress = nullptr;
+    run.seed = run.seed != 0 ? run.seed : options.seed;
     if (run.at.empty() && !run.points && !run.every && !run.each_step) {
         run.points = options.quantiles.empty() && !run.log ? 1 : band_points;
     }

@@ -1,6 +1,7 @@
 // The one driver. It owns time: where steps end, what happens there, and what is reported.
 #pragma once
 
+#include "solve/base/random.hpp"
 #include "solve/methods/method_choice.hpp"
 #include "solve/safeguards/safeguards.hpp"
 
@@ -14,6 +15,8 @@ struct Settings {
     double rtol = 0;
     std::vector<double> atol{}; ///< One for all, one for each, or none for the default.
     StepLimits limits{};
+    bool stochastic = false;
+    Random random{};
 
     double first_sample = never;
     bool samples_inside = false; ///< Whether any sample may fall between the span's ends.
