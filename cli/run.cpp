@@ -9,6 +9,7 @@
 #include "progress.hpp"
 #include "run_plot.hpp"
 #include "shared_options.hpp"
+#include "sweep_job.hpp"
 
 namespace odewire::cli {
 namespace {
@@ -100,17 +101,39 @@ double least_solve_seconds(const Model& model, Options options, std::size_t solv
     return least;
 }
 
+/// Refuses the options that are for one run, or else those that are for many.
+void check_number_of_runs(const Arguments& arguments) {
+    for (const std::string option :
+         {"--verify", "--repeat", "--phase", "--lines", "--run-number"}) {
+        if (arguments.has(option) && arguments.has("--runs")) {
+            arguments.refuse(option, option + " is for one run; leave out either it or --runs");
+        }
+    }
+    for (const OptionGroup& group : {ensemble_options(), work_options()}) {
+        for (const Option& option : group.options) {
+            if (arguments.has(option.name) && !arguments.has("--runs")) {
+                arguments.refuse(option.name, option.name + " is for many runs; add --runs N");
+            }
+        }
+    }
+}
+
 void run_model(const Arguments& arguments) {
     Options options = read_options(arguments);
     if (read_methods(arguments).size() > 1) {
         arguments.refuse("--method", "run takes one method; 'odewire compare' takes several");
     }
+    check_number_of_runs(arguments);
     const std::size_t solves = arguments.count("--repeat").value_or(1);
     Model model = load_model(arguments);
     if (arguments.has("--from-steady")) {
         model = model.from_steady(
             {.from = options.from, .set = read_settings(arguments, "--from-steady")},
             {.warning = warn});
+    }
+    if (arguments.has("--runs")) {
+        carry_out_sweep(arguments, model, read_sweep_options(arguments));
+        return;
     }
 
     RunRecorder recorder(arguments, model, options);
@@ -162,7 +185,8 @@ Command run_command() {
     return {"run",
             "Solve a model and print its rows as CSV",
             {start, span_options(), row_options(), sensitivity_options(), method_options(),
-             random_options(), output, EventLog::options(), RunPlot::options()},
+             random_options(), ensemble_options(), work_options(), output, EventLog::options(),
+             RunPlot::options()},
             {
                 "-e \"x'' = -x; x(0) = 1; x'(0) = 0\" --to \"2*pi\" --points 5",
                 "examples/spring-mass.odw --set k=4 --set \"x(0)=1\" --at 1,2,5",

@@ -16,6 +16,29 @@
 namespace odewire::cli {
 namespace {
 
+/// The runs of --shard. Statistics keep the runs of a point together.
+RunRange read_shard(const Arguments& arguments, const Sweep& sweep) {
+    const std::string text = arguments.has("--shard") ? arguments.text("--shard") : "1/1";
+    const std::size_t slash = std::min(text.find('/'), text.size());
+    const auto index = whole_number(text.substr(0, slash));
+    const auto count = whole_number(text.substr(std::min(slash + 1, text.size())));
+    if (!index || !count || *index < 1 || *index > *count) {
+        arguments.refuse("--shard", "--shard needs I/N, with I from 1 to N, as in --shard 3/10",
+                         text);
+    }
+    const SweepOptions& options = sweep.options();
+    if (options.has_statistics() && options.runs > 0 && !sweep.varied().empty()) {
+        const RunRange points =
+            RunRange{0, sweep.runs().size() / options.runs}.part(*index - 1, *count);
+        return {points.first * options.runs, points.last * options.runs};
+    }
+    if (arguments.has("--shard") && !options.quantiles.empty()) {
+        arguments.refuse("--shard", "quantiles need all runs at once; write the runs' rows with "
+                                    "--points in place of --quantiles");
+    }
+    return sweep.runs().part(*index - 1, *count);
+}
+
 /// Counts the runs that failed, and keeps the first for the summary.
 class FailureSummary {
 public:
@@ -26,16 +49,23 @@ public:
         count_ += batch.failures.size();
     }
 
-    /// Throws SolveError if no run at all has succeeded.
+    /// Throws SolveError if no run at all has succeeded, or if they differ only by chance. Then
+    /// the fault is the model's, and not that of some values.
     void report(const Sweep& sweep, RunRange range) const {
         if (count_ == 0) {
             return;
         }
-        const std::string message =
+        const SweepOptions& options = sweep.options();
+        const bool is_left_out = options.runs == 0 && !options.quantiles.empty();
+        std::string message =
             fmt::format("{} of {} runs failed{}. The first is {}: {}", count_, range.size(),
-                        sweep.options().quantiles.empty() ? "" : ", and the bands leave them out",
+                        is_left_out ? ", and the bands leave them out" : "",
                         sweep.plan().design.describe(first_.run), first_.reason);
-        if (count_ == range.size()) {
+        if (sweep.varied().empty()) {
+            message +=
+                fmt::format("\n--run-number {} in place of --runs repeats it alone", first_.run);
+        }
+        if (count_ == range.size() || sweep.varied().empty()) {
             throw SolveError(message, 0);
         }
         warn(message);
@@ -50,11 +80,10 @@ private:
 
 class SweepJob {
 public:
-    SweepJob(const Arguments& arguments, const Model& model, SweepOptions options, Shard shard)
+    SweepJob(const Arguments& arguments, const Model& model, SweepOptions options)
         : arguments_(arguments), sweep_(model, with_progress(std::move(options))),
-          range_(sweep_.runs().part(shard.index, shard.count)),
-          path_(table_destination(arguments, "-o", model)), plot_(arguments, model),
-          events_(arguments, model, true) {
+          range_(read_shard(arguments, sweep_)), path_(table_destination(arguments, "-o", model)),
+          plot_(arguments, model), events_(arguments, model, true) {
         for (const char* option : {"-o", "--events"}) {
             if (arguments.has(option) &&
                 io::same_file(arguments.text(option), arguments.text("--table"))) {
@@ -72,8 +101,8 @@ public:
         } else if (arguments.has("--against")) {
             arguments.refuse("--against", "--against shapes a plot; add --plot");
         }
-        if (!sweep_.options().quantiles.empty()) {
-            bands_.emplace(sweep_);
+        if (sweep_.options().has_statistics()) {
+            statistics_.emplace(sweep_);
         }
     }
 
@@ -85,8 +114,8 @@ public:
         }
         progress_.clear();
         show_run_warnings();
-        if (bands_) {
-            write_bands();
+        if (statistics_) {
+            write_statistics();
         }
         if (rows_) {
             rows_->finish();
@@ -118,7 +147,7 @@ private:
     }
 
     bool is_resumable() const {
-        return !bands_ && !arguments_.has("--json") && io::is_csv_file(path_);
+        return !statistics_ && !arguments_.has("--json") && io::is_csv_file(path_);
     }
 
     void solve() {
@@ -139,7 +168,7 @@ private:
     void open_rows() {
         if (!plot_.is_terminal() || arguments_.has("-o")) {
             rows_.emplace(path_, arguments_.has("--json"));
-            if (!bands_) {
+            if (!statistics_) {
                 rows_->header(sweep::header_of(sweep_));
             }
         }
@@ -149,8 +178,8 @@ private:
         sweep::add_stats(stats_, batch.stats);
         sweep::add_run_warnings(run_warnings_, batch.run_warnings);
         solved_ += batch.runs.size();
-        if (bands_) {
-            bands_->add(batch);
+        if (statistics_) {
+            statistics_->add(batch);
         } else if (rows_) {
             sweep::write_rows(sweep_, batch, *rows_);
         }
@@ -174,7 +203,7 @@ private:
         show_warnings(batch.warnings);
         done_ += batch.runs.size();
         failures_.add(batch);
-        if (plotter_ && !bands_) {
+        if (plotter_ && !statistics_) {
             plotter_->add(batch);
         }
     }
@@ -194,18 +223,14 @@ private:
         }
     }
 
-    void write_bands() {
-        const SweepResult bands = bands_->result();
-        show_warnings(bands.warnings);
+    void write_statistics() {
+        const SweepResult table = statistics_->result();
+        show_warnings(table.warnings);
         if (rows_) {
-            rows_->header(bands.names);
-            for (std::size_t i = 0; i < bands.rows(); ++i) {
-                rows_->row(
-                    std::span(bands.values).subspan(i * bands.names.size(), bands.names.size()));
-            }
+            sweep::write_statistics(sweep_, table, *rows_);
         }
         if (plotter_) {
-            plotter_->add(bands);
+            plotter_->add(table);
         }
     }
 
@@ -230,7 +255,7 @@ private:
     PlotTarget plot_;
     EventLog events_;
     std::optional<sweep::Plotter> plotter_;
-    std::optional<SweepCollector> bands_;
+    std::optional<SweepCollector> statistics_;
     std::optional<io::RowWriter> rows_;
 
     std::size_t done_ = 0;
@@ -243,9 +268,67 @@ private:
 
 } // namespace
 
-void carry_out_sweep(const Arguments& arguments, const Model& model, SweepOptions options,
-                     Shard shard) {
-    SweepJob(arguments, model, std::move(options), shard).run();
+OptionGroup ensemble_options() {
+    return {"Ensembles",
+            {{"--runs", "N", "Take N random paths; in a sweep, at each point"},
+             {"--summary", "", "Give each column's mean and standard deviation over the runs"},
+             {"--quantiles", "Q,Q,...", "Give bands over the runs, as in 0.05,0.5,0.95",
+              Option::repeatable}}};
+}
+
+OptionGroup work_options() {
+    return {"Work on many runs",
+            {{"--threads", "N", "Threads (default: all cores)"},
+             {"--lanes", "N", "Runs per vector instruction at most; 1 turns lanes off"},
+             {"--shard", "I/N", "Do only the I-th of N parts, counted from 1"},
+             {"--resume", "", "Complete the CSV file that -o names"}}};
+}
+
+SweepOptions read_sweep_options(const Arguments& arguments) {
+    SweepOptions options{.samples = arguments.count("--samples").value_or(0),
+                         .latin = arguments.has("--latin"),
+                         .run = read_options(arguments),
+                         .extremes = arguments.has("--extremes"),
+                         .first_event = arguments.has("--first-event"),
+                         .threads = arguments.count("--threads").value_or(0),
+                         .lanes = arguments.count("--lanes").value_or(0),
+                         .events = arguments.has("--events"),
+                         .after = arguments.number("--after"),
+                         .runs = arguments.count("--runs").value_or(0),
+                         .summary = arguments.has("--summary")};
+    const Settings set = read_settings(arguments, "--set");
+    for (const std::string& text : arguments.all("--vary")) {
+        try {
+            options.vary.push_back(Vary::parse(text));
+        } catch (const ModelError& error) {
+            arguments.refuse("--vary", error.what(), text);
+        }
+        if (set.contains(options.vary.back().name)) {
+            arguments.refuse("--vary", "this is both set and varied; keep one of the two", text);
+        }
+    }
+    options.seed = read_seed(arguments);
+    for (const std::string& fraction : arguments.list("--quantiles")) {
+        options.quantiles.push_back(arguments.evaluate("--quantiles", fraction));
+    }
+    if (options.has_statistics() && arguments.has("--resume")) {
+        arguments.refuse(
+            "--resume",
+            fmt::format(
+                "{} need all runs at once; write the runs' rows with --points in place of {}",
+                options.summary ? "summaries" : "quantiles",
+                options.summary ? "--summary" : "--quantiles"));
+    }
+    if (options.events && arguments.has("--resume")) {
+        arguments.refuse(
+            "--events",
+            "--resume keeps earlier runs' rows, but not their events; leave out one of the two");
+    }
+    return options;
+}
+
+void carry_out_sweep(const Arguments& arguments, const Model& model, SweepOptions options) {
+    SweepJob(arguments, model, std::move(options)).run();
 }
 
 } // namespace odewire::cli

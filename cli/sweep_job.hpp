@@ -6,13 +6,13 @@
 
 namespace odewire::cli {
 
-/// As `RunRange::part` takes it.
-struct Shard {
-    std::size_t index = 0;
-    std::size_t count = 1;
-};
+/// --runs, and the statistics that may replace the runs' rows.
+OptionGroup ensemble_options();
+/// --threads, --lanes, --shard and --resume.
+OptionGroup work_options();
 
-void carry_out_sweep(const Arguments& arguments, const Model& model, SweepOptions options,
-                     Shard shard);
+/// Reads whichever options of a sweep the command has.
+SweepOptions read_sweep_options(const Arguments& arguments);
+void carry_out_sweep(const Arguments& arguments, const Model& model, SweepOptions options);
 
 } // namespace odewire::cli

@@ -46,17 +46,18 @@ struct Label {
     std::vector<std::string> cells{};
 };
 
-/// The runs are every combination of a row of `table`, a value of each list and grid, and a
-/// sample. They are numbered from 0 in that order, with the last changing fastest.
+/// The points are every combination of a row of `table`, a value of each list and grid, and a
+/// sample. Each has one run, or `runs` in an ensemble. Runs are numbered from 0 in that order, with
+/// the last changing fastest.
 struct SweepOptions {
     std::vector<Vary> vary{};
     Table table{}; ///< A column for each name that it sets, in any order.
     std::size_t samples = 0;
-    bool latin = false; ///< Samples form a Latin hypercube.
-    std::uint64_t seed = 0;
+    bool latin = false;     ///< Samples form a Latin hypercube.
+    std::uint64_t seed = 0; ///< Of the samples and, unless `run` has a seed, of random paths.
 
-    /// What the runs share. If it asks for no rows, a run gives its last one. Its `progress` is
-    /// called on the calling thread, with the fraction of the runs done.
+    /// What the runs share. If something varies and it asks for no rows, a run gives its last one.
+    /// Its `progress` is called on the calling thread, with the fraction of the runs done.
     Options run{};
     bool extremes = false;    ///< Adds NAME_min and NAME_max, over the whole run, for each column.
     bool first_event = false; ///< Adds the time of the run's first event, or NaN.
@@ -71,6 +72,14 @@ struct SweepOptions {
     /// Extremes and events count only from this time on, which skips a transient.
     std::optional<double> after{};
 
+    /// Makes an ensemble: this many random paths at each point. Nothing need then vary. Quantiles
+    /// and the summary are of each point's runs, where otherwise they are of all runs.
+    std::size_t runs = 0;
+    /// Replaces the runs' rows by NAME_mean and NAME_sd, with a row for each time.
+    bool summary = false;
+
+    /// Whether quantiles or a summary replace the runs' rows.
+    bool has_statistics() const { return summary || !quantiles.empty(); }
     /// Fills `table` and `labels` from a file. The model tells which column is which.
     void read_table(const Model& model, const std::string& path);
 };
@@ -104,18 +113,24 @@ struct RunEvent {
 
 /// Plain data, so that it can pass between processes.
 struct SweepResult {
-    /// "run", the varied names, time, then the columns. Bands have time, "runs" (how many got
-    /// there), then NAME_qFRACTION for each column and quantile.
+    /// "run", the varied names, time, then the columns. Statistics have an ensemble's varied names,
+    /// time, "runs" (how many got there), then for each column NAME_mean, NAME_sd and
+    /// NAME_qFRACTION. A plain summary has no "runs" if nothing varies and every run got to the
+    /// end.
     std::vector<std::string> names{};
-    /// All rows, one after another. A failed run has one, with the time of failure and then NaN.
+    /// All rows, one after another. A failed run has one, with the time of failure and then NaN. In
+    /// an ensemble, its earlier rows come before that.
     std::vector<double> values{};
     RunRange runs{};
-    std::vector<RunFailure> failures{};  ///< In run order. Bands leave these runs out.
+    std::vector<RunFailure> failures{}; ///< In run order. Statistics count only their earlier rows.
     std::vector<std::string> warnings{}; ///< The first few, without repeats.
     Stats stats{};                       ///< Summed over the runs.
     /// Each has a line in `warnings` too, except in the batches of `Sweep::stream`.
     std::vector<RunWarning> run_warnings{};
     std::vector<RunEvent> events{}; ///< In run order, under `SweepOptions::events`.
+    /// With the statistics of an ensemble in which nothing varies: the rows of its first few runs,
+    /// under `Sweep::names`.
+    std::vector<double> paths{};
 
     std::size_t rows() const { return names.empty() ? 0 : values.size() / names.size(); }
     /// One column, or an array's elements, as in `Result`.
@@ -140,8 +155,10 @@ public:
     std::vector<std::string> labels(std::size_t run) const;
     /// The names of the runs' rows.
     const std::vector<std::string>& names() const;
+    /// A guess, if the rows are the steps.
+    std::size_t rows_per_run() const;
 
-    /// Hands over the runs' own rows, never bands: in batches, in order, on the calling thread
+    /// Hands over the runs' own rows, never statistics: in batches, in order, on the calling thread
     /// and in bounded memory. Throws Interrupted if `progress` asks.
     void stream(RunRange range, const Receiver& receive) const;
     /// Those batches as one.
@@ -164,7 +181,7 @@ private:
     std::shared_ptr<const Plan> plan_;
 };
 
-/// Merges batches into what `Model::sweep` gives, whatever their sizes and order. For bands it
+/// Merges batches into what `Model::sweep` gives, whatever their sizes and order. For statistics it
 /// keeps no rows, and its memory is bounded.
 class SweepCollector {
 public:
@@ -184,8 +201,8 @@ private:
 };
 
 /// The picture of a sweep's result: a response curve, a heat map for two grids, the runs over time
-/// if they have several rows, or a fan chart of bands. `options.against` picks the varied name on
-/// the horizontal axis. Throws ModelError.
+/// if they have several rows, or a fan chart of statistics or of an ensemble. `options.against`
+/// picks the varied name on the horizontal axis. Throws ModelError.
 Figure plot(const Sweep& sweep, const SweepResult& result, const PlotOptions& options = {});
 
 } // namespace odewire

@@ -47,6 +47,8 @@ SweepOptions to_sweep_options(const nb::dict& design, const nb::dict& run) {
     }
     // A pickled design may lack the rest.
     options.events = design.contains("events") && flag("events");
+    options.runs = design.contains("runs") ? count("runs") : 0;
+    options.summary = design.contains("summary") && flag("summary");
     if (design.contains("after")) {
         options.after = nb::cast<double>(design["after"]);
     }
@@ -93,6 +95,7 @@ EventRecord to_event(nb::handle event) {
 
 nb::object to_batch(SweepResult result) {
     const std::size_t rows = result.rows();
+    const std::size_t numbers_in_paths = result.paths.size();
     return Record()
         .add("names", result.names)
         .add("values", to_array(std::move(result.values), {rows, result.names.size()}))
@@ -103,6 +106,7 @@ nb::object to_batch(SweepResult result) {
         .add("stats", result.stats)
         .add("run_warnings", result.run_warnings)
         .add("events", result.events)
+        .add("paths", to_array(std::move(result.paths), {numbers_in_paths}))
         .as("Batch");
 }
 
@@ -141,6 +145,9 @@ SweepResult from_batch(nb::handle batch) {
     }
     for (const nb::handle firing : batch.attr("events")) {
         made.events.push_back({nb::cast<std::size_t>(firing[0]), to_event(firing[1])});
+    }
+    if (const nb::object paths = batch.attr("paths"); !paths.is_none()) {
+        made.paths = to_vector(nb::cast<Numbers>(paths));
     }
     return made;
 }
@@ -197,6 +204,10 @@ void bind_sweep(nb::module_& module) {
     nb::class_<SweepJob>(module, "Sweep")
         .def(nb::init<Model, const nb::dict&, const nb::dict&>())
         .def("runs", [](const SweepJob& self) { return self.sweep().runs().size(); })
+        .def("numbers_per_run",
+             [](const SweepJob& self) {
+                 return self.sweep().rows_per_run() * self.sweep().names().size();
+             })
         .def("varied", [](const SweepJob& self) { return plain(self.sweep().varied()); })
         .def("labels", [](const SweepJob& self) { return labels_of(self.sweep().options()); })
         .def("collector", [](const SweepJob& self) { return SweepCollector(self.sweep()); })

@@ -208,6 +208,8 @@ class Model:
         self,
         vary: Mapping[str, ArrayLike] | None = None,
         *,
+        runs: int = 0,
+        summary: bool = False,
         table: Any = None,
         samples: int = 0,
         latin: bool = False,
@@ -229,6 +231,9 @@ class Model:
         gives its last row unless the options ask for others, and one that fails does not end the
         rest. An `executor` gets the model and `batch` runs at a time. `table` may be a file, and
         its columns of text label the runs. Extremes and events count from the time `after` on.
+
+        `runs` makes an ensemble: that many random paths at each point, and nothing need then vary.
+        `summary` gives means and standard deviations in place of the runs' rows.
         """
         model, checked = self._for_run(options)
         if threads is None:
@@ -237,9 +242,16 @@ class Model:
             vary,
             to_runs(model, table, checked),
             quantiles,
-            counts={"samples": samples, "seed": seed, "threads": threads, "lanes": lanes or 0},
+            counts={
+                "runs": runs,
+                "samples": samples,
+                "seed": seed,
+                "threads": threads,
+                "lanes": lanes or 0,
+            },
             flags={
                 "latin": latin,
+                "summary": summary,
                 "extremes": extremes,
                 "first_event": first_event,
                 "events": events,

@@ -224,6 +224,8 @@ def to_options(
     """A copy that later changes to the user's arrays and dicts do not reach."""
     checked: dict[str, Any] = {}
     for name, value in options.items():
+        if name in ("runs", "summary", "quantiles"):
+            raise TypeError(f"{name!r} is for many runs, as in model.sweep(runs=100, summary=True)")
         if name not in _CONVERSIONS:
             raise TypeError(f"there is no option {name!r}{did_you_mean(name, _CONVERSIONS)}")
         if name == "atol" and np.ndim(value) > 0:

@@ -67,6 +67,7 @@ class Batch(NamedTuple):
     stats: Stats
     run_warnings: Sequence[tuple[str, int, str]] = ()
     events: Sequence[tuple[int, Event]] = ()
+    paths: Floats | None = None
 
 
 class Mode(NamedTuple):

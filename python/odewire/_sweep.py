@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 # Many batches keep workers evenly busy, and a lost one is cheap. A batch must outweigh its trip.
 _BATCHES = 128
 _MOST_RUNS_IN_BATCH = 10_000
+_MOST_NUMBERS_IN_BATCH = 500_000
 _MOST_BATCHES_UNDER_WAY = 512
 
 
@@ -82,7 +83,9 @@ class SweepResult(Rows):
     """The rows of a sweep: "run", the varied names, time, then the columns.
 
     A failed run has one row, with the time of failure and then NaN, and its reason in `failures`.
-    With quantiles, the rows are time, "runs", then NAME_qFRACTION for each column and quantile.
+    In an ensemble, its earlier rows come before that. With a summary or quantiles, the rows are an
+    ensemble's varied names, time, "runs", then NAME_mean, NAME_sd and NAME_qFRACTION for each
+    column. A plain summary has no "runs" if nothing varies and every run got to the end.
     """
 
     def __init__(self, batch: Batch, job: _Job) -> None:
@@ -94,8 +97,13 @@ class SweepResult(Rows):
         self.failures: dict[int, str] = dict(batch.failures)
         self._batch = batch
         self._job = job
-        self._has_runs: bool = job.design["quantiles"].size == 0
-        self._time_column = 1 + len(job.sweep.varied()) if self._has_runs else 0
+        self._has_runs: bool = job.design["quantiles"].size == 0 and not job.design.get("summary")
+        varied = len(job.sweep.varied())
+        self._time_column = 1 + varied if self._has_runs else varied if self._runs_per_point else 0
+
+    @property
+    def _runs_per_point(self) -> int:
+        return int(self._job.design.get("runs", 0))
 
     @property
     def t(self) -> NDArray[np.float64]:
@@ -110,8 +118,14 @@ class SweepResult(Rows):
     @property
     def labels(self) -> dict[str, list[str]]:
         """The table's columns that set nothing, with a cell for each of the rows here."""
-        labels = self._job.sweep.labels() if self._has_runs else {}
-        rows = self.values[:, 0].astype(int)
+        labels = self._job.sweep.labels() if self._has_runs or self._runs_per_point else {}
+        if not labels:
+            return {}
+        if self._has_runs:
+            rows = self.values[:, 0].astype(int)
+        else:
+            firsts = np.arange(0, self.runs, self._runs_per_point)
+            rows = np.repeat(firsts, len(self.values) // max(len(firsts), 1))
         runs = self._job.sweep.runs()
         return {
             name: [cells[row] for row in rows // (runs // len(cells))]
@@ -122,14 +136,15 @@ class SweepResult(Rows):
         """A data frame with the columns of the command line's CSV."""
         frame = super().to_pandas()
         if self._has_runs:
+            frame.isetitem(0, self.values[:, 0].astype(int))
+        if self._has_runs and self._job.sweep.varied():
             runs = self.values[:, 0].astype(int)
             status = np.full(len(runs), "ok", dtype=object)
             for row in np.flatnonzero(np.isin(runs, list(self.failures))):
                 status[row] = f"failed: {self.failures[runs[row]]}"
-            frame.isetitem(0, runs)
             frame.insert(self._time_column, "status", status, allow_duplicates=True)
-            for k, (name, cells) in enumerate(self.labels.items()):
-                frame.insert(self._time_column + k, name, cells)
+        for k, (name, cells) in enumerate(self.labels.items()):
+            frame.insert(self._time_column + k, name, cells)
         return frame
 
     def plot(
@@ -233,7 +248,8 @@ def run_sweep(
     job = _Job(model, design, options)
     collector = job.sweep.collector()
     if batch is None:
-        batch = min(math.ceil(job.sweep.runs() / _BATCHES), _MOST_RUNS_IN_BATCH)
+        fitting = math.ceil(_MOST_NUMBERS_IN_BATCH / job.sweep.numbers_per_run())
+        batch = min(math.ceil(job.sweep.runs() / _BATCHES), _MOST_RUNS_IN_BATCH, fitting)
     elif (batch := to_count("batch", batch)) == 0:
         raise ModelError("a batch must have at least one run")
     try:

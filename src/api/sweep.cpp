@@ -65,7 +65,7 @@ Sweep::Sweep(const Model& model, SweepOptions options)
 
 SweepResult Model::sweep(const SweepOptions& options) const {
     const Sweep sweep(*this, options);
-    if (options.quantiles.empty()) {
+    if (!options.has_statistics()) {
         return sweep.run(sweep.runs());
     }
     SweepCollector collector(sweep);

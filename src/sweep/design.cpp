@@ -163,12 +163,13 @@ Design::Design(const SweepOptions& options, const std::string& example)
         names_.push_back(vary.name);
         keys_.push_back(random_bits(random_bits(options.seed, 0), hash_of(vary.name)));
     }
-    if (names_.empty()) {
+    if (names_.empty() && options.runs == 0) {
         throw ModelError(Advice{"a sweep needs something to vary, such as ",
                                 Remedy{"vary", "0:1:100", example}, ", or a table of runs"});
     }
     check_sampling(options);
     multiply_runs(std::max<std::size_t>(options.samples, 1));
+    multiply_runs(std::max<std::size_t>(options.runs, 1));
 
     std::set<std::string_view> seen;
     for (const std::string& name : names_) {
@@ -190,6 +191,7 @@ void Design::multiply_runs(std::size_t factor) {
 
 void Design::fill(std::size_t run, std::span<double> values) const {
     const auto next_digit = [&](std::size_t base) { return std::exchange(run, run / base) % base; };
+    run /= std::max<std::size_t>(options_->runs, 1);
     const std::size_t sample = next_digit(std::max<std::size_t>(options_->samples, 1));
     const std::size_t tabled = options_->table.columns.size();
     for (std::size_t i = options_->vary.size(); i-- > 0;) {
@@ -209,7 +211,7 @@ std::string Design::describe(std::size_t run) const {
     for (std::size_t i = 0; i < values.size(); ++i) {
         list += fmt::format("{}{}={}", i > 0 ? ", " : "", names_[i], values[i]);
     }
-    return fmt::format("run {} ({})", run, list);
+    return list.empty() ? fmt::format("run {}", run) : fmt::format("run {} ({})", run, list);
 }
 
 double Design::draw(const Vary& vary, std::uint64_t key, std::size_t sample) const {

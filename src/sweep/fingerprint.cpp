@@ -7,6 +7,7 @@
 
 #include "graph/tape.hpp"
 #include "run/family.hpp"
+#include "run/settings.hpp"
 #include "sweep/plan.hpp"
 
 namespace odewire::sweep {
@@ -122,6 +123,9 @@ std::string fingerprint(const Sweep& sweep, RunRange range) {
     digest.add(run.method, run.step, run.rtol, run.atol, run.atols);
     if (options.after || !options.labels.empty()) { // Stored fingerprints have neither.
         digest.add(options.after, options.labels);
+    }
+    if (run::is_random(family.system(), run)) {
+        digest.add(options.runs, run.stochastic, run.seed, run.limits.firings);
     }
     return digest.text();
 }

@@ -16,11 +16,12 @@ Member::Member(const Sweep::Plan& plan)
 
 void Member::start(std::size_t number, Record& record, Stats& stats) {
     number_ = number;
-    options_.run_number = plan_.run.run_number + number;
+    options_.run_number = number;
     record_ = &record;
     stats_ = nullptr;
     failed_ = false;
     first_event_ = solve::never;
+    std::ranges::fill(row_, solve::never); // Extremes stay so, if the run fails.
     row_[0] = static_cast<double>(number);
     plan_.design.fill(number, std::span(row_).subspan(1));
     for (std::size_t i = 0; i < settings_.size(); ++i) {
@@ -100,10 +101,19 @@ void Member::fail(std::string reason, double time) {
     put_on_one_line(reason);
     failed_ = true;
     record_->failure = std::move(reason);
-    record_->warnings.clear(); // They were about the rows.
-    record_->rows.assign(row_.size(), solve::never);
-    std::copy_n(row_.begin(), plan_.time_column, record_->rows.begin());
-    record_->rows[plan_.time_column] = time;
+    std::vector<double>& rows = record_->rows;
+    const std::size_t width = row_.size();
+    if (plan_.options.runs == 0) {
+        rows.clear();
+        record_->warnings.clear(); // They were about the rows.
+    }
+    while (!rows.empty() && rows[rows.size() - width + plan_.time_column] == time) {
+        rows.resize(rows.size() - width);
+    }
+    std::fill(row_.begin() + static_cast<std::ptrdiff_t>(plan_.time_column), row_.end(),
+              solve::never);
+    row_[plan_.time_column] = time;
+    rows.insert(rows.end(), row_.begin(), row_.end());
 }
 
 void Member::row(std::span<const double> values) {

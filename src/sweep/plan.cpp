@@ -8,6 +8,7 @@
 #include "analysis/modes/stability.hpp"
 #include "run/compiled.hpp"
 #include "run/rows.hpp"
+#include "run/run.hpp"
 #include "run/settings.hpp"
 #include "sweep/rows.hpp"
 
@@ -19,6 +20,7 @@ constexpr std::size_t band_points = 201;
 constexpr std::size_t usual_steps = 1000;
 constexpr std::size_t most_numbers_per_run = 20'000'000;
 constexpr std::size_t most_band_cells = 250'000;
+constexpr std::size_t most_summary_cells = 1'000'000;
 
 void check_quantiles(const SweepOptions& options) {
     std::set<double> seen;
@@ -31,25 +33,31 @@ void check_quantiles(const SweepOptions& options) {
             throw ModelError(fmt::format("the quantile {} is listed twice", fraction));
         }
     }
-    if (!seen.empty() && options.run.each_step) {
-        throw ModelError("bands need the same times in every run, which steps are not");
+    if (options.has_statistics() && options.run.each_step) {
+        throw ModelError(
+            "bands and summaries need the same times in every run, which steps are not");
     }
 }
 
-Options shared_options(const SweepOptions& options) {
+Options shared_options(const SweepOptions& options, bool varies) {
     Options run = options.run;
     run.set.clear();
     run.progress = nullptr;
     run.seed = run.seed != 0 ? run.seed : options.seed;
-    if (run.at.empty() && !run.points && !run.every && !run.each_step) {
-        run.points = options.quantiles.empty() && !run.log ? 1 : band_points;
+    if (!run.at.empty() || run.points || run.every || run.each_step) {
+        return run;
+    }
+    if (!options.quantiles.empty() || run.log || (options.summary && !varies)) {
+        run.points = band_points;
+    } else if (varies) {
+        run.points = 1;
     }
     return run;
 }
 
 /// For the message, if the options vary nothing.
 std::string something_to_vary(const run::Family& family, const SweepOptions& options) {
-    if (!options.vary.empty() || !options.table.names.empty()) {
+    if (!options.vary.empty() || !options.table.names.empty() || options.runs > 0) {
         return {};
     }
     const auto given = family.with(options.run.set);
@@ -80,7 +88,8 @@ std::size_t probed_run(std::size_t probe, std::size_t runs) {
 Sweep::Plan::Plan(const std::shared_ptr<const run::Family>& given_family,
                   SweepOptions given_options)
     : options(std::move(given_options)), design(options, something_to_vary(*given_family, options)),
-      family(given_family), run(shared_options(options)), time_column(1 + design.names().size()) {
+      family(given_family), run(shared_options(options, !design.names().empty())),
+      time_column(1 + design.names().size()) {
     check_quantiles(options);
     if (options.after && !options.extremes && !options.events && !options.first_event) {
         throw ModelError(Advice{Remedy{"after"}, " limits the search for extremes and events; add ",
@@ -88,6 +97,10 @@ Sweep::Plan::Plan(const std::shared_ptr<const run::Family>& given_family,
     }
     if (run.dense) {
         throw ModelError("a sweep keeps no dense solutions; ask for rows instead");
+    }
+    if (run.run_number != 0) {
+        throw ModelError(
+            Advice{Remedy{"run_number"}, " repeats one run alone; many runs are numbered from 0"});
     }
     // A fault of one run's values is that run's failure. One that all share is the sweep's.
     std::exception_ptr first_fault;
@@ -101,13 +114,14 @@ Sweep::Plan::Plan(const std::shared_ptr<const run::Family>& given_family,
     if (rows_per_run == 0) {
         std::rethrow_exception(first_fault);
     }
+    check_ensemble();
     name_columns();
     if (rows_per_run * names.size() > most_numbers_per_run) {
         throw ModelError(fmt::format("each run of a sweep may give {} numbers at most; ask for "
                                      "fewer rows or columns",
                                      most_numbers_per_run));
     }
-    if (!options.quantiles.empty()) {
+    if (options.has_statistics()) {
         fix_band_times();
     }
     if (run.step) {
@@ -138,11 +152,19 @@ void Sweep::Plan::probe(const std::shared_ptr<const run::Family>& given_family,
     std::size_t rows = row_times.each_step() ? usual_steps : 0;
     for (double time = row_times.next(); !std::isnan(time) && rows <= most_numbers_per_run;
          time = row_times.next(), ++rows) {
-        if (!options.quantiles.empty()) {
+        if ((options.has_statistics() || options.runs > 0) && !row_times.each_step()) {
             times.push_back(time);
         }
     }
     rows_per_run = rows;
+}
+
+void Sweep::Plan::check_ensemble() const {
+    if (options.runs > 0 && !run::is_random(family->system(), run)) {
+        throw ModelError(Advice{
+            Remedy{"runs"}, " needs randomness, or all runs would be the same; add ",
+            Remedy{"stochastic"}, " to fire reactions at random, or a 'noise' line to the model"});
+    }
 }
 
 void Sweep::Plan::name_columns() {
@@ -160,7 +182,10 @@ void Sweep::Plan::name_columns() {
         names.emplace_back("first_event");
     }
     // Readers of tables find columns by name, so a later one must not hide an earlier.
-    std::set<std::string> taken{"status"};
+    std::set<std::string> taken;
+    if (!design.names().empty()) {
+        taken.insert("status");
+    }
     const auto make_unique = [&](std::string& name) {
         while (!taken.insert(name).second) {
             name += '_';
@@ -175,12 +200,21 @@ void Sweep::Plan::name_columns() {
 }
 
 void Sweep::Plan::fix_band_times() {
-    if (times.size() * (names.size() - time_column - 1) > most_band_cells) {
+    const std::size_t most_cells = options.quantiles.empty() ? most_summary_cells : most_band_cells;
+    const std::size_t points = options.runs > 0 ? design.runs() / options.runs : 1;
+    if (times.size() * columns() > most_cells) {
         throw ModelError(
-            Advice{fmt::format("bands hold {} times and columns at most", most_band_cells),
+            Advice{fmt::format("{} hold {} times and columns at most",
+                               options.quantiles.empty() ? "summaries" : "bands", most_cells),
                    "; ask for fewer with ", Remedy{"points"}, " or ", Remedy{"columns"}});
     }
-    if (!run.at.empty()) {
+    if (times.size() * names.size() * (2 + options.quantiles.size()) >
+        run::most_numbers_kept / points) {
+        throw ModelError(fmt::format(
+            "the statistics of {} points would outgrow 2 GB; ask for fewer times or columns",
+            points));
+    }
+    if (!run.at.empty() || design.names().empty()) {
         return;
     }
     const run::Instance usual = family->instantiate(run);
@@ -195,7 +229,8 @@ void Sweep::Plan::fix_band_times() {
         }
         if (instance.from != usual.from || instance.to != usual.to) {
             throw ModelError(Advice{
-                "bands need the same times in every run, but the span varies; fix it with ",
+                options.quantiles.empty() ? "summaries" : "bands",
+                " need the same times in every run, but the span varies; fix it with ",
                 Remedy{"from"}, " and ", Remedy{"to"}, ", or list the times with ", Remedy{"at"}});
         }
     }

@@ -13,6 +13,9 @@ struct Sweep::Plan {
     Plan(const Plan&) = delete;
     Plan& operator=(const Plan&) = delete;
 
+    /// The number of columns after time.
+    std::size_t columns() const { return names.size() - time_column - 1; }
+
     SweepOptions options;
     sweep::Design design;
     std::shared_ptr<const run::Family> family; ///< With the shared settings built in.
@@ -22,11 +25,12 @@ struct Sweep::Plan {
     std::size_t time_column;
     std::vector<std::string> run_names; ///< Time and the columns, as a single run names them.
     std::size_t rows_per_run = 0;       ///< A guess, if the rows are the steps.
-    std::vector<double> times;          ///< Of the bands, if there are any.
+    std::vector<double> times;          ///< For statistics. None if the rows are the steps.
     std::vector<std::string> warnings;  ///< Beyond the model's own.
 
 private:
     void probe(const std::shared_ptr<const run::Family>& given_family, std::size_t number);
+    void check_ensemble() const;
     void name_columns();
     void fix_band_times();
     void check_stability();

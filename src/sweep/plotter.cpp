@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "sweep/fan.hpp"
 #include "text/number.hpp"
 #include "text/suggest.hpp"
 
@@ -21,6 +22,7 @@ constexpr std::size_t most_cells_across = 160;
 constexpr std::size_t most_paths = 40;
 constexpr std::size_t most_named_paths = 8;
 constexpr std::size_t most_marked_points = 25;
+constexpr std::size_t most_times_in_fan = 5000;
 
 /// Keeps about `wanted` of `total` runs. They are spread evenly, yet with no period that could
 /// fall in step with a grid's.
@@ -68,8 +70,9 @@ std::optional<std::size_t> position_among(const std::vector<double>& levels, dou
 
 } // namespace
 
-Plotter::Plotter(const Sweep::Plan& plan, const PlotOptions& options) : plan_(plan) {
-    const std::size_t columns = plan.names.size() - plan.time_column - 1;
+Plotter::Plotter(const Sweep::Plan& plan, const PlotOptions& options)
+    : plan_(plan), measures_(Measures::asked_for(plan)) {
+    const std::size_t columns = plan.columns();
     figure_.title = options.title;
     if (columns > most_panels && figure_.title.empty()) {
         figure_.title = fmt::format("The first {} of {} columns", most_panels, columns);
@@ -78,16 +81,26 @@ Plotter::Plotter(const Sweep::Plan& plan, const PlotOptions& options) : plan_(pl
         figure_.panels.push_back({.y = {plan.names[plan.time_column + 1 + j], options.log_y}});
     }
 
-    if (!plan.options.quantiles.empty() || plan.rows_per_run > 1) {
+    if (!plan.options.has_statistics() && plan.design.names().empty() &&
+        plan.design.runs() > most_named_paths && !plan.times.empty() &&
+        plan.times.size() <= most_times_in_fan) {
+        measures_ = {.quantiles = {0.05, 0.25, 0.5, 0.75, 0.95}, .columns = figure_.panels.size()};
+        own_statistics_.emplace(plan, measures_);
+    }
+
+    const bool has_statistics = measures_.count() > 0;
+    const bool is_pooled = has_statistics && plan.options.runs == 0;
+    if (is_pooled || plan.design.names().empty() || plan.rows_per_run > 1) {
         if (!options.against.empty()) {
             throw ModelError(fmt::format("a sweep with several times is drawn against time; ask "
                                          "for one time to draw it against '{}'",
                                          options.against));
         }
-        kind_ = plan.options.quantiles.empty() ? Kind::paths : Kind::fan;
+        kind_ = has_statistics ? Kind::fan : Kind::paths;
         figure_.x = {plan.names[plan.time_column], options.log_x || plan.options.run.log};
     } else if (options.against.empty() && plan.design.names().size() == 2 &&
-               plan.options.vary.size() == 2 && plan.options.samples == 0) {
+               plan.options.vary.size() == 2 && plan.options.samples == 0 &&
+               (has_statistics ? measures_.has_middle() : plan.options.runs <= 1)) {
         begin_heat(options);
     } else {
         begin_response(options);
@@ -112,7 +125,7 @@ void Plotter::begin_response(const PlotOptions& options) {
             length = plan_.options.samples == 0 ? level_count(vary) : length;
         }
     }
-    if (plan_.design.runs() <= most_paths * length) {
+    if (plan_.options.runs <= 1 && plan_.design.runs() <= most_paths * length) {
         style_ =
             length <= most_marked_points ? Figure::Style::line_and_points : Figure::Style::line;
     }
@@ -158,11 +171,11 @@ void Plotter::add_point(Row row) {
     }
 }
 
-void Plotter::add_cell(Row row) {
-    const auto x = position_among(levels_[0], row[1]);
-    const auto y = position_among(levels_[1], row[2]);
+template <class Value> void Plotter::add_cell(Row varied, Value value_of_panel) {
+    const auto x = position_among(levels_[0], varied[0]);
+    const auto y = position_among(levels_[1], varied[1]);
     for (std::size_t j = 0; j < figure_.panels.size() && x && y; ++j) {
-        figure_.panels[j].heat->values[*y * levels_[0].size() + *x] = column(row, j);
+        figure_.panels[j].heat->values[*y * levels_[0].size() + *x] = value_of_panel(j);
     }
 }
 
@@ -184,44 +197,32 @@ void Plotter::add_to_path(Row row) {
     }
 }
 
-/// The outermost two quantiles make a band, then the next two; one left over is a curve.
-void Plotter::add_fan(const SweepResult& bands) {
-    const std::vector<double>& fractions = plan_.options.quantiles;
-    const std::vector<std::size_t> order = increasing_order(fractions);
-    const std::vector<double> times = bands[bands.names[0]];
-    for (std::size_t j = 0; j < figure_.panels.size(); ++j) {
-        Figure::Panel& panel = figure_.panels[j];
-        const auto values = [&](std::size_t rank) {
-            return bands[bands.names.at(2 + j * order.size() + order[rank])];
-        };
-        for (std::size_t low = 0; 2 * low + 1 < order.size(); ++low) {
-            panel.bands.push_back(
-                {panel.y.label, times, values(low), values(order.size() - 1 - low)});
-        }
-        for (std::size_t rank = 0; rank < order.size(); ++rank) {
-            if (times.size() == 1 || 2 * rank + 1 == order.size()) {
-                panel.curves.push_back(
-                    {panel.y.label, times, values(rank),
-                     times.size() == 1 ? Figure::Style::points : Figure::Style::line});
-            }
-        }
+void Plotter::add_statistics(const SweepResult& table) {
+    const Fan fan(plan_, measures_, table);
+    if (kind_ != Kind::heat) {
+        fan.draw(figure_, against_ > 0 ? std::optional(against_ - 1) : std::nullopt);
+        figure_.title = figure_.title.empty() ? fan.title() : figure_.title;
+        return;
     }
-    if (figure_.title.empty()) {
-        figure_.title = "Quantiles";
-        for (const std::size_t i : order) {
-            figure_.title += (i == order[0] ? " " : ", ") + text::shortest(fractions[i]);
-        }
+    for (std::size_t r = 0; r < table.rows(); ++r) {
+        add_cell(std::span(table.values).subspan(r * table.names.size()),
+                 [&](std::size_t panel) { return fan.middle(r, panel); });
+    }
+    for (std::size_t j = 0; j < figure_.panels.size(); ++j) {
+        figure_.panels[j].heat->scale.label = fan.name_of_middle(j);
     }
 }
 
 void Plotter::add(const SweepResult& rows) {
-    if (kind_ == Kind::fan ? rows.names.size() < 2 || rows.names[1] != "runs"
-                           : rows.names != plan_.names) {
-        throw ModelError(kind_ == Kind::fan ? "a fan chart needs the sweep's bands, not its runs"
-                                            : "these rows belong to another sweep");
+    if (plan_.options.has_statistics()) {
+        add_statistics(rows);
+        return;
     }
-    if (kind_ == Kind::fan) {
-        add_fan(rows);
+    if (rows.names != plan_.names) {
+        throw ModelError("these rows belong to another sweep");
+    }
+    if (own_statistics_) {
+        own_statistics_->add(rows);
         return;
     }
     for (std::size_t r = 0; r < rows.rows(); ++r) {
@@ -229,14 +230,20 @@ void Plotter::add(const SweepResult& rows) {
         if (kind_ == Kind::response) {
             add_point(row);
         } else if (kind_ == Kind::heat) {
-            add_cell(row);
+            add_cell(row.subspan(1), [&](std::size_t panel) { return column(row, panel); });
         } else {
             add_to_path(row);
         }
     }
 }
 
-Figure Plotter::figure() const {
+Figure Plotter::figure() {
+    if (own_statistics_) {
+        SweepResult table;
+        own_statistics_->write(table);
+        own_statistics_.reset();
+        add_statistics(table);
+    }
     Figure figure = figure_;
     if (kind_ == Kind::response) {
         for (Figure::Panel& panel : figure.panels) {

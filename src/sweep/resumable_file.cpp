@@ -146,7 +146,8 @@ private:
         if (number == static_cast<double>(run_.runs.last) && run_.runs.last < range_.last) {
             begin_run();
         }
-        if (cells.size() != run_.names.size() + labels_.size() + 1 || run_.runs.size() == 0 ||
+        const std::size_t texts = labels_.size() + (has_status(sweep_) ? 1 : 0);
+        if (cells.size() != run_.names.size() + texts || run_.runs.size() == 0 ||
             number != static_cast<double>(run_.runs.first)) {
             refuse_line("is not the row that this sweep has there");
         }
@@ -155,10 +156,10 @@ private:
         if (!std::equal(labels, status, labels_.begin())) {
             refuse_line("has other labels");
         }
-        if (status->starts_with(failed_status)) {
+        if (has_status(sweep_) && status->starts_with(failed_status) && run_.failures.empty()) {
             run_.failures.push_back({run_.runs.first, status->substr(failed_status.size())});
         }
-        cells.erase(labels, status + 1);
+        cells.erase(labels, labels + static_cast<std::ptrdiff_t>(texts));
         for (std::size_t j = 0; j < cells.size(); ++j) {
             const auto value = io::plain_number(cells[j]);
             if (!value || (j > 0 && j <= varied_.size() && *value != varied_[j - 1])) {
@@ -175,6 +176,9 @@ private:
             if (std::has_single_bit(run_.runs.last - range_.first) && !warned_) {
                 check_by_running(false);
             }
+            if (!has_status(sweep_) && ends_without_values()) {
+                run_.failures.push_back({run_.runs.first, "it failed before the file was resumed"});
+            }
             if (kept_) {
                 kept_(run_);
             }
@@ -187,6 +191,11 @@ private:
         run_size_ = 0;
         varied_ = sweep_.values(run_.runs.first);
         labels_ = sweep_.labels(run_.runs.first);
+    }
+
+    bool ends_without_values() const {
+        const auto last = std::span(run_.values).last(sweep_.plan().columns());
+        return !last.empty() && std::ranges::all_of(last, [](double x) { return std::isnan(x); });
     }
 
     bool agrees_with(const std::vector<double>& again, bool may_be_cut) const {

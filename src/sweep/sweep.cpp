@@ -205,6 +205,10 @@ const std::vector<std::string>& Sweep::names() const {
     return plan_->names;
 }
 
+std::size_t Sweep::rows_per_run() const {
+    return plan_->rows_per_run;
+}
+
 void Sweep::stream(RunRange range, const Receiver& receive) const {
     sweep::check_range(*this, range);
     if (range.size() > 0) {
