@@ -2,11 +2,12 @@
 #include <cstdio>
 #include <new>
 
-#include <malloc.h>
-
 #include "commands.hpp"
 #include "io/output.hpp"
 #include "odewire/error.hpp"
+#include "platform/memory.hpp"
+#include "platform/process.hpp"
+#include "platform/terminal.hpp"
 #include "progress.hpp"
 
 namespace {
@@ -32,20 +33,12 @@ int report_failure(const odewire::Error& error, int status) {
     return report_failure(error.spelt(as_flag, " ").c_str(), status);
 }
 
-/// Building a large model frees and takes blocks of many megabytes. By default each goes back to
-/// the system, and every page of the next must be faulted in afresh.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-#endif
-}
-
 } // namespace
 
 int main(int argc, char** argv) {
     using namespace odewire;
-    keep_freed_memory();
+    platform::keep_freed_memory();
+    platform::prepare_standard_streams();
     cli::handle_signals();
     try {
         const std::vector<cli::Command> commands{
@@ -55,7 +48,7 @@ int main(int argc, char** argv) {
             cli::converge_command(), cli::compare_command(),   cli::sweep_command(),
             cli::fit_command(),
         };
-        cli::dispatch(commands, {argv + 1, argv + argc});
+        cli::dispatch(commands, platform::arguments(argc, argv));
         return done;
     } catch (const io::ClosedPipe&) {
         return done; // The reader has all that it wants.

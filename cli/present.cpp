@@ -3,25 +3,23 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include "platform/terminal.hpp"
 
 namespace odewire::cli {
 namespace {
 
 TerminalStyle terminal_style(std::size_t panels) {
     TerminalStyle style{.rows = std::max<std::size_t>(24, 4 + 9 * panels)};
-    winsize size{};
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
-        style.columns = std::min<std::size_t>(size.ws_col, 120);
-        style.rows = std::min<std::size_t>(style.rows + 6, std::max(size.ws_row - 2, 12));
+    if (const auto size = platform::terminal_size()) {
+        style.columns = std::min<std::size_t>(size->columns, 120);
+        style.rows = std::min(style.rows + 6, std::max<std::size_t>(size->rows, 14) - 2);
     }
     const auto setting = [](const char* name) {
         const char* value = std::getenv(name);
         return std::string_view(value != nullptr ? value : "");
     };
-    style.colour =
-        isatty(STDOUT_FILENO) != 0 && setting("NO_COLOR").empty() && setting("TERM") != "dumb";
+    style.colour = platform::is_terminal(platform::Stream::output) && setting("NO_COLOR").empty() &&
+                   setting("TERM") != "dumb";
     return style;
 }
 

@@ -6,7 +6,9 @@
 #include <cstdio>
 
 #include <fmt/format.h>
-#include <unistd.h>
+
+#include "platform/process.hpp"
+#include "platform/terminal.hpp"
 
 namespace odewire::cli {
 namespace {
@@ -21,7 +23,7 @@ std::atomic<int> orderly_tasks{0};
 
 void on_stop_signal(int signal) {
     if (orderly_tasks == 0) {
-        ::_exit(signal_status_base + signal);
+        platform::exit_at_once(signal_status_base + signal);
     }
     stop_signal = signal;
 }
@@ -37,13 +39,7 @@ std::string duration_text(double seconds) {
 } // namespace
 
 void handle_signals() {
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
-    std::signal(SIGINT, on_stop_signal);
-    std::signal(SIGTERM, on_stop_signal);
-    if (std::signal(SIGHUP, on_stop_signal) == SIG_IGN) { // Under nohup.
-        std::signal(SIGHUP, SIG_IGN);
-    }
+    platform::handle_stop_signals(on_stop_signal);
 }
 
 int interrupted_status() {
@@ -54,7 +50,8 @@ void warn(const std::string& message) {
     std::fputs(("warning: " + message + "\n").c_str(), stderr);
 }
 
-Progress::Progress() : next_draw_(start_ + 500ms), on_terminal_(::isatty(STDERR_FILENO) == 1) {
+Progress::Progress()
+    : next_draw_(start_ + 500ms), on_terminal_(platform::is_terminal(platform::Stream::error)) {
     ++orderly_tasks;
 }
 

@@ -4,7 +4,10 @@ function(odewire_configure target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   # No contraction: compiled C++, the interpreter and emitted code must round alike.
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -ffp-contract=off -fno-math-errno -fno-semantic-interposition
+    -Wall -Wextra -Wpedantic -ffp-contract=off -fno-math-errno
+    $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>
+    # Windows aligns the stack to 16 bytes, but GCC spills AVX registers as if to 32.
+    $<$<AND:$<PLATFORM_ID:Windows>,$<CXX_COMPILER_ID:GNU>>:-Wa,-muse-unaligned-vector-move>
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage> # It takes a unit's sources for headers.
     $<$<CONFIG:>:-O2> # A parent project that chose no build type still expects speed.
     $<$<BOOL:${ODEWIRE_WERROR}>:-Werror>)

@@ -7,10 +7,18 @@ add_library(odewire::odewire ALIAS odewire)
 odewire_configure(odewire)
 target_include_directories(odewire PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_options(odewire PRIVATE -Wl,-Bsymbolic-functions)
-set_target_properties(odewire PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_options(odewire PRIVATE $<$<PLATFORM_ID:Linux>:-Wl,-Bsymbolic-functions>)
+set_target_properties(odewire PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Lowest first: a layer includes only those above it in this list.
+odewire_layer(platform)
+if(WIN32)
+  odewire_layer(platform/windows)
+else()
+  odewire_layer(platform/posix Threads::Threads ${CMAKE_DL_LIBS})
+endif()
+
 find_package(utf8cpp REQUIRED)
 odewire_layer(text utf8cpp)
 
@@ -45,7 +53,7 @@ odewire_layer(solve/tangents)
 foreach(target odewire_linear odewire_solve_base odewire_solve_compiled odewire_solve_methods
                odewire_solve_tangents)
   target_compile_options(${target} PRIVATE
-    -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+    -fopenmp-simd $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 endforeach()
 
 odewire_layer(language)
@@ -101,6 +109,10 @@ find_package(yaml-cpp REQUIRED)
 odewire_layer(fit/petab yaml-cpp)
 odewire_layer(fit/present)
 
-odewire_layer(api ${CMAKE_DL_LIBS})
+odewire_layer(api)
 
-add_subdirectory(sbml)
+if(ODEWIRE_SBML)
+  add_subdirectory(sbml)
+else()
+  target_compile_definitions(odewire_api PRIVATE ODEWIRE_WITHOUT_SBML)
+endif()

@@ -1,10 +1,9 @@
 #include "api/source_from_bytes.hpp"
 
-#include <dlfcn.h>
-
 #include <fmt/format.h>
 
 #include "odewire/error.hpp"
+#include "platform/process.hpp"
 
 namespace odewire::api {
 
@@ -20,20 +19,19 @@ bool is_sbml(std::string_view bytes) {
            (first != std::string_view::npos && bytes[first] == '<');
 }
 
-/// Loading libSBML takes longer than a small model's whole run, so only SBML pays for
-/// it. The module lies beside this library wherever that is, and stays open.
+/// Loading libSBML takes longer than a small model's whole run, so only SBML pays for it.
 SbmlReader open_sbml_module() {
-    Dl_info self{};
-    dladdr(reinterpret_cast<void*>(&open_sbml_module), &self);
-    const std::string library = self.dli_fname != nullptr ? self.dli_fname : "";
-    const std::string path = library.substr(0, library.rfind('/') + 1) + "libodewire_sbml.so";
-
-    void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    void* reader = module != nullptr ? dlsym(module, "odewire_read_sbml") : nullptr;
+#if defined(ODEWIRE_WITHOUT_SBML)
+    throw SystemError("this odewire was built without libSBML, and so cannot read SBML; where one "
+                      "has it, `odewire show` writes the model as text that this one can run");
+#else
+    std::string error;
+    void* reader = platform::load_from_module("odewire_sbml", "odewire_read_sbml", error);
     if (reader == nullptr) {
-        throw SystemError(fmt::format("cannot open odewire's SBML module: {}", dlerror()));
+        throw SystemError(fmt::format("cannot open odewire's SBML module: {}", error));
     }
     return reinterpret_cast<SbmlReader>(reader);
+#endif
 }
 
 } // namespace

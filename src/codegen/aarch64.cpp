@@ -162,7 +162,7 @@ public:
 private:
     static constexpr Register spare = 29; // And the two after it, for operands from memory.
     static constexpr Word temporary = 16;
-    static constexpr Word first_base = 19;
+    static constexpr Word first_base = 19; // Not 18, which macOS and Windows reserve.
     static constexpr Word link = 30;
     static constexpr Word stack = 31;
     static constexpr Word frame = 128;

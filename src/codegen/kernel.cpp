@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "codegen/emitter.hpp"
-#include "codegen/pages.hpp"
+#include "platform/pages.hpp"
 
 namespace odewire::codegen {
 
@@ -27,7 +27,7 @@ struct Kernel::Program {
     std::vector<Store> stores;
     std::size_t lanes = 1;
 
-    std::optional<Pages> pages;
+    std::optional<platform::Pages> pages;
     std::size_t code_size = 0;
     std::size_t scratch_slots = 0;
 };

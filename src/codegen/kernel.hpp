@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "graph/tape.hpp"
+#include "platform/calls.hpp"
 
 namespace odewire::codegen {
 
@@ -66,7 +67,7 @@ private:
     void interpret(const graph::Memory& memory, Scratch& scratch) const;
 
     std::shared_ptr<const Program> program_;
-    void (*entry_)(const graph::Memory*, double*) = nullptr;
+    platform::MachineCode<const graph::Memory*, double*> entry_ = nullptr;
     std::size_t scratch_size_ = 0;
     std::string_view obstacle_;
 };

@@ -1,4 +1,4 @@
-// The emitter for x86-64 with AVX2 and FMA, under the System V calling convention. With AVX-512
+// The emitter for x86-64 with AVX2 and FMA, called as `platform/calls.hpp` says. With AVX-512
 // it has 32 registers at every width, and eight lanes.
 #if defined(__x86_64__)
 
@@ -11,20 +11,13 @@
 
 #include "codegen/emitter.hpp"
 #include "codegen/functions.hpp"
-
-// glibc has asked the processor already. Asking again is slow, as cpuid traps in a virtual machine.
-#if __has_include(<sys/platform/x86.h>)
-#define _Bool bool
-#include <sys/platform/x86.h>
-#undef _Bool
-#define ODEWIRE_CPU_HAS(feature, name) CPU_FEATURE_ACTIVE(feature)
-#else
-#define ODEWIRE_CPU_HAS(feature, name) __builtin_cpu_supports(name)
-#endif
+#include "platform/calls.hpp"
+#include "platform/processor.hpp"
 
 namespace odewire::codegen {
 namespace {
 
+using platform::x86_calls;
 using Xbyak::Xmm;
 
 class X86Emitter final : public Emitter, Xbyak::CodeGenerator {
@@ -301,6 +294,7 @@ private:
         // On entry the stack is off by the return addresses of this and of the kernel, and by the
         // odd number of registers that a kernel which calls has pushed.
         const std::size_t frame = 8 * widest_ * (spare_ + 1) + (calls_ ? 8 : 0);
+        static_assert(8 * 8 * 32 + 8 + x86_calls.shadow_space < platform::largest_unprobed_frame);
         for (const Name name : volatile_bases) {
             push(Xbyak::Reg64(name));
         }
@@ -308,9 +302,9 @@ private:
         for (Register r = 0; r <= spare_; ++r) {
             widest_ == 1 ? vmovsd(saved(r), Xmm(r)) : vmovupd(saved(r), vector(r, widest_));
         }
-        mov(edi, r10d);
-        mov(esi, widest_);
-        mov(rdx, rsp);
+        mov(integer_argument(0).cvt32(), r10d);
+        mov(integer_argument(1).cvt32(), widest_);
+        mov(integer_argument(2), rsp);
         jump_and_return({reinterpret_cast<const void*>(mend_saved)});
         for (Register r = 0; r <= spare_; ++r) {
             widest_ == 1 ? vmovsd(Xmm(r), saved(r)) : vmovupd(vector(r, widest_), saved(r));
@@ -431,10 +425,21 @@ private:
         load(0, {Area::scratch, 0});
     }
 
+    static Xbyak::Reg64 integer_argument(std::size_t position) {
+        return Xbyak::Reg64(x86_calls.integer_arguments.at(position));
+    }
+
+    /// The operands are in xmm0 and xmm1. A function with a context takes just one.
     void jump_and_return(const Callee& callee) {
         clear_upper_halves();
         if (callee.context != nullptr) {
-            mov(rdi, reinterpret_cast<std::uintptr_t>(callee.context));
+            mov(integer_argument(0), reinterpret_cast<std::uintptr_t>(callee.context));
+            if (x86_calls.by_position) {
+                vmovapd(xmm1, xmm0);
+            }
+        }
+        if (x86_calls.shadow_space > 0) {
+            sub(rsp, x86_calls.shadow_space);
         }
         const auto function = reinterpret_cast<std::intptr_t>(callee.function);
         if (std::abs(function - reinterpret_cast<std::intptr_t>(getCurr())) < INT32_MAX - 16) {
@@ -442,6 +447,9 @@ private:
         } else {
             mov(rax, function);
             CodeGenerator::call(rax);
+        }
+        if (x86_calls.shadow_space > 0) {
+            add(rsp, x86_calls.shadow_space);
         }
     }
 
@@ -461,13 +469,10 @@ private:
 } // namespace
 
 Processor host_processor(bool baseline) {
-    if (!ODEWIRE_CPU_HAS(AVX2, "avx2") || !ODEWIRE_CPU_HAS(FMA, "fma")) {
+    if (platform::vector_width < 4) {
         return {};
     }
-    const bool avx512 = !baseline && ODEWIRE_CPU_HAS(AVX512F, "avx512f") &&
-                        ODEWIRE_CPU_HAS(AVX512DQ, "avx512dq") &&
-                        ODEWIRE_CPU_HAS(AVX512VL, "avx512vl");
-    return {"x86-64", avx512 ? 8U : 4U};
+    return {"x86-64", baseline ? 4 : platform::vector_width};
 }
 
 std::unique_ptr<Emitter> make_emitter(const Listing& listing, Target target,

@@ -7,6 +7,8 @@
 
 #include "graph/elementary.hpp"
 #include "graph/past.hpp"
+#include "platform/numbers.hpp"
+#include "platform/processor.hpp"
 
 namespace odewire::graph {
 namespace {
@@ -16,12 +18,6 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 double floored_mod(double a, double b) {
     const double rest = std::fmod(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-// std::lgamma writes a global, which threads would race on.
-double log_gamma(double x) {
-    int sign = 0;
-    return ::lgamma_r(x, &sign);
 }
 
 // Reflection, recurrence and the asymptotic series: Abramowitz and Stegun 6.3.7, 6.3.5, 6.3.18.
@@ -58,7 +54,7 @@ double sinc(double x) {
 constexpr std::array<UnaryFunction, 26> unary_functions{
     ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::sinh, ::cosh, ::tanh, ::asinh, ::acosh, ::atanh,
     ::exp, ::expm1, ::log, ::log1p, ::log10, ::log2, ::cbrt, ::erf, ::erfc, ::tgamma,
-    exprel, sinc, log_gamma, digamma};
+    exprel, sinc, platform::log_gamma, digamma};
 
 constexpr std::array<std::string_view, static_cast<std::size_t>(Op::select) + 1> spellings{
     "constant", "symbol", "-", "abs", "sign", "floor", "ceil", "sqrt",
@@ -80,26 +76,11 @@ double by_library(Op op, double x, double y) {
     return is_small_whole(y) ? elementary::whole_power(x, y) : std::pow(x, y);
 }
 
-template <Op op> double by_formula(double x, double y) {
-    const double value = elementary::formula(op, x, y);
-    return elementary::has_exceptions(op) && std::isnan(value) ? by_library(op, x, y) : value;
-}
-
-#if defined(__x86_64__)
-/// Here std::fma is an instruction rather than a call.
-template <Op op>
-[[gnu::target("avx2,fma"), gnu::flatten]] double by_fused_formula(double x, double y) {
-    return by_formula<op>(x, y);
-}
-#endif
-
 template <Op op> double elementary_value(double x, double y = 0) {
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-        return by_fused_formula<op>(x, y);
-    }
-#endif
-    return by_formula<op>(x, y);
+    return platform::run_vectorised<4>([=](auto) __attribute__((always_inline)) {
+        const double value = elementary::formula(op, x, y);
+        return elementary::has_exceptions(op) && std::isnan(value) ? by_library(op, x, y) : value;
+    });
 }
 
 /// The commonest special cases skip the formula, and give what it would.

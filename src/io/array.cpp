@@ -270,8 +270,8 @@ private:
                 return;
             }
         }
-        const Cells top(row.cells.begin() + static_cast<long>(first_),
-                        row.cells.begin() + static_cast<long>(width_));
+        const Cells top(row.cells.begin() + static_cast<std::ptrdiff_t>(first_),
+                        row.cells.begin() + static_cast<std::ptrdiff_t>(width_));
         const bool years =
             are_years(top) && std::ranges::none_of(column(first_, 1), [](std::string_view cell) {
                 return are_years({cell});
@@ -397,7 +397,7 @@ private:
         }
         if (!headed_ && rows_.size() == width_ - first_ + 1 && rows_.size() > 2 &&
             counts_up({rows_[0].cells.begin() +
-                           static_cast<long>(std::min(first_, rows_[0].cells.size())),
+                           static_cast<std::ptrdiff_t>(std::min(first_, rows_[0].cells.size())),
                        rows_[0].cells.end()})) {
             warn(fmt::format("row {} is read as numbers; if it labels the columns, remove it",
                              rows_[0].line));

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
+
+#include "platform/numbers.hpp"
 
 namespace odewire::io {
 namespace {
@@ -91,7 +92,7 @@ std::string plain_typography(std::string_view text) {
 std::optional<double> plain_number(std::string_view text) {
     double value = 0;
     const char* end = text.data() + text.size();
-    const auto read = std::from_chars(text.data(), end, value);
+    const auto read = platform::from_chars(text.data(), end, value);
     return read.ec == std::errc{} && read.ptr == end ? std::optional(value) : std::nullopt;
 }
 

@@ -133,7 +133,7 @@ void check_widths(const Sheet& sheet) {
     }
     for (const Record& row : sheet.rows) {
         const auto beyond =
-            row.cells.begin() + static_cast<long>(std::min(width, row.cells.size()));
+            row.cells.begin() + static_cast<std::ptrdiff_t>(std::min(width, row.cells.size()));
         if (std::any_of(beyond, row.cells.end(), is_number)) {
             sheet.refuse(row, fmt::format("{} cells, but the header in row {} has {}{}",
                                           row.cells.size(), sheet.header.line, width,

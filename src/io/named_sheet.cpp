@@ -15,10 +15,11 @@ using Knows = std::function<bool(std::string_view)>;
 std::size_t find_known_header(const Sheet& sheet, const Knows& knows, std::string_view needs) {
     constexpr std::size_t most_rows_above = 1000;
     std::size_t best = sheet.rows.size();
-    std::tuple<bool, bool, long, std::size_t> best_merit{};
+    std::tuple<bool, bool, std::ptrdiff_t, std::size_t> best_merit{};
     for (std::size_t i = 0; i < std::min(sheet.rows.size(), most_rows_above); ++i) {
         const Record& row = sheet.rows[i];
-        const long known = holds_number(row) ? 0 : std::ranges::count_if(row.cells, knows);
+        const std::ptrdiff_t known =
+            holds_number(row) ? 0 : std::ranges::count_if(row.cells, knows);
         // A header may start with '#', but a comment that lists some of the names is none.
         const std::tuple merit{known > 0, !row.comment, known, known > 0 ? 0 : row.cells.size()};
         if (!holds_number(row) && merit > best_merit) {
@@ -36,7 +37,7 @@ void keep_data(Sheet& sheet, const Knows& knows, std::string_view needs) {
     std::vector<Record>& rows = sheet.rows;
     const std::size_t header = find_known_header(sheet, knows, needs);
     sheet.header = rows[header];
-    rows.erase(rows.begin(), rows.begin() + static_cast<long>(header) + 1);
+    rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(header) + 1);
     // A row may be called #1.
     const bool has_hashes = !knows(sheet.header[0]) && names_an_identifier(sheet.header[0]);
     std::erase_if(

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "odewire/error.hpp"
+#include "platform/file.hpp"
 
 namespace odewire::io {
 
@@ -33,13 +34,13 @@ public:
 
 private:
     void open_beside(const std::string& path);
-    [[noreturn]] void fail() const;
+    void check(std::error_code error) const;
 
     std::string name_;
     std::string target_;
     std::string temporary_; ///< Empty when writing in place.
     std::string buffer_;
-    int descriptor_ = -1;
+    platform::File file_;
 };
 
 /// The whole of a file, or of standard output, at once.

@@ -141,7 +141,8 @@ void drop_margin(std::vector<Record>& records) {
     }
     for (Record& row : records) {
         if (least <= margin(row)) {
-            row.cells.erase(row.cells.begin(), row.cells.begin() + static_cast<long>(least));
+            row.cells.erase(row.cells.begin(),
+                            row.cells.begin() + static_cast<std::ptrdiff_t>(least));
         }
     }
 }

@@ -20,7 +20,7 @@ namespace {
 
 /// Notes, labels and further dates, as opposed to numbers with a slip among them.
 bool holds_text(const Sheet& sheet, std::size_t column) {
-    long balance = 0;
+    std::ptrdiff_t balance = 0;
     bool any_number = false;
     bool any_cell = false;
     for (const Record& row : sheet.rows) {

@@ -10,6 +10,7 @@
 #include "language/limits.hpp"
 #include "language/parser.hpp"
 #include "odewire/error.hpp"
+#include "platform/file.hpp"
 
 namespace odewire::language {
 namespace {
@@ -34,10 +35,7 @@ bool is_same_standard(Span a, Span b) {
 
 /// The same for every path to one file.
 std::string identity_of(const std::string& path) {
-    std::error_code error;
-    const std::filesystem::path resolved =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-    return error ? path : resolved.string();
+    return platform::resolved_path(path).value_or(path);
 }
 
 ParsedFile parse_bytes(std::string_view bytes, const std::string& origin) {

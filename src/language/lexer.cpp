@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <string>
 #include <utility>
 
@@ -10,6 +9,7 @@
 
 #include "language/characters.hpp"
 #include "language/limits.hpp"
+#include "platform/numbers.hpp"
 #include "text/utf8.hpp"
 
 namespace odewire::language {
@@ -232,7 +232,7 @@ private:
     double to_double(const std::string& number) const {
         double value = 0;
         const char* end = number.data() + number.size();
-        const auto [stop, error] = std::from_chars(number.data(), end, value);
+        const auto [stop, error] = platform::from_chars(number.data(), end, value);
         if (error != std::errc{} || stop != end) {
             fail(scanned(), quote(scanned().text()) + " is not a number that a double can hold");
         }

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "linear/processor.hpp"
+#include "platform/processor.hpp"
 
 namespace odewire::linear {
 namespace {
@@ -208,7 +208,7 @@ void DenseLu::reset(std::size_t size) {
 
 void DenseLu::eliminate(std::size_t pivots) {
     Index* exchanges = exchanges_.empty() ? nullptr : exchanges_.data();
-    run_vectorised([&](auto width) __attribute__((always_inline)) {
+    platform::run_vectorised([&](auto width) __attribute__((always_inline)) {
         DenseKernels<width>(row(0), size_, stride_).eliminate(pivots, exchanges);
     });
 }
@@ -222,7 +222,7 @@ void DenseLu::solve(double* x) {
     for (std::size_t k = 0; k < exchanges_.size(); ++k) {
         std::swap(x[k], x[exchanges_[k]]);
     }
-    run_vectorised([&](auto width) __attribute__((always_inline)) {
+    platform::run_vectorised([&](auto width) __attribute__((always_inline)) {
         DenseKernels<width> matrix(row(0), size_, stride_);
         matrix.solve_lower(x);
         matrix.solve_upper(x);
@@ -230,14 +230,14 @@ void DenseLu::solve(double* x) {
 }
 
 void solve_forward(const FrontFactors& front, double* x, double* boundary) {
-    run_vectorised([&](auto width) __attribute__((always_inline)) {
+    platform::run_vectorised([&](auto width) __attribute__((always_inline)) {
         DenseKernels<width>(front.square(0), front.pivots, front.pivots).solve_lower(x);
         DenseKernels<width>(front.lower(0), front.pivots, front.boundary).combine_rows(x, boundary);
     });
 }
 
 void solve_backward(const FrontFactors& front, double* x, double* boundary) {
-    run_vectorised([&](auto width) __attribute__((always_inline)) {
+    platform::run_vectorised([&](auto width) __attribute__((always_inline)) {
         DenseKernels<width>(front.upper(0), front.pivots, front.boundary)
             .add_products(0, front.pivots, 0, front.boundary, boundary, x);
         DenseKernels<width>(front.square(0), front.pivots, front.pivots).solve_upper(x);

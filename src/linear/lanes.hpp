@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "graph/pattern.hpp"
-#include "linear/processor.hpp"
+#include "platform/processor.hpp"
 
 namespace odewire::linear {
 
@@ -64,20 +64,20 @@ private:
 
 /// Calls `work(first, Width)` for blocks of vectors that fit in registers. Mark it always_inline.
 template <class Work> void for_each_block(std::size_t width, Work work) {
-    run_vectorised<lane_group>([&](auto) __attribute__((always_inline)) {
+    platform::run_vectorised<lane_group>([&](auto) __attribute__((always_inline)) {
         std::size_t first = 0;
         for (; first + 4 * lane_group <= width; first += 4 * lane_group) {
-            work(first, Width<4 * lane_group>{});
+            work(first, platform::Width<4 * lane_group>{});
         }
         switch (width - first) {
         case 3 * lane_group:
-            return work(first, Width<3 * lane_group>{});
+            return work(first, platform::Width<3 * lane_group>{});
         case 2 * lane_group:
-            return work(first, Width<2 * lane_group>{});
+            return work(first, platform::Width<2 * lane_group>{});
         case lane_group:
-            return work(first, Width<lane_group>{});
+            return work(first, platform::Width<lane_group>{});
         case 1:
-            return work(first, Width<1>{});
+            return work(first, platform::Width<1>{});
         default:
             return;
         }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "linear/processor.hpp"
+#include "platform/processor.hpp"
 
 namespace odewire::linear {
 
@@ -35,7 +35,7 @@ void Panels::load(std::size_t row, std::size_t place, std::span<const double> ja
 }
 
 void Panels::apply_pivots(std::span<const Index> pivots, const double* upper) {
-    run_vectorised([&](auto) __attribute__((always_inline)) {
+    platform::run_vectorised([&](auto) __attribute__((always_inline)) {
         Column* columns = columns_.data();
         const Index* targets = fill_.upper.columns.data();
         for (const Index k : pivots) {

@@ -7,8 +7,8 @@
 #include "linear/lanes.hpp"
 #include "linear/lu.hpp"
 #include "linear/panels.hpp"
-#include "linear/processor.hpp"
 #include "linear/safety.hpp"
+#include "platform/processor.hpp"
 
 namespace odewire::linear {
 namespace {
@@ -44,7 +44,7 @@ public:
             return trouble == 0;
         }
         const std::size_t first = fill_.sparse_size;
-        run_vectorised<4>([&](auto) __attribute__((always_inline)) {
+        platform::run_vectorised<4>([&](auto) __attribute__((always_inline)) {
             elimination().factor_sparse_rows(jacobian.data(), shift);
         });
         panels_.reduce(jacobian, shift, factors_.data(), dense_);
@@ -62,7 +62,7 @@ public:
             return;
         }
         ++uncounted_solves_;
-        run_vectorised<4>([&](auto) __attribute__((always_inline)) {
+        platform::run_vectorised<4>([&](auto) __attribute__((always_inline)) {
             auto rows = elimination();
             rows.forward(right_side);
             if (dense_.size() > 0) {

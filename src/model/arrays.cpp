@@ -170,10 +170,11 @@ const Arrays::Loaded& Arrays::load(std::string_view name) {
 
 Id Arrays::element(const Expr& name, std::span<const Id> indices, const Frame& frame) {
     const auto& [data, has_settings] = load(name.stem());
-    const long width = static_cast<long>(std::max<std::size_t>(data.columns, 1));
-    const long height = std::ssize(data.values) / width;
-    long row = names_.whole_number(indices[0], name.at);
-    long column = indices.size() > 1 ? names_.whole_number(indices[1], name.at) : 1;
+    const std::ptrdiff_t width =
+        static_cast<std::ptrdiff_t>(std::max<std::size_t>(data.columns, 1));
+    const std::ptrdiff_t height = std::ssize(data.values) / width;
+    std::ptrdiff_t row = names_.whole_number(indices[0], name.at);
+    std::ptrdiff_t column = indices.size() > 1 ? names_.whole_number(indices[1], name.at) : 1;
     if (data.columns == 0 && row == 1 &&
         indices.size() == 2) { // A list is a row and a column alike.
         std::swap(row, column);
@@ -204,7 +205,7 @@ Id Arrays::element(const Expr& name, std::span<const Id> indices, const Frame& f
 }
 
 Id Arrays::size(const Expr& name, std::span<const Id> indices, Id dimension, const Frame& frame) {
-    const long along = names_.whole_number(dimension, name.at);
+    const std::ptrdiff_t along = names_.whole_number(dimension, name.at);
     if (along < 1) {
         fail(name.at, "the dimensions of 'size' count from 1");
     }
@@ -269,8 +270,8 @@ Id Arrays::length(const std::string& name, Shape& shape, std::size_t dimension, 
 }
 
 /// The outermost list holds, as its elements do.
-void Arrays::note_shape(const std::string& name, std::vector<std::size_t> lengths, long depth,
-                        Span at) {
+void Arrays::note_shape(const std::string& name, std::vector<std::size_t> lengths,
+                        std::ptrdiff_t depth, Span at) {
     Shape& shape = shapes_[name];
     if (!shape.lengths.empty() && shape.depth <= depth) {
         return;
@@ -295,7 +296,7 @@ bool Arrays::is_whole(const Expr& value, const Frame& frame) {
 
 void Arrays::for_each_element(const std::string& name, const Expr& value, const Frame& frame,
                               const Visit& visit, std::string_view suffix) {
-    const auto depth = static_cast<long>(frame.scope->depth);
+    const auto depth = static_cast<std::ptrdiff_t>(frame.scope->depth);
     if (const auto set = set_whole_.find(name + std::string(suffix)); set != set_whole_.end()) {
         for (const std::string& element : set->second) {
             visit(element, {.at = value.at});

@@ -55,7 +55,7 @@ private:
     /// A list's length, then that of the lists in it as far as they are all alike.
     struct Shape {
         std::vector<std::size_t> lengths{};
-        long depth = 0; ///< Of the scope that gave it, or -1 for the run.
+        std::ptrdiff_t depth = 0; ///< Of the scope that gave it, or -1 for the run.
         bool read = false;
         std::map<std::size_t, Symbol*> awaited{}; ///< By dimension, until there are lengths.
     };
@@ -68,7 +68,8 @@ private:
     const Loaded& load(std::string_view name);
     Array data_of(const std::string& name, const Value& source, Span at);
     const Expr& parse_list(const std::string& name, const std::string& text);
-    void note_shape(const std::string& name, std::vector<std::size_t> lengths, long depth, Span at);
+    void note_shape(const std::string& name, std::vector<std::size_t> lengths, std::ptrdiff_t depth,
+                    Span at);
     Id length(const std::string& name, Shape& shape, std::size_t dimension, Span at);
     [[noreturn]] void fail_no_size(const Expr& name, const std::string& full_name) const;
     void check_not_defined(const Symbol& symbol) const;

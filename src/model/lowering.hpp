@@ -35,12 +35,12 @@ public:
     /// Calls `visit` with a frame for each value of an index between two constants.
     template <class Visit>
     void for_each(const Expr& index, std::span<const Id> ends, const Frame& frame, Visit visit) {
-        const long first = names_.whole_number(ends[0], index.at);
-        const long last = names_.whole_number(ends[1], index.at);
+        const std::ptrdiff_t first = names_.whole_number(ends[0], index.at);
+        const std::ptrdiff_t last = names_.whole_number(ends[1], index.at);
         // Paying first refuses an endless loop at once.
         draft_.spend(last < first ? 1 : 4 * (last - first + 1), index.at);
         const std::size_t spent_before = draft_.steps_spent;
-        for (long i = first; i <= last; ++i) {
+        for (std::ptrdiff_t i = first; i <= last; ++i) {
             visit(frame.with(index.stem(), graph_.constant(static_cast<double>(i))));
             refuse_hopeless_loop(draft_.steps_spent - spent_before, i - first + 1, last - first + 1,
                                  index.at);

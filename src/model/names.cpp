@@ -204,7 +204,7 @@ Symbol& Names::mention(std::string_view full_name, Span at, const Frame& frame) 
     return symbol;
 }
 
-long Names::whole_number(Id constant, Span at) const {
+std::ptrdiff_t Names::whole_number(Id constant, Span at) const {
     constexpr double largest = 1e15;
     constexpr double rounding = 1e-14; // As in 0.3/0.1.
     const double value = draft_.graph[constant].value();
@@ -218,7 +218,7 @@ long Names::whole_number(Id constant, Span at) const {
                      "an index must be a whole number, but this is {}; round it with floor or ceil",
                      text::shortest(value)));
     }
-    return static_cast<long>(nearest);
+    return static_cast<std::ptrdiff_t>(nearest);
 }
 
 const std::string& Names::spell(std::string_view prefix, const language::Expr& name,

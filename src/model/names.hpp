@@ -29,7 +29,7 @@ public:
     const std::string& spell(std::string_view prefix, const language::Expr& name,
                              std::span<const Id> indices);
     /// The whole number that a constant is, give or take rounding.
-    long whole_number(Id constant, Span at) const;
+    std::ptrdiff_t whole_number(Id constant, Span at) const;
 
     /// Whether the scope's own statements make the name a variable or an unknown.
     bool has_rate(const Scope& scope, std::string_view name) {

@@ -16,7 +16,8 @@ constexpr std::size_t most_ticks_kept = 4000; // In one row of a raster.
 /// The order of things by their indices, and the place of each: its index if one alone tells
 /// them apart, or else its rank.
 struct Ranking {
-    explicit Ranking(const std::vector<std::vector<long>>& indices) : order(indices.size()) {
+    explicit Ranking(const std::vector<std::vector<std::ptrdiff_t>>& indices)
+        : order(indices.size()) {
         std::iota(order.begin(), order.end(), 0);
         std::ranges::stable_sort(
             order, {}, [&](std::size_t k) -> const auto& { return indices[k]; });
@@ -35,7 +36,7 @@ struct Ranking {
         by_index = varying.size() == 1;
         for (std::size_t rank = 0; rank < order.size(); ++rank) {
             places.push_back(static_cast<double>(by_index ? indices[order[rank]][varying[0]]
-                                                          : static_cast<long>(rank) + 1));
+                                                          : static_cast<std::ptrdiff_t>(rank) + 1));
         }
         if (std::ranges::adjacent_find(places) != places.end()) {
             by_index = false;
@@ -55,7 +56,7 @@ ArrayMap::ArrayMap(std::span<const std::string> names, const std::vector<std::si
     : name_(text::split_indices(names[columns[0]]).family), log_x_(options.log_x),
       log_values_(options.log_y) {
     name_.resize(name_.size() - (name_.ends_with("[]") ? 2 : 0));
-    std::vector<std::vector<long>> indices;
+    std::vector<std::vector<std::ptrdiff_t>> indices;
     indices.reserve(columns.size());
     for (const std::size_t column : columns) {
         indices.push_back(text::split_indices(names[column]).indices);
@@ -162,7 +163,7 @@ std::vector<double> Raster::times() const {
 
 Figure::Panel Raster::panel() const {
     std::vector<const decltype(firings_)::mapped_type*> rows;
-    std::vector<std::vector<long>> indices;
+    std::vector<std::vector<std::ptrdiff_t>> indices;
     for (const auto& [instance, triggers] : firings_) {
         std::string bracketed = instance; // So "i = 3" reads as "i[3".
         std::erase(bracketed, ' ');

@@ -55,16 +55,18 @@ class TextPage {
 public:
     TextPage(const Figure& figure, const TerminalStyle& style)
         : figure_(figure), layout_(figure), colour_(style.colour) {
-        const long panels = std::max<long>(std::ssize(figure.panels), 1);
-        const long rows = static_cast<long>(std::min<std::size_t>(style.rows, 500));
-        height_ = std::max((rows - 4) / panels - 1, 5L);
+        const std::ptrdiff_t panels = std::max<std::ptrdiff_t>(std::ssize(figure.panels), 1);
+        const std::ptrdiff_t rows =
+            static_cast<std::ptrdiff_t>(std::min<std::size_t>(style.rows, 500));
+        height_ = std::max<std::ptrdiff_t>((rows - 4) / panels - 1, 5);
         for (std::size_t p = 0; p < figure.panels.size(); ++p) {
             for (const Tick& tick : vertical_ticks(p)) {
                 margin_ = std::max(margin_, std::ssize(tick.label) + 1);
             }
         }
-        const long columns = static_cast<long>(std::min<std::size_t>(style.columns, 1000));
-        width_ = std::max(columns - margin_ - 2, 20L);
+        const std::ptrdiff_t columns =
+            static_cast<std::ptrdiff_t>(std::min<std::size_t>(style.columns, 1000));
+        width_ = std::max<std::ptrdiff_t>(columns - margin_ - 2, 20);
     }
 
     std::string draw() {
@@ -81,10 +83,10 @@ public:
 
 private:
     std::vector<Tick> vertical_ticks(std::size_t p) const {
-        return layout_.y[p].ticks(static_cast<int>(std::min(height_ / 3 + 2, 8L)));
+        return layout_.y[p].ticks(static_cast<int>(std::min<std::ptrdiff_t>(height_ / 3 + 2, 8)));
     }
-    static long slot(double place, long count) {
-        return std::clamp(static_cast<long>(place * count), 0L, count - 1);
+    static std::ptrdiff_t slot(double place, std::ptrdiff_t count) {
+        return std::clamp(static_cast<std::ptrdiff_t>(place * count), std::ptrdiff_t{0}, count - 1);
     }
     Cell& cell(double x, double y) { return cells_[slot(y, height_) * width_ + slot(x, width_)]; }
     std::string paint(const std::string& text, Colour colour) const {
@@ -95,8 +97,8 @@ private:
         page_ += text + '\n';
     }
     void centre(const std::string& text) {
-        const long indent = margin_ + 1 + (width_ - std::ssize(characters(text))) / 2;
-        line(std::string(std::max(indent, 0L), ' ') + printable(text));
+        const std::ptrdiff_t indent = margin_ + 1 + (width_ - std::ssize(characters(text))) / 2;
+        line(std::string(std::max<std::ptrdiff_t>(indent, 0), ' ') + printable(text));
     }
 
     void draw_panel(std::size_t p) {
@@ -134,10 +136,10 @@ private:
             labels[slot(y.place(tick.value), height_)] = tick.label;
         }
         draw_heading(heading, p);
-        for (long row = height_; row-- > 0;) {
+        for (std::ptrdiff_t row = height_; row-- > 0;) {
             std::string text =
                 fmt::format("{:>{}} {}", labels[row], margin_ - 1, labels[row].empty() ? "│" : "┤");
-            for (long column = 0; column < width_; ++column) {
+            for (std::ptrdiff_t column = 0; column < width_; ++column) {
                 const Cell& c = cells_[row * width_ + column];
                 text += c.dots != 0 ? paint(braille(c.dots), c.colour)
                                     : (c.glyph != nullptr ? paint(c.glyph, c.colour) : " ");
@@ -236,19 +238,19 @@ private:
         }
         for (const Figure::Label& label : labels) {
             const std::vector<std::string>& letters = letters_.emplace_back(characters(label.text));
-            const long length = std::ssize(letters);
+            const std::ptrdiff_t length = std::ssize(letters);
             for (int corner = 0;
                  corner < 6 && !std::isnan(layout_.x.place(label.x) + y.place(label.y)); ++corner) {
-                const long column =
+                const std::ptrdiff_t column =
                     slot(layout_.x.place(label.x), width_) + (corner % 2 == 0 ? 1 : -length);
-                const long row =
+                const std::ptrdiff_t row =
                     slot(y.place(label.y), height_) + std::array{0, 1, -1}.at(corner / 2);
-                const long first = row * width_ + column;
+                const std::ptrdiff_t first = row * width_ + column;
                 if (column < 0 || column + length > width_ || row < 0 || row >= height_ ||
                     std::count(taken.begin() + first, taken.begin() + first + length, true) > 0) {
                     continue;
                 }
-                for (long k = 0; k < length; ++k) {
+                for (std::ptrdiff_t k = 0; k < length; ++k) {
                     cells_[first + k] = {.glyph = letters[k].c_str()};
                     taken[first + k] = true;
                 }
@@ -271,7 +273,7 @@ private:
                 if (std::isnan(high + low)) {
                     continue;
                 }
-                for (long row = y.can_show(low) ? slot(y.place(low), height_) : 0;
+                for (std::ptrdiff_t row = y.can_show(low) ? slot(y.place(low), height_) : 0;
                      row <= slot(high, height_); ++row) {
                     shaded[row * width_ + slot(std::lerp(x0, x1, along), width_)] = true;
                 }
@@ -287,9 +289,9 @@ private:
 
     /// For each of `count` slots along an axis, the nearest of the centres.
     static std::vector<std::size_t> nearest(const std::vector<double>& centres, const Scale& scale,
-                                            long count) {
+                                            std::ptrdiff_t count) {
         std::vector<std::size_t> result;
-        for (long k = 0; k < count; ++k) {
+        for (std::ptrdiff_t k = 0; k < count; ++k) {
             const auto distance = [&](double centre) {
                 return std::fmin(std::abs(scale.place(centre) - (k + 0.5) / count), 2.0);
             };
@@ -330,11 +332,11 @@ private:
     void draw_horizontal_axis() {
         std::vector<const char*> rule(width_, "─");
         std::string labels(margin_ + 1 + width_, ' ');
-        long free = 0;
+        std::ptrdiff_t free = 0;
         for (const Tick& tick : layout_.x.ticks(static_cast<int>(width_ / 9))) {
-            const long column = slot(layout_.x.place(tick.value), width_);
-            const long length = std::ssize(tick.label);
-            const long first =
+            const std::ptrdiff_t column = slot(layout_.x.place(tick.value), width_);
+            const std::ptrdiff_t length = std::ssize(tick.label);
+            const std::ptrdiff_t first =
                 std::min(margin_ + 1 + column - length / 2, std::ssize(labels) - length);
             rule[column] = "┬";
             if (first >= free) {
@@ -367,9 +369,9 @@ private:
         if (p == 0 && !figure_.events.empty()) {
             entries.emplace_back("▲", "event");
         }
-        long used = std::ssize(characters(text));
+        std::ptrdiff_t used = std::ssize(characters(text));
         for (const auto& [key, name] : entries) {
-            const long length = std::ssize(characters(name)) + 5;
+            const std::ptrdiff_t length = std::ssize(characters(name)) + 5;
             if (used > 0 && used + length > width_) {
                 line(std::string(margin_, ' ') + std::exchange(text, ""));
                 used = 0;
@@ -384,9 +386,9 @@ private:
     Layout layout_;
     bool colour_;
     bool use_symbols_ = false; // In the present panel.
-    long margin_ = 2;
-    long width_ = 0;
-    long height_ = 0;
+    std::ptrdiff_t margin_ = 2;
+    std::ptrdiff_t width_ = 0;
+    std::ptrdiff_t height_ = 0;
     std::vector<Cell> cells_;                      // One panel, from the bottom row up.
     std::deque<std::vector<std::string>> letters_; // Of the labels, which the cells point to.
     std::string page_;

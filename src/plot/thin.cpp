@@ -10,15 +10,16 @@ namespace odewire::drawing {
 namespace {
 
 /// The pixel of each value, or -1 for one that cannot be shown.
-std::vector<long> pixels(const std::vector<double>& values, bool log, std::size_t resolution) {
+std::vector<std::ptrdiff_t> pixels(const std::vector<double>& values, bool log,
+                                   std::size_t resolution) {
     Scale scale(log);
     scale.include(values);
     scale.pad(1e-6);
-    std::vector<long> result;
+    std::vector<std::ptrdiff_t> result;
     result.reserve(values.size());
     for (const double value : values) {
         const double place = std::clamp(scale.place(value), 0.0, 1 - 1e-9);
-        result.push_back(std::isnan(place) ? -1 : static_cast<long>(place * resolution));
+        result.push_back(std::isnan(place) ? -1 : static_cast<std::ptrdiff_t>(place * resolution));
     }
     return result;
 }
@@ -30,8 +31,8 @@ void keep_point(const Figure::Curve& from, std::size_t index, Figure::Curve& to)
 
 /// Each column of pixels keeps its first, lowest, highest and last point, which draw the same
 /// picture as all of them (Jugel and others, "M4", 2014), and one gap if it has any.
-void thin_series(const Figure::Curve& curve, const std::vector<long>& column, const Scale& y,
-                 Figure::Curve& kept) {
+void thin_series(const Figure::Curve& curve, const std::vector<std::ptrdiff_t>& column,
+                 const Scale& y, Figure::Curve& kept) {
     for (std::size_t first = 0, end = 0; first < column.size(); first = end) {
         std::size_t lowest = first;
         std::size_t highest = first;
@@ -55,12 +56,14 @@ void thin_series(const Figure::Curve& curve, const std::vector<long>& column, co
 
 /// A path keeps the segments that touch a new pixel, so an orbit is drawn once however often it
 /// is travelled.
-void thin_path(const Figure::Curve& curve, const std::vector<long>& column,
-               const std::vector<long>& row, std::size_t resolution, Figure::Curve& kept) {
+void thin_path(const Figure::Curve& curve, const std::vector<std::ptrdiff_t>& column,
+               const std::vector<std::ptrdiff_t>& row, std::size_t resolution,
+               Figure::Curve& kept) {
     std::vector<bool> visited(resolution * resolution);
     const auto pixel = [&](std::size_t i) {
-        return column[i] < 0 || row[i] < 0 ? -1
-                                           : row[i] * static_cast<long>(resolution) + column[i];
+        return column[i] < 0 || row[i] < 0
+                   ? -1
+                   : row[i] * static_cast<std::ptrdiff_t>(resolution) + column[i];
     };
     bool drawing = false;
     bool previous_is_new = false;
@@ -91,7 +94,7 @@ void thin_path(const Figure::Curve& curve, const std::vector<long>& column,
 } // namespace
 
 void thin(Figure::Curve& curve, bool log_x, bool log_y, std::size_t resolution) {
-    const std::vector<long> column = pixels(curve.x, log_x, resolution);
+    const std::vector<std::ptrdiff_t> column = pixels(curve.x, log_x, resolution);
     Figure::Curve kept{curve.name, {}, {}, curve.style, curve.colour, curve.faint};
     if (std::is_sorted(column.begin(), column.end()) ||
         std::is_sorted(column.rbegin(), column.rend())) {

@@ -15,6 +15,6 @@ target_include_directories(odewire_sbml PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(odewire_sbml SYSTEM PRIVATE ${SBML_INCLUDE_DIR})
 target_link_libraries(odewire_sbml PRIVATE
   odewire fmt::fmt ${SBML_LIBRARY} ${MD_LIBRARY} BZip2::BZip2 LibXml2::LibXml2 ZLIB::ZLIB)
-target_link_options(odewire_sbml PRIVATE -Wl,--exclude-libs,ALL)
+target_link_options(odewire_sbml PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 set_target_properties(odewire_sbml PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH $ORIGIN)

@@ -1,7 +1,6 @@
 #include "sbml/xml.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <exception>
 #include <memory>
 #include <new>
@@ -9,6 +8,7 @@
 #include <fmt/format.h>
 #include <libxml/parser.h>
 
+#include "platform/numbers.hpp"
 #include "sbml/fail.hpp"
 
 namespace odewire::sbml {
@@ -155,7 +155,7 @@ std::optional<double> xml_number(std::string_view text) {
     text = trimmed(text);
     text.remove_prefix(text.starts_with('+') ? 1 : 0);
     double number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const auto [end, error] = platform::from_chars(text.data(), text.data() + text.size(), number);
     const bool whole = error == std::errc() && end == text.data() + text.size();
     return whole ? std::optional(number) : std::nullopt;
 }

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <map>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "platform/file.hpp"
 #include "show/listing.hpp"
 #include "show/translate.hpp"
 #include "show/views.hpp"
@@ -54,10 +54,8 @@ std::string table_lines(const model::System& system) {
     constexpr std::array endings{"", " steps", " smooth", ""};
     std::map<std::string, std::pair<std::string, std::string>> tables;
     for (const model::TableColumn& column : system.tables) {
-        std::error_code error;
-        const std::string resolved = std::filesystem::weakly_canonical(column.path, error);
         auto& [path, ending] = tables[column.table];
-        path = error || column.path.empty() ? column.path : resolved;
+        path = platform::resolved_path(column.path).value_or(column.path);
         ending = ending.empty() ? endings.at(static_cast<std::size_t>(column.kind)) : ending;
     }
     std::string lines;

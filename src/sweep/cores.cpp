@@ -1,23 +1,11 @@
 #include "sweep/cores.hpp"
 
-#include <algorithm>
-#include <thread>
-
-#include <sched.h>
+#include "platform/thread.hpp"
 
 namespace odewire::sweep {
 
 std::size_t thread_count(std::size_t wanted) {
-    if (wanted > 0) {
-        return wanted;
-    }
-#if defined(__linux__)
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-        return CPU_COUNT(&allowed);
-    }
-#endif
-    return std::max(std::thread::hardware_concurrency(), 1U);
+    return wanted > 0 ? wanted : platform::usable_cores();
 }
 
 } // namespace odewire::sweep

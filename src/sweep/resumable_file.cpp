@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
 
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include "io/cell.hpp"
 #include "io/format.hpp"
@@ -77,8 +74,7 @@ std::vector<std::string> csv_cells(std::string_view line) {
 
 /// Where a link leads, so that replacing the file leaves it a link.
 std::string resolved(const std::string& path) {
-    std::error_code error;
-    return fs::weakly_canonical(path, error);
+    return platform::resolved_path(path).value_or(path);
 }
 
 [[noreturn]] void refuse_resuming(const std::string& path, const std::string& cause) {
@@ -119,7 +115,7 @@ public:
         : path_(path), sweep_(sweep), range_(range), marked_(marked), kept_(kept) {
         run_.names = sweep.names();
         run_.runs = {range.first, range.first};
-        std::ifstream file(path, std::ios::binary);
+        std::ifstream file(fs::path(path), std::ios::binary);
         std::string line;
         std::getline(file, line);
         const std::string header = csv_header(sweep);
@@ -151,7 +147,7 @@ private:
             number != static_cast<double>(run_.runs.first)) {
             refuse_line("is not the row that this sweep has there");
         }
-        const auto labels = cells.begin() + static_cast<long>(text_position(sweep_));
+        const auto labels = cells.begin() + static_cast<std::ptrdiff_t>(text_position(sweep_));
         const auto status = labels + std::ssize(labels_);
         if (!std::equal(labels, status, labels_.begin())) {
             refuse_line("has other labels");
@@ -259,23 +255,18 @@ private:
 
 ResumableFile::ResumableFile(std::string path, Sweep sweep, RunRange range, bool resuming)
     : path_(std::move(path)), marker_(path_ + ".unfinished"),
-      growing_(resolved(path_) + ".unfinished.csv"), sweep_(std::move(sweep)), range_(range),
-      file_(nullptr, std::fclose) {
+      growing_(resolved(path_) + ".unfinished.csv"), sweep_(std::move(sweep)), range_(range) {
     if (!io::is_csv_file(path_)) {
         throw ModelError(fmt::format("'{}' cannot grow in place; name a CSV file", path_));
     }
     std::error_code error;
-    const bool replaces = !resuming && ::access(path_.c_str(), W_OK) == 0 &&
+    const bool replaces = !resuming && !platform::check_writable(path_) &&
                           !fs::is_empty(path_, error) && !fs::exists(marker_, error);
     if (!replaces && !fs::exists(growing_, error)) {
         growing_ = path_;
     }
-    file_.reset(std::fopen(growing_.c_str(), "ae"));
-    if (!file_) {
-        fail();
-    }
-    // Some shared file systems have no locks, and that is no reason to stop.
-    if (::flock(::fileno(file_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    check(file_.open(growing_, platform::File::Mode::create_or_append));
+    if (!file_.try_lock()) {
         throw ModelError(
             fmt::format("another sweep is writing '{}'; give each shard a file of its own", path_));
     }
@@ -303,50 +294,39 @@ void ResumableFile::cut_to(std::size_t size) {
     io::Output marker(marker_);
     marker.write(fingerprint(sweep_, range_) + '\n');
     marker.flush();
-    if (::ftruncate(::fileno(file_.get()), static_cast<off_t>(size)) != 0) {
-        fail();
-    }
+    check(file_.truncate(size));
     marker.commit();
     if (size == 0) {
-        write(csv_header(sweep_));
+        check(file_.write(csv_header(sweep_)));
     }
 }
 
 void ResumableFile::add(const SweepResult& batch) {
-    write(csv_rows(sweep_, batch));
-}
-
-void ResumableFile::write(std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() ||
-        std::fflush(file_.get()) != 0) {
-        fail();
-    }
+    check(file_.write(csv_rows(sweep_, batch)));
 }
 
 void ResumableFile::finish() {
-    if (std::fclose(file_.release()) != 0) {
-        fail();
-    }
+    const std::string target = resolved(path_);
     if (growing_ != path_) {
-        std::error_code error;
-        const std::string target = resolved(path_);
-        if (const fs::file_status old = fs::status(target, error); fs::exists(old)) {
-            fs::permissions(growing_, old.permissions(), error);
-        }
-        if (std::rename(growing_.c_str(), target.c_str()) != 0) {
-            fail();
-        }
+        file_.copy_access_from(target);
     }
-    std::remove(marker_.c_str());
+    check(file_.close());
+    if (growing_ != path_) {
+        check(platform::replace_file(growing_, target));
+    }
+    std::error_code ignored;
+    fs::remove(marker_, ignored);
 }
 
-void ResumableFile::fail() const {
-    const int code = errno;
+void ResumableFile::check(std::error_code error) const {
+    if (!error) {
+        return;
+    }
     const std::string start = fmt::format("cannot write '{}': ", path_);
-    if (code == ENOENT || code == ENOTDIR) {
+    if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory) {
         throw ModelError(start + "its folder does not exist");
     }
-    throw SystemError(start + std::generic_category().message(code));
+    throw SystemError(start + error.message());
 }
 
 } // namespace odewire::sweep

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
 #include <string>
 
 #include "odewire/runs.hpp"
+#include "platform/file.hpp"
 
 namespace odewire::sweep {
 
@@ -27,15 +26,14 @@ public:
 
 private:
     void cut_to(std::size_t size);
-    void write(std::string_view text);
-    [[noreturn]] void fail() const;
+    void check(std::error_code error) const;
 
     std::string path_;
     std::string marker_;
     std::string growing_; // Where the rows are until `finish`.
     Sweep sweep_;
     RunRange range_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+    platform::File file_;
 };
 
 } // namespace odewire::sweep

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <thread>
+#include <list>
 
 #include <fmt/format.h>
 
+#include "platform/thread.hpp"
 #include "run/compiled.hpp"
 #include "run/family.hpp"
 #include "run/result_data.hpp"
@@ -40,9 +41,7 @@ public:
     Team& operator=(const Team&) = delete;
     ~Team() {
         dispatcher_.stop();
-        for (std::thread& helper : helpers_) {
-            helper.join();
-        }
+        helpers_.clear();
     }
 
     void run() {
@@ -130,7 +129,7 @@ private:
     std::size_t threads_;
     std::size_t runs_per_thread_;
     Dispatcher dispatcher_;
-    std::vector<std::thread> helpers_;
+    std::list<platform::Thread> helpers_;
     std::size_t done_ = 0;
     run::Stopwatch since_batch_;
     run::Stopwatch since_report_;

@@ -30,7 +30,7 @@ Indexed split_indices(std::string_view name) {
     for (const char* next = name.data(); next != end;) {
         const char c = *next++;
         split.family += c;
-        long index = 0;
+        std::ptrdiff_t index = 0;
         if (const auto read = std::from_chars(next, end, index);
             (c == '[' || c == ',') && read.ec == std::errc{}) {
             split.indices.push_back(index);
@@ -45,7 +45,7 @@ std::vector<std::size_t> find_elements(std::string_view pattern,
     std::string starred(pattern);
     std::erase(starred, ' ');
     starred += pattern.find('*') == std::string_view::npos ? "[*]" : "";
-    std::vector<std::pair<std::vector<long>, std::size_t>> found;
+    std::vector<std::pair<std::vector<std::ptrdiff_t>, std::size_t>> found;
     for (std::size_t k = 0; k < names.size(); ++k) {
         if (fits(starred, names[k])) {
             found.emplace_back(split_indices(names[k]).indices, k);

@@ -10,7 +10,7 @@ namespace odewire::text {
 /// A name without its indices, and those: "cell[3].v" is "cell[].v" and 3.
 struct Indexed {
     std::string family;
-    std::vector<long> indices;
+    std::vector<std::ptrdiff_t> indices;
 };
 
 Indexed split_indices(std::string_view name);

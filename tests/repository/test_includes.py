@@ -12,7 +12,7 @@ def includes(path, opening):
 
 def test_a_layer_includes_only_those_listed_before_it():
     listing = (ROOT / "src/CMakeLists.txt").read_text()
-    layers = re.findall(r"^(?:odewire_layer|add_subdirectory)\(([\w/]+)", listing, re.MULTILINE)
+    layers = re.findall(r"^ *(?:odewire_layer|add_subdirectory)\(([\w/]+)", listing, re.MULTILINE)
     for path in ROOT.glob("src/**/*.?pp"):
         layer = path.parent.relative_to(ROOT / "src").as_posix()
         allowed = {"odewire", *layers[: layers.index(layer) + 1]}
@@ -61,7 +61,25 @@ PRIVATE_INCLUDES = {
 def test_front_ends_take_no_more_from_the_inside_of_the_library():
     for folder, allowed in PRIVATE_INCLUDES.items():
         names = {name for path in ROOT.glob(f"{folder}/*.?pp") for name in includes(path, '"')}
-        assert {name for name in names if (ROOT / "src" / name).exists()} == allowed
+        inside = {name for name in names if (ROOT / "src" / name).exists()}
+        assert {name for name in inside if not name.startswith("platform/")} == allowed
+
+
+# A header of C or of the system has an extension, and so do those of these libraries.
+LIBRARIES = r"(CLI|Spectra|fmt|libxml|nanobind|nlohmann|sbml|xbyak|yaml-cpp|Random123)/.*|" + (
+    r"(amd|btf|httplib|klu|md5|utf8|zlib)\.h|.*\.inc"
+)
+SYSTEM_MACROS = r"\b(_WIN32|_WIN64|_MSC_VER|__(APPLE|MACH|MINGW\d+|GLIBC|linux|unix)__)\b"
+UNPORTABLE = r"target_clones|gnu::target|__builtin_cpu|\bM_PI\b|\bfopen\(|std::(async|jthread)\b"
+
+
+def test_only_the_platform_layer_knows_the_system():
+    for folder in ("src", "cli", "include", "python/bindings"):
+        for path in ROOT.glob(f"{folder}/**/*.?pp"):
+            if ROOT / "src/platform" not in path.parents:
+                headers = [name for name in includes(path, "<") if "." in name]
+                assert [name for name in headers if not re.fullmatch(LIBRARIES, name)] == [], path
+                assert not re.search(f"{SYSTEM_MACROS}|{UNPORTABLE}", path.read_text()), path
 
 
 def test_public_headers_need_only_each_other_and_the_standard_library():

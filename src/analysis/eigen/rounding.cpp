@@ -1,8 +1,8 @@
 #include "analysis/eigen/rounding.hpp"
 
-#include <charconv>
 #include <string>
 
+#include "platform/numbers.hpp"
 #include "text/number.hpp"
 
 namespace odewire::analysis {
@@ -13,7 +13,7 @@ double snapped(double value, double error, int digits) {
     }
     const std::string decimal = text::rounded(value, digits);
     double nearest = value;
-    std::from_chars(decimal.data(), decimal.data() + decimal.size(), nearest);
+    platform::from_chars(decimal.data(), decimal.data() + decimal.size(), nearest);
     return std::abs(nearest - value) <= error ? nearest : value;
 }
 

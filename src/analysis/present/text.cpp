@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include <fmt/format.h>
 
@@ -48,10 +49,10 @@ std::string mode_lines(std::vector<Mode> modes) {
             rows.push_back({decimal(z.real()), or_dash(mode.time_constant),
                             std::string(to_string(mode.kind))});
         } else if (z.imag() > 0) {
-            rows.push_back(
-                {fmt::format("{} ± {}i", decimal(z.real()), decimal(z.imag())),
-                 or_dash(mode.time_constant),
-                 fmt::format("{}, period {}", to_string(mode.kind), decimal(2 * M_PI / z.imag()))});
+            rows.push_back({fmt::format("{} ± {}i", decimal(z.real()), decimal(z.imag())),
+                            or_dash(mode.time_constant),
+                            fmt::format("{}, period {}", to_string(mode.kind),
+                                        decimal(2 * std::numbers::pi / z.imag()))});
         }
     }
     return rows.empty() ? ""

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <list>
 #include <vector>
 
 #include "odewire/error.hpp"
+#include "platform/thread.hpp"
 
 namespace odewire::fit {
 
@@ -42,8 +44,11 @@ void in_parallel(std::size_t count, std::size_t threads, Watch& watch,
         }
     };
     std::vector<std::future<void>> others;
+    std::list<platform::Thread> helpers;
     for (std::size_t thread = 1; thread < std::min(threads, count); ++thread) {
-        others.push_back(std::async(std::launch::async, work));
+        const auto share = std::make_shared<std::packaged_task<void()>>(work);
+        others.push_back(share->get_future());
+        helpers.emplace_back([share] { (*share)(); });
     }
     work();
     for (const std::future<void>& other : others) {

@@ -1,13 +1,13 @@
 #include "fit/petab/math.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include <fmt/format.h>
 
 #include "io/cell.hpp"
 #include "io/sheet.hpp"
+#include "platform/numbers.hpp"
 
 namespace odewire::fit::petab {
 namespace {
@@ -165,7 +165,7 @@ private:
         }
         double number = 0;
         const auto [end, error] =
-            std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
+            platform::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
         if (error != std::errc{}) {
             refuse("a number or a name");
         }

@@ -74,7 +74,7 @@ public:
 
 private:
     std::string beside(const YAML::Node& name) const {
-        return std::filesystem::path(path_).parent_path() / name.as<std::string>();
+        return (std::filesystem::path(path_).parent_path() / name.as<std::string>()).string();
     }
 
     std::vector<std::string> paths(const YAML::Node& parent, const char* key, bool needed) const {

@@ -3,34 +3,37 @@
 #include <array>
 #include <cmath>
 
+#include "platform/processor.hpp"
 #include "solve/base/vectors.hpp"
 
 namespace odewire::solve {
 
 // By Horner's rule, so that the small terms are rounded into the constant once.
-ODEWIRE_WITH_FMA void Polynomial::evaluate(double s, double* y) const {
-    constexpr std::size_t width = 4;
-    const double* const highest = (*this)[degree];
-    std::size_t i = 0;
-    for (; i + width <= size; i += width) {
-        std::array<double, width> sum{};
-        std::copy_n(highest + i, width, sum.begin());
-        for (const double* row = highest + i; row != coefficients.data() + i;) {
-            row -= size;
+void Polynomial::evaluate(double s, double* y) const {
+    platform::run_vectorised<4>([ =, this ](auto) __attribute__((always_inline)) {
+        constexpr std::size_t width = 4;
+        const double* const highest = (*this)[degree];
+        std::size_t i = 0;
+        for (; i + width <= size; i += width) {
+            std::array<double, width> sum{};
+            std::copy_n(highest + i, width, sum.begin());
+            for (const double* row = highest + i; row != coefficients.data() + i;) {
+                row -= size;
 #pragma GCC unroll 4
-            for (std::size_t k = 0; k < width; ++k) {
-                sum[k] = std::fma(sum[k], s, row[k]);
+                for (std::size_t k = 0; k < width; ++k) {
+                    sum[k] = std::fma(sum[k], s, row[k]);
+                }
             }
+            std::copy_n(sum.begin(), width, y + i);
         }
-        std::copy_n(sum.begin(), width, y + i);
-    }
-    for (; i < size; ++i) {
-        double sum = highest[i];
-        for (std::size_t power = degree; power-- > 0;) {
-            sum = std::fma(sum, s, (*this)[power][i]);
+        for (; i < size; ++i) {
+            double sum = highest[i];
+            for (std::size_t power = degree; power-- > 0;) {
+                sum = std::fma(sum, s, (*this)[power][i]);
+            }
+            y[i] = sum;
         }
-        y[i] = sum;
-    }
+    });
 }
 
 void Polynomial::evaluate_slope(double s, double scale, double* slope) const {

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "platform/processor.hpp"
+
 namespace odewire::solve {
 namespace {
 
@@ -39,30 +41,33 @@ template <std::size_t width>
 
 } // namespace
 
-ODEWIRE_WITH_FMA void combine(std::size_t size, double* out, const double* base, ArrayTerms terms) {
-    std::size_t i = 0;
-    for (; i + 16 <= size; i += 16) {
-        combine_block<16>(i, out, base, terms);
-    }
-    for (; i + 4 <= size; i += 4) {
-        combine_block<4>(i, out, base, terms);
-    }
-    for (; i < size; ++i) {
-        combine_block<1>(i, out, base, terms);
-    }
+void combine(std::size_t size, double* out, const double* base, ArrayTerms terms) {
+    platform::run_vectorised<4>([=](auto) __attribute__((always_inline)) {
+        std::size_t i = 0;
+        for (; i + 16 <= size; i += 16) {
+            combine_block<16>(i, out, base, terms);
+        }
+        for (; i + 4 <= size; i += 4) {
+            combine_block<4>(i, out, base, terms);
+        }
+        for (; i < size; ++i) {
+            combine_block<1>(i, out, base, terms);
+        }
+    });
 }
 
-ODEWIRE_WITH_FMA double weighted_norm(std::size_t size, const double* values,
-                                      const double* weights) {
-    double largest = 0;
-    double total = 0; // Only a sum passes on every NaN.
+double weighted_norm(std::size_t size, const double* values, const double* weights) {
+    return platform::run_vectorised<4>([=](auto) __attribute__((always_inline)) {
+        double largest = 0;
+        double total = 0; // Only a sum passes on every NaN.
 #pragma omp simd reduction(max : largest) reduction(+ : total)
-    for (std::size_t i = 0; i < size; ++i) {
-        const double weighted = std::abs(values[i] * weights[i]);
-        largest = weighted > largest ? weighted : largest;
-        total += weighted;
-    }
-    return std::isnan(total) ? total : largest;
+        for (std::size_t i = 0; i < size; ++i) {
+            const double weighted = std::abs(values[i] * weights[i]);
+            largest = weighted > largest ? weighted : largest;
+            total += weighted;
+        }
+        return std::isnan(total) ? total : largest;
+    });
 }
 
 } // namespace odewire::solve

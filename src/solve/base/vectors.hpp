@@ -3,14 +3,6 @@
 #include <cstddef>
 #include <span>
 
-// Builds a function twice, so that std::fma is one instruction wherever the processor has it.
-// ThreadSanitizer cannot run the loader's choice between the two.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define ODEWIRE_WITH_FMA __attribute__((target_clones("fma", "default")))
-#else
-#define ODEWIRE_WITH_FMA
-#endif
-
 namespace odewire::solve {
 
 template <class Scalar, class Vector> struct Term {

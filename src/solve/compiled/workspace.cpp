@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/processor.hpp"
 #include "solve/base/grid.hpp"
 #include "solve/base/vectors.hpp"
 
@@ -48,22 +49,25 @@ std::vector<double> Workspace::memories() {
     return times;
 }
 
-ODEWIRE_WITH_FMA double Workspace::measure(const double* error) {
-    const Weighing<double> weigh{rtol(), peak_share(), least_alarming_size};
-    const double* alarm = alarms();
-    double largest = 0;
-    double total = 0; // Only a sum passes on every NaN.
-    double margin = 0;
+double Workspace::measure(const double* error) {
+    return platform::run_vectorised<4>([ =, this ](auto) __attribute__((always_inline)) {
+        const Weighing<double> weigh{rtol(), peak_share(), least_alarming_size};
+        const double* alarm = alarms();
+        double largest = 0;
+        double total = 0; // Only a sum passes on every NaN.
+        double margin = 0;
 #pragma omp simd reduction(max : largest) reduction(+ : total) reduction(min : margin)
-    for (std::size_t i = 0; i < size; ++i) {
-        const Weighed<double> each = weigh(error[i], now.y[i], next.y[i], now.atol[i], alarm[i]);
-        largest = greater(each.ratio, largest);
-        total += each.ratio;
-        margin = lesser(each.alarm_margin, margin);
-        next.atol[i] = each.next_atol;
-    }
-    work[Outcome::alarm_margin] = margin;
-    return std::isfinite(total) ? largest * largest : never;
+        for (std::size_t i = 0; i < size; ++i) {
+            const Weighed<double> each =
+                weigh(error[i], now.y[i], next.y[i], now.atol[i], alarm[i]);
+            largest = greater(each.ratio, largest);
+            total += each.ratio;
+            margin = lesser(each.alarm_margin, margin);
+            next.atol[i] = each.next_atol;
+        }
+        work[Outcome::alarm_margin] = margin;
+        return std::isfinite(total) ? largest * largest : never;
+    });
 }
 
 void Workspace::screen_parabola(const double* rates, double shift, const double* correction) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platform/processor.hpp"
 #include "solve/base/vectors.hpp"
 #include "solve/methods/newton_basis.hpp"
 
@@ -16,15 +17,20 @@ double steady_constant(std::size_t order) {
     return 1 / static_cast<double>(order + 1);
 }
 
-/// Calls `work` with the order as a constant, so that one pass over the variables can hold all of
-/// their differences in registers.
 template <std::size_t order = BdfHistory::highest_order, class Work>
-[[gnu::always_inline]] inline void with_order(std::size_t wanted, Work work) {
+[[gnu::always_inline]] inline void choose_order(std::size_t wanted, const Work& work) {
     if (wanted == order) {
         work(std::integral_constant<std::size_t, order>{});
     } else if constexpr (order > 1) {
-        with_order<order - 1>(wanted, work);
+        choose_order<order - 1>(wanted, work);
     }
+}
+
+/// Calls `work` with the order as a constant, so that one pass over the variables can hold all of
+/// their differences in registers.
+template <class Work> void with_order(std::size_t order, Work work) {
+    platform::run_vectorised<4>([=](auto)
+                                    __attribute__((always_inline)) { choose_order(order, work); });
 }
 
 } // namespace
@@ -39,8 +45,8 @@ void BdfHistory::start(const double* rates, double step) {
     known_ = 1;
 }
 
-ODEWIRE_WITH_FMA void BdfHistory::predict(std::size_t order, double step, const double* y,
-                                          double* prediction, double* slope) {
+void BdfHistory::predict(std::size_t order, double step, const double* y, double* prediction,
+                         double* slope) {
     order_ = order;
     stretch_[0] = 1;
     next_ages_[1] = step;
@@ -56,7 +62,7 @@ ODEWIRE_WITH_FMA void BdfHistory::predict(std::size_t order, double step, const 
     }
     shift_ *= is_starting() ? 2 : 1;
     with_order(
-        order, [&, in_value = stretch_ ](auto last) __attribute__((always_inline)) {
+        order, [ =, this, in_value = stretch_ ](auto last) __attribute__((always_inline)) {
 #pragma omp simd
             for (std::size_t i = 0; i < size_; ++i) {
                 double change = 0;
@@ -80,7 +86,7 @@ double BdfHistory::error_constant() const {
                : std::max(next_ages_[1] / next_ages_[order_ + 1], steady_constant(order_));
 }
 
-ODEWIRE_WITH_FMA void BdfHistory::advance(const double* correction) {
+void BdfHistory::advance(const double* correction) {
     ages_ = next_ages_;
     if (is_starting()) { // As if its parabola had been followed for two steps.
         for (std::size_t i = 0; i < size_; ++i) {
@@ -93,7 +99,7 @@ ODEWIRE_WITH_FMA void BdfHistory::advance(const double* correction) {
     // The highest difference is meaningless if the one below it was not known.
     known_ = std::min({known_ + 1, order_ + 2, highest_order + 1});
     with_order(
-        order_, [&, stretch = stretch_ ](auto last) __attribute__((always_inline)) {
+        order_, [ =, this, stretch = stretch_ ](auto last) __attribute__((always_inline)) {
 #pragma omp simd
             for (std::size_t i = 0; i < size_; ++i) {
                 double sum = correction[i];

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "platform/processor.hpp"
 #include "solve/base/vectors.hpp"
 #include "solve/methods/bdf_history.hpp"
 
@@ -35,6 +36,15 @@ constexpr double mismatch_waste = 5;
 /// Petzold, Numerical Solution of Initial-Value Problems in DAEs, 5.2).
 double mismatch(double shift, double factored_shift) {
     return std::abs((shift - factored_shift) / (shift + factored_shift));
+}
+
+template <class Work> void for_each_variable(std::size_t size, Work work) {
+    platform::run_vectorised<4>([=](auto) __attribute__((always_inline)) {
+#pragma omp simd
+        for (std::size_t i = 0; i < size; ++i) {
+            work(i);
+        }
+    });
 }
 
 } // namespace
@@ -100,15 +110,12 @@ bool BdfNewton::solve(const double* slope, double shift, double tolerance) {
     }
 }
 
-ODEWIRE_WITH_FMA bool BdfNewton::iterate(const double* slope, double shift, double tolerance,
-                                         bool fresh) {
+bool BdfNewton::iterate(const double* slope, double shift, double tolerance, bool fresh) {
     const double gap = mismatch(shift, factored_shift_);
     const double scale = 2 * factored_shift_ / (shift + factored_shift_);
     const double age = age_ + 1;
-#pragma omp simd
-    for (std::size_t i = 0; i < w_.size; ++i) {
-        first_residual_[i] = first_rates_[i] - slope[i];
-    }
+    for_each_variable(
+        w_.size, [=, this](std::size_t i) { first_residual_[i] = first_rates_[i] - slope[i]; });
     for (const Id i : w_.dynamics().algebraic()) {
         first_residual_[i] = first_rates_[i];
     }
@@ -128,10 +135,9 @@ ODEWIRE_WITH_FMA bool BdfNewton::iterate(const double* slope, double shift, doub
 
     for (int iteration = 1; iteration < most_newton_iterations; ++iteration) {
         w_.right_side(w_.time() + w_.step(), w_.next.y, change_.data());
-#pragma omp simd
-        for (std::size_t i = 0; i < w_.size; ++i) {
+        for_each_variable(w_.size, [=, this](std::size_t i) {
             residual_[i] = change_[i] - (slope[i] + shift * correction_[i]);
-        }
+        });
         for (const Id i : algebraic) {
             residual_[i] = change_[i];
         }
@@ -164,58 +170,57 @@ ODEWIRE_WITH_FMA bool BdfNewton::iterate(const double* slope, double shift, doub
 }
 
 /// Applies the change, and returns its size.
-ODEWIRE_WITH_FMA double BdfNewton::update(double scale, bool first) {
+double BdfNewton::update(double scale, bool first) {
     double* y = w_.next.y;
     if (first) {
-        const double rtol = w_.rtol();
-#pragma omp simd
-        for (std::size_t i = 0; i < w_.size; ++i) {
+        for_each_variable(w_.size, [=, this, rtol = w_.rtol()](std::size_t i) {
             correction_[i] = scale * change_[i];
             y[i] = prediction_[i] + correction_[i];
             const double from = std::abs(w_.now.y[i]);
             const double to = std::abs(y[i]);
             weights_[i] = 1 / (w_.now.atol[i] + rtol * (from < to ? to : from));
-        }
+        });
     } else {
-#pragma omp simd
-        for (std::size_t i = 0; i < w_.size; ++i) {
+        for_each_variable(w_.size, [=, this](std::size_t i) {
             correction_[i] += scale * change_[i];
             y[i] = prediction_[i] + correction_[i];
-        }
+        });
     }
     return scale * weighted_norm(w_.size, change_.data(), weights_.data());
 }
 
 /// How far the first change is from the one that a Jacobian of zero would have made.
-ODEWIRE_WITH_FMA double BdfNewton::reliance_on_jacobian(double shift) {
+double BdfNewton::reliance_on_jacobian(double shift) {
     const double step = 1 / shift;
-#pragma omp simd
-    for (std::size_t i = 0; i < w_.size; ++i) {
+    for_each_variable(w_.size, [=, this](std::size_t i) {
         change_[i] = step * first_residual_[i] - correction_[i];
-    }
+    });
     return weighted_norm(w_.size, change_.data(), weights_.data());
 }
 
 // A Jacobian that is far stiffer than the system now is makes a variable's changes so small that
 // they look converged. What gives it away is a residual that matters and has not moved.
-ODEWIRE_WITH_FMA bool BdfNewton::is_stuck(double shift) const {
-    // The more variables there are, the closer one of them comes by chance.
-    const double unmoved = 0.1 / static_cast<double>(w_.size);
-    const double rate = std::abs(shift);
-    std::uint64_t stuck = 0;
+bool BdfNewton::is_stuck(double shift) const {
+    return platform::run_vectorised<4>([ =, this ](auto) __attribute__((always_inline)) {
+        // The more variables there are, the closer one of them comes by chance.
+        const double unmoved = 0.1 / static_cast<double>(w_.size);
+        const double rate = std::abs(shift);
+        std::uint64_t stuck = 0;
 #pragma omp simd reduction(| : stuck)
-    for (std::size_t i = 0; i < w_.size; ++i) {
-        const double left = std::abs(residual_[i]);
-        const bool moved = std::abs(residual_[i] - first_residual_[i]) > unmoved * left;
-        const bool harmless = left * weights_[i] <= rate;
-        stuck |= moved || harmless ? 0 : 1; // Neither holds of a residual that is not finite.
-    }
-    // An algebraic residual is no rate, so only its having moved can vouch for it.
-    for (const Id i : w_.dynamics().algebraic()) {
-        stuck |=
-            std::abs(residual_[i] - first_residual_[i]) >= unmoved * std::abs(residual_[i]) ? 0 : 1;
-    }
-    return stuck != 0;
+        for (std::size_t i = 0; i < w_.size; ++i) {
+            const double left = std::abs(residual_[i]);
+            const bool moved = std::abs(residual_[i] - first_residual_[i]) > unmoved * left;
+            const bool harmless = left * weights_[i] <= rate;
+            stuck |= moved || harmless ? 0 : 1; // Neither holds of a residual that is not finite.
+        }
+        // An algebraic residual is no rate, so only its having moved can vouch for it.
+        for (const Id i : w_.dynamics().algebraic()) {
+            stuck |= std::abs(residual_[i] - first_residual_[i]) >= unmoved * std::abs(residual_[i])
+                         ? 0
+                         : 1;
+        }
+        return stuck != 0;
+    });
 }
 
 } // namespace odewire::solve

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "graph/rewrite.hpp"
-#include "linear/processor.hpp"
+#include "platform/processor.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -15,7 +15,7 @@ bool is_varied(const graph::Node& symbol, const std::vector<bool>& varied) {
 
 bool are_finite(std::size_t count, const double* numbers) {
     double zero = 0;
-    linear::run_vectorised<4>([&](auto) __attribute__((always_inline)) {
+    platform::run_vectorised<4>([&](auto) __attribute__((always_inline)) {
         double sum = 0;
 #pragma omp simd reduction(+ : sum)
         for (std::size_t k = 0; k < count; ++k) {

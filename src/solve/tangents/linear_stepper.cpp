@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "linear/lanes.hpp"
+#include "platform/processor.hpp"
 #include "solve/base/failure.hpp"
 #include "solve/base/grid.hpp"
 #include "solve/compiled/workspace.hpp"
@@ -343,7 +344,7 @@ void LinearStepper::accept(const Tableau& method) {
         }
     }
     std::swap(rows_[static_cast<std::size_t>(Row::y)], rows_[static_cast<std::size_t>(Row::next)]);
-    linear::run_vectorised<linear::lane_group>([&](auto) __attribute__((always_inline)) {
+    platform::run_vectorised<linear::lane_group>([&](auto) __attribute__((always_inline)) {
         const double share = share_of_peak * rtol_;
         const double* reached = values();
         double* atol = atol_.data();

@@ -1,12 +1,12 @@
-#include "codegen/pages.hpp"
+#include "platform/pages.hpp"
 
 #include <array>
 #include <atomic>
 #include <cstring>
 
-#include <sys/mman.h>
+#include "platform/memory.hpp"
 
-namespace odewire::codegen {
+namespace odewire::platform {
 namespace {
 
 // Mapping pages, faulting them in and unmapping them takes as long as compiling a small kernel.
@@ -23,7 +23,7 @@ std::span<std::byte> take_spare(std::size_t least_size) {
             if (size >= least_size) {
                 return {start, size};
             }
-            munmap(start, size);
+            unmap_pages({start, size});
             break;
         }
     }
@@ -33,8 +33,7 @@ std::span<std::byte> take_spare(std::size_t least_size) {
 bool keep_spare(std::span<std::byte> bytes) {
     const std::size_t size = bytes.size();
     for (std::atomic<std::byte*>& spare : spare_mappings) {
-        if (size <= largest_spare && spare.load() == nullptr &&
-            mprotect(bytes.data(), size, PROT_READ | PROT_WRITE) == 0) {
+        if (size <= largest_spare && spare.load() == nullptr && make_writable(bytes)) {
             std::memcpy(bytes.data(), &size, sizeof size);
             std::byte* vacant = nullptr;
             return spare.compare_exchange_strong(vacant, bytes.data());
@@ -47,24 +46,22 @@ bool keep_spare(std::span<std::byte> bytes) {
 
 Pages::Pages(std::size_t size) : bytes_(take_spare(size)) {
     if (bytes_.empty()) {
-        void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (start != MAP_FAILED) {
-            bytes_ = {static_cast<std::byte*>(start), size};
-        }
+        bytes_ = map_pages(size);
     }
+    set_writing_code(!bytes_.empty());
 }
 
 Pages::~Pages() {
+    set_writing_code(true);
     if (!bytes_.empty() && !keep_spare(bytes_)) {
-        munmap(bytes_.data(), bytes_.size());
+        unmap_pages(bytes_);
     }
+    set_writing_code(false);
 }
 
 bool Pages::seal(std::size_t used) {
-    auto* start = reinterpret_cast<char*>(bytes_.data());
-    __builtin___clear_cache(start, start + used);
-    return mprotect(start, bytes_.size(), PROT_READ | PROT_EXEC) == 0;
+    set_writing_code(false);
+    return make_executable(bytes_, used);
 }
 
-} // namespace odewire::codegen
+} // namespace odewire::platform

@@ -3,9 +3,10 @@
 #include <cstddef>
 #include <span>
 
-namespace odewire::codegen {
+namespace odewire::platform {
 
-/// Memory for machine code: first writable, then executable, and never both.
+/// Memory for machine code: first writable, then executable, and never both. Until it is sealed,
+/// its thread may run no machine code and touch no other `Pages`.
 class Pages {
 public:
     /// At least `size` bytes, or none if the system refuses. Unwritten pages cost nothing.
@@ -23,4 +24,4 @@ private:
     std::span<std::byte> bytes_;
 };
 
-} // namespace odewire::codegen
+} // namespace odewire::platform
