@@ -1,6 +1,7 @@
 """What the tests of the command share."""
 
 import csv
+import os
 import signal
 import subprocess
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ class Outcome:
 
 @pytest.fixture(scope="session")
 def program():
-    return ROOT / "build/release/odewire"
+    return Path(os.environ.get("ODEWIRE_PROGRAM", ROOT / "build/release/odewire"))
 
 
 @pytest.fixture
