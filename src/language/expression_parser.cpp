@@ -139,7 +139,7 @@ void ExpressionParser::fail_expecting(std::string_view wanted) const {
 std::string_view ExpressionParser::advice_on_next() const {
     const Token found = peek().token;
     const Token before = next_ > 0 ? lexemes_[next_ - 1].token : Token::newline;
-    if ((found == Token::assign && (sees(Token::less, 1) || sees(Token::greater, 1))) ||
+    if (found == Token::whole_rate_arrow || (found == Token::assign && sees(Token::less, 1)) ||
         (found == Token::greater && before == Token::less)) {
         return "; the comparisons are < <= > >= == and !=";
     }

@@ -3,14 +3,15 @@
 
 #include "language/expression_parser.hpp"
 #include "language/parser.hpp"
+#include "language/statements.hpp"
 #include "odewire/error.hpp"
 
 namespace odewire::language {
 namespace {
 
-Expr parse_whole(const File& file, Expr (ExpressionParser::*rule)()) {
+template <class Rule> auto parse_whole(const File& file, Rule rule) {
     ExpressionParser in(file);
-    Expr result = (in.*rule)();
+    auto result = std::invoke(rule, in);
     in.accept(Token::newline);
     if (!in.sees(Token::finish)) {
         in.fail_expecting("nothing more");
@@ -41,6 +42,10 @@ Expr parse_expression(const File& file) {
 
 Expr parse_name(const File& file) {
     return parse_whole(file, &ExpressionParser::name);
+}
+
+Reaction parse_reaction(const File& file) {
+    return parse_whole(file, [](ExpressionParser& in) { return parse_reaction(in); });
 }
 
 bool is_name(std::string_view text) {

@@ -36,8 +36,10 @@ constexpr auto punctuation = std::to_array<Spelling>({
     {"+=", Token::plus_assign},
     {"+", Token::plus},
     {"-=", Token::minus_assign},
+    {"->", Token::arrow},
     {"-", Token::minus},
     {"==", Token::equal},
+    {"=>", Token::whole_rate_arrow},
     {"=", Token::assign},
     {"~", Token::tilde},
     {"(", Token::open},
@@ -47,6 +49,7 @@ constexpr auto punctuation = std::to_array<Spelling>({
     {"/", Token::divide},
     {"^", Token::power},
     {",", Token::comma},
+    {"<->", Token::two_way_arrow},
     {"<=", Token::less_equal},
     {"<", Token::less},
     {">=", Token::greater_equal},
@@ -57,6 +60,8 @@ constexpr auto punctuation = std::to_array<Spelling>({
     {"..", Token::range},
     // As word processors and PDFs write them.
     {"−=", Token::minus_assign},
+    {"−>", Token::arrow},
+    {"–>", Token::arrow},
     {"−", Token::minus},
     {"–=", Token::minus_assign},
     {"–", Token::minus},
@@ -72,6 +77,14 @@ constexpr auto punctuation = std::to_array<Spelling>({
     {"≤", Token::less_equal},
     {"≥", Token::greater_equal},
     {"≠", Token::not_equal},
+    {"→", Token::arrow},
+    {"⟶", Token::arrow},
+    {"⇌", Token::two_way_arrow},
+    {"⇋", Token::two_way_arrow},
+    {"⇄", Token::two_way_arrow},
+    {"↔", Token::two_way_arrow},
+    {"⇒", Token::whole_rate_arrow},
+    {"∅", Token::nothing},
 });
 
 std::string_view advice_on_character(char32_t character) {

@@ -18,6 +18,7 @@ enum class Token : std::uint8_t {
     plus, minus, times, divide, power,
     less, less_equal, greater, greater_equal, equal, not_equal,
     assign, plus_assign, minus_assign, tilde,
+    arrow, two_way_arrow, whole_rate_arrow, nothing, // Of reactions: -> <-> => ∅
     open, close, open_square, close_square, comma, colon, range,
     if_word, then_word, else_word, and_word, or_word, not_word, for_word, in_word, end_word,
     newline, semicolon, finish,

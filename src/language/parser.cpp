@@ -1,6 +1,5 @@
 #include "language/parser.hpp"
 
-#include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
@@ -8,13 +7,13 @@
 #include <fmt/format.h>
 
 #include "language/expression_parser.hpp"
+#include "language/statements.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire::language {
 namespace {
 
 using Keyword = Definition::Keyword;
-using Statements = std::vector<Statement>;
 
 constexpr auto foreign_keywords = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"const", "input k = 1"},
@@ -36,11 +35,12 @@ struct Block {
 // twice if an initialiser throws inside a conditional expression.
 class StatementParser {
 public:
-    explicit StatementParser(const File& file) : file_(file), in_(file) {}
+    explicit StatementParser(const File& file) : in_(file) {
+        parsed_.body.name = file.name;
+        parsed_.body.at = {&file};
+    }
 
     ParsedFile run() {
-        parsed_.body.name = file_.name;
-        parsed_.body.at = {&file_};
         statements({parsed_.body, parsed_.body.statements});
         if (in_.sees(Token::end_word)) {
             fail(in_.peek().at, "this 'end' closes no 'for' or 'component'");
@@ -137,6 +137,9 @@ private:
         } else if (in_.sees(Token::if_word)) {
             fail(in_.peek().at, "'if' gives a value, as in x' = if c then a else b; for a change "
                                 "at an instant, write 'when c: x = a'");
+        } else if (sees_reaction(in_)) {
+            in_.take();
+            block.statements.push_back({parse_reaction(in_)});
         } else if (!sees_keyword() || !keyword_statement(block)) {
             equation(block.statements);
         }
@@ -145,26 +148,26 @@ private:
     bool keyword_statement(const Block& block) {
         const Span start = in_.peek().at;
         if (in_.accept_word("input")) {
-            declarations(Keyword::input, block.statements);
+            parse_declarations(in_, Keyword::input, block.statements);
         } else if (in_.accept_word("output")) {
-            declarations(Keyword::output, block.statements);
+            parse_declarations(in_, Keyword::output, block.statements);
         } else if (in_.accept_word("variable")) {
-            declarations(Keyword::variable, block.statements);
+            parse_declarations(in_, Keyword::variable, block.statements);
         } else if (in_.accept_word("global")) {
             if (&block.body != &parsed_.body) {
                 fail(start, "a global belongs at the top level, outside any component");
             }
-            declarations(Keyword::global, block.statements);
+            parse_declarations(in_, Keyword::global, block.statements);
         } else if (accept_before_name("history")) {
-            histories(block.statements);
+            parse_histories(in_, block.statements);
         } else if (accept_before_name("unknown")) {
-            unknowns(block.statements);
+            parse_unknowns(in_, block.statements);
         } else if (accept_before_name("port")) {
-            ports(block.statements);
+            parse_ports(in_, block.statements);
         } else if (accept_before_name("connect")) {
-            block.statements.push_back({connection()});
+            block.statements.push_back({parse_connection(in_)});
         } else if (in_.sees_word("when") || in_.sees_word("every") || in_.sees_word("at")) {
-            block.statements.push_back({event()});
+            block.statements.push_back({parse_event(in_)});
         } else if (heading(block.body)) {
             if (block.is_loop()) {
                 fail(start, fmt::format("{} cannot stand inside a loop", quote(start.text())));
@@ -195,7 +198,8 @@ private:
                                           "when",  "every",     "time",     "function",
                                           "table", "component", "import",   "for"};
         if (in_.sees(Token::name, 1)) {
-            keywords.insert(keywords.end(), {"unknown", "port", "connect", "connector"});
+            keywords.insert(keywords.end(),
+                            {"unknown", "port", "connect", "connector", "reaction"});
         }
         if (const std::string hint = text::did_you_mean(word.text(), keywords); !hint.empty()) {
             fail(word, fmt::format("no statement starts with {}{}", quote(word.text()), hint));
@@ -206,164 +210,23 @@ private:
     bool heading(Body& body) {
         const Span start = in_.peek().at;
         if (in_.accept_word("time")) {
-            time(body, start);
+            parse_time(in_, body, start);
         } else if (in_.accept_word("function")) {
-            function(body);
+            parse_function(in_, body);
         } else if (in_.accept_word("component")) {
             component(body, start);
         } else if (accept_before_name("connector")) {
             connector(body, start);
         } else if (in_.accept_word("table")) {
-            table(TableFile::Kind::linear);
+            parse_table(in_, parsed_.body, TableFile::Kind::linear);
         } else if (in_.sees(Token::name, 1) && in_.accept_word("array")) {
-            table(TableFile::Kind::array);
+            parse_table(in_, parsed_.body, TableFile::Kind::array);
         } else if (in_.accept_word("import")) {
             parsed_.imports.push_back(in_.expect(Token::string, "a path in double quotes").at);
         } else {
             return false;
         }
         return true;
-    }
-
-    void declarations(Keyword keyword, Statements& out) {
-        do {
-            Definition item{keyword, plain_name()};
-            if (keyword != Keyword::variable && in_.accept(Token::assign)) {
-                item.value = in_.expression();
-            } else if (in_.sees(Token::assign)) {
-                fail(in_.peek().at,
-                     fmt::format("a variable starts from an initial value, as in {}(0) = 1",
-                                 item.name.at.text()));
-            }
-            out.push_back({std::move(item)});
-        } while (in_.accept(Token::comma));
-    }
-
-    void histories(Statements& out) {
-        do {
-            Expr name = in_.name();
-            in_.expect(Token::assign,
-                       "'=' and its value before the start, as in history x = 1 + t");
-            Expr value = in_.expression();
-            out.push_back({Initial{
-                .name = std::move(name), .time = {}, .value = std::move(value), .history = true}});
-        } while (in_.accept(Token::comma));
-    }
-
-    /// `unknown p = 1` is `unknown p` and `p(0) ~ 1`.
-    void unknowns(Statements& out) {
-        do {
-            Definition item{Keyword::unknown, plain_name()};
-            if (in_.accept(Token::assign) || in_.accept(Token::tilde)) {
-                item.value = in_.expression();
-                out.push_back({Initial{.name = item.name,
-                                       .time = {.at = item.name.at},
-                                       .value = *item.value,
-                                       .guess = true}});
-            }
-            out.push_back({std::move(item)});
-        } while (in_.accept(Token::comma));
-    }
-
-    std::vector<Expr> plain_names() {
-        std::vector<Expr> names;
-        do {
-            names.push_back(plain_name());
-        } while (in_.accept(Token::comma));
-        return names;
-    }
-
-    void ports(Statements& out) {
-        std::vector<Expr> names = plain_names();
-        in_.expect(Token::colon, "':' and a connector, as in 'port p, n: Pin'");
-        const Span kind = in_.expect(Token::name, "a connector's name").at;
-        for (Expr& name : names) {
-            out.push_back({Port{std::move(name), kind}});
-        }
-    }
-
-    Connection connection() {
-        Connection joined{plain_names()};
-        if (joined.ports.size() < 2) {
-            in_.fail_expecting("',' and another port, as in 'connect a.p, b.n'");
-        }
-        return joined;
-    }
-
-    Expr plain_name() {
-        Expr name = in_.name();
-        if (name.primes > 0) {
-            fail(name.at, "expected a name with no prime; a variable's derivatives go with it");
-        }
-        return name;
-    }
-
-    void time(Body& body, Span start) {
-        if (body.time) {
-            fail_defined_twice("the span", body.time->at, start);
-        }
-        Time time{start};
-        in_.accept(Token::newline);
-        if (in_.sees(Token::name) && (in_.sees_word("from", 1) || in_.sees_end_of_statement(1)) &&
-            !in_.sees_word("from")) {
-            time.name = in_.take().at.text();
-        }
-        const bool open_ended = in_.accept_word("from");
-        if (open_ended || time.name.empty()) {
-            time.from = in_.expression();
-            if (in_.accept_word("to")) {
-                time.to = in_.expression();
-            } else if (!open_ended) {
-                in_.fail_expecting("'to', as in 'time 0 to 10'");
-            }
-        }
-        body.time = std::move(time);
-    }
-
-    void function(Body& body) {
-        Function function{in_.expect(Token::name, "the function's name").at};
-        in_.expect(Token::open, "'(' and the function's arguments");
-        std::set<std::string_view> seen;
-        while (!in_.accept(Token::close)) {
-            if (!seen.empty()) {
-                in_.expect(Token::comma, "',' or ')'");
-            }
-            const Span parameter = in_.expect(Token::name, "an argument's name").at;
-            if (!seen.insert(parameter.text()).second) {
-                fail(parameter, "two arguments are called " + quote(parameter.text()));
-            }
-            function.parameters.push_back(parameter);
-        }
-        in_.expect(Token::assign, "'=' and the function's value");
-        function.value = in_.expression();
-        const Span at = function.at;
-        if (const auto [old, added] = body.functions.emplace(at.text(), std::move(function));
-            !added) {
-            fail_defined_twice("the function " + quote(at.text()), old->second.at, at);
-        }
-    }
-
-    void table(TableFile::Kind kind) {
-        TableFile table{in_.expect(Token::name, "the table's name").at, {}, kind};
-        if (in_.accept(Token::assign)) {
-            if (kind == TableFile::Kind::array && in_.sees(Token::open_square)) {
-                fail(table.at, fmt::format("'array' reads a file; write a list without it, as in "
-                                           "{} = [1, 2, 3]",
-                                           table.at.text()));
-            }
-            table.path = path_beside(
-                file_.name, in_.expect(Token::string, "a path in double quotes").at.text());
-        }
-        if (kind != TableFile::Kind::array && in_.sees(Token::name)) {
-            if (!in_.sees_word("steps") && !in_.sees_word("smooth")) {
-                in_.fail_expecting("'steps', 'smooth' or the end of the line");
-            }
-            table.kind =
-                in_.take().at.text() == "steps" ? TableFile::Kind::steps : TableFile::Kind::smooth;
-        }
-        if (const auto [old, added] = parsed_.body.tables.emplace(table.at.text(), table); !added) {
-            fail_defined_twice("the table " + quote(table.at.text()), old->second.at, table.at);
-        }
     }
 
     void component(Body& parent, Span start) {
@@ -426,72 +289,6 @@ private:
         nested_statements({block.body, *innermost}, start);
     }
 
-    /// Without the colon, an action on the next line would pass for a definition.
-    void refuse_indented_action(Span event) const {
-        const auto column = [&](Span at) { return at.begin - file_.text.rfind('\n', at.begin); };
-        std::size_t ahead = 0;
-        while (in_.sees(Token::newline, ahead)) {
-            ++ahead;
-        }
-        const Span next = in_.peek(ahead).at;
-        const std::size_t line = file_.text.rfind('\n', event.begin) + 1;
-        const std::size_t indent = file_.text.find_first_not_of(" \t", line) - line + 1;
-        if (in_.sees(Token::name, ahead) && !in_.sees_word("end", ahead) &&
-            file_.text.rfind('\n', next.begin) + 1 > line && column(next) > indent) {
-            fail(next, "if this is what the event above does, put ':' before it; if not, indent it "
-                       "as the event is");
-        }
-    }
-
-    Event event() {
-        const Span start = in_.take().at;
-        Event event;
-        if (start.text() != "when") {
-            event.kind = start.text() == "at" ? Event::Kind::at : Event::Kind::every;
-        }
-        if (event.kind == Event::Kind::at && in_.sees(Token::assign, 1)) {
-            fail(in_.peek().at, "list the times alone, as in 'at 0, 8: x = 1'");
-        }
-        do {
-            event.triggers.push_back(in_.expression());
-        } while (event.kind == Event::Kind::at && in_.accept(Token::comma));
-        if (event.kind == Event::Kind::every && in_.accept_word("from")) {
-            event.first = in_.expression();
-        }
-        if (event.kind == Event::Kind::every && in_.accept_word("to")) {
-            event.last = in_.expression();
-        }
-        event.title = in_.since(start);
-        if (in_.sees_end_of_statement() && !in_.sees(Token::colon, 1)) {
-            refuse_indented_action(start);
-            return event; // It is only recorded.
-        }
-        in_.expect(Token::colon, "':' and what the event does");
-        do {
-            action(event);
-        } while (in_.accept(Token::comma));
-        return event;
-    }
-
-    void action(Event& event) {
-        Expr name = in_.name();
-        const Lexeme& sign = in_.peek();
-        if (in_.accept(Token::assign)) {
-            Expr value = in_.expression();
-            event.assignments.push_back({std::move(name), std::move(value)});
-        } else if (in_.accept(Token::plus_assign) || in_.accept(Token::minus_assign)) {
-            Expr change = in_.expression();
-            change.join = sign.token == Token::plus_assign ? Token::plus : Token::minus;
-            Expr value = make_expr(Expr::Kind::arithmetic, in_.since(name.at),
-                                   expr_list(name, std::move(change)));
-            event.assignments.push_back({std::move(name), std::move(value)});
-        } else if (name.at.text() == "stop") {
-            event.stops = true;
-        } else {
-            in_.fail_expecting("'=' and a new value, or 'stop'");
-        }
-    }
-
     void equation(Statements& out) {
         const Lexeme& first = in_.peek();
         const bool continues = first.token >= Token::plus && first.token <= Token::power;
@@ -504,6 +301,7 @@ private:
                                        first.at.text()));
         }
         Expr left = in_.left_side();
+        refuse_bare_reaction(in_, left);
         const Token sign = in_.peek().token;
         if (sign == Token::tilde && left.kind == Expr::Kind::call && left.operands.size() == 2) {
             in_.take();
@@ -563,7 +361,7 @@ private:
         Instance instance{std::move(name), in_.take().at};
         in_.take();
         do {
-            Expr port = plain_name();
+            Expr port = parse_plain_name(in_);
             if (in_.sees(Token::open)) {
                 fail(port.at, fmt::format("an initial value is not a port; give it on a line of "
                                           "its own, as in {}.{}(0) = 1",
@@ -577,7 +375,6 @@ private:
         return instance;
     }
 
-    const File& file_;
     ExpressionParser in_;
     ParsedFile parsed_;
 };

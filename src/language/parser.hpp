@@ -25,6 +25,9 @@ Expr parse_expression(const File& file);
 /// A file that holds one name, with any indices and primes.
 Expr parse_name(const File& file);
 
+/// A file that holds one reaction, without its keyword.
+Reaction parse_reaction(const File& file);
+
 /// `left = right` as a `Rate` or an `Equation`, or nothing if it is `x' = x'`.
 std::optional<Statement> make_equation(Expr left, Token sign, Expr right);
 /// Fails if a left side with no derivative in it was meant as one, as d2x/dt2 is.

@@ -110,6 +110,21 @@ struct Event {
     std::vector<Assignment> assignments{};
 };
 
+/// `2*A`, on one side of a reaction.
+struct Participant {
+    Expr name;
+    Expr count;
+};
+
+struct Reaction {
+    Span title; ///< Its sides and its arrow.
+    std::vector<Participant> reactants{};
+    std::vector<Participant> products{};
+    bool mass_action = true; ///< Or else `forward` is the whole rate.
+    Expr forward{};
+    std::optional<Expr> backward{};
+};
+
 struct Range {
     Expr index;
     Expr first;
@@ -125,7 +140,8 @@ struct Loop {
 };
 
 struct Statement {
-    std::variant<Definition, Rate, Equation, Port, Connection, Initial, Instance, Event, Loop>
+    std::variant<Definition, Rate, Equation, Port, Connection, Initial, Instance, Event, Reaction,
+                 Loop>
         content;
 };
 

@@ -277,7 +277,9 @@ private:
 } // namespace
 
 void assemble(Draft& draft, Constants& constants) {
+    find_species(draft);
     connect_wires(draft);
+    list_reactions(draft);
     sort_recalls(draft);
     gather_equations(draft);
     check_names(draft);

@@ -59,6 +59,17 @@ Frame Frame::with(std::string_view name, Id value) const {
     return inner;
 }
 
+std::string Frame::instance(const graph::Graph& graph) const {
+    std::string context;
+    for (const Local* local = locals.get(); local != nullptr; local = local->outer.get()) {
+        context.insert(0, fmt::format(", {} = {:.0f}", local->name, graph[local->value].value()));
+    }
+    if (scope->depth > 0) {
+        context.insert(0, fmt::format(", in {}", scope->name()));
+    }
+    return context.empty() ? context : context.substr(2);
+}
+
 Draft::Draft(System& target, const language::Body& top, const Limits& bounds)
     : system(target), graph(target.graph), limits(bounds) {
     scopes.push_back({.body = &top, .at = top.at});
@@ -157,6 +168,18 @@ void fail_cycle(const std::vector<const Symbol*>& symbols) {
         }
     }
     fail_cycle(names, at);
+}
+
+std::string on_one_line(std::string_view text) {
+    std::string line;
+    for (bool comment = false; const char c : text) {
+        comment = c == '#' || (comment && c != '\n' && c != '\r');
+        const bool blank = comment || static_cast<unsigned char>(c) <= ' ';
+        if (!blank || !line.ends_with(' ')) {
+            line += blank ? ' ' : c;
+        }
+    }
+    return line;
 }
 
 std::string primed(std::string_view name, std::size_t primes) {

@@ -111,6 +111,7 @@ struct Term {
     const language::Rate* syntax;
     Id left = none; ///< Until an equation with more than a derivative on its left is solved.
     Id right = none;
+    bool of_reaction = false; ///< These come after all others.
 };
 
 /// An initial value, or a use of one if `value` is `none`.
@@ -165,6 +166,19 @@ struct DraftEvent {
     bool continues = false;
 };
 
+struct DraftReaction {
+    struct Species {
+        Symbol* symbol = nullptr;
+        double count = 0;
+        const language::Rate* term = nullptr; ///< `A' += ...`, for messages about its term.
+    };
+
+    const Scope* scope;
+    Reaction made; ///< All but its sides.
+    std::vector<Species> reactants{};
+    std::vector<Species> products{};
+};
+
 /// The order of the text, which work that had to wait must keep. An empty entry holds a place.
 struct Entry {
     Symbol* symbol = nullptr;
@@ -192,6 +206,8 @@ struct Frame {
     bool guarded = false; ///< In a branch that a run may never take.
 
     Frame with(std::string_view name, Id value) const;
+    /// What tells this pass of a loop or this instance from the others: "in cell[3], i = 3".
+    std::string instance(const graph::Graph& graph) const;
 };
 
 /// Stands for the derivative being solved for, by the number of its symbol.
@@ -236,6 +252,7 @@ struct Draft {
     std::deque<DraftPort> ports;
     std::deque<DraftConnection> connections;
     std::deque<DraftEvent> events;
+    std::deque<DraftReaction> reactions;
     std::pmr::list<Entry> entries{&arena};
 };
 
@@ -243,6 +260,9 @@ struct Draft {
 std::string cycle_text(const std::vector<std::string>& names);
 [[noreturn]] void fail_cycle(const std::vector<std::string>& names, Span at);
 [[noreturn]] void fail_cycle(const std::vector<const Symbol*>& symbols);
+
+/// Without comments and line breaks.
+std::string on_one_line(std::string_view text);
 
 /// "x" with two primes is "x''".
 std::string primed(std::string_view name, std::size_t primes);

@@ -177,7 +177,7 @@ void list_equations(Draft& draft) {
              equation.right,
              {equation.at, std::string(equation.scope->name()), equation.is_connection}});
     }
-    if (system.implicit) {
+    if (system.implicit || !system.reactions.empty()) {
         std::set<const language::Body*> bodies;
         for (const Scope& scope : draft.scopes) {
             if (bodies.insert(scope.body).second) {

@@ -42,30 +42,6 @@ bool declares_unknowns(const language::Statement& statement) {
                                  : std::holds_alternative<language::Port>(statement.content);
 }
 
-std::string on_one_line(std::string_view text) {
-    std::string line;
-    for (bool comment = false; const char c : text) {
-        comment = c == '#' || (comment && c != '\n' && c != '\r');
-        const bool blank = comment || static_cast<unsigned char>(c) <= ' ';
-        if (!blank || !line.ends_with(' ')) {
-            line += blank ? ' ' : c;
-        }
-    }
-    return line;
-}
-
-/// "when h[i] < 0" is not enough to tell one event of a loop or an instance from another.
-std::string event_instance(const Frame& frame, const graph::Graph& graph) {
-    std::string context;
-    for (const Local* local = frame.locals.get(); local != nullptr; local = local->outer.get()) {
-        context.insert(0, fmt::format(", {} = {:.0f}", local->name, graph[local->value].value()));
-    }
-    if (frame.scope->depth > 0) {
-        context.insert(0, fmt::format(", in {}", frame.scope->name()));
-    }
-    return context.empty() ? context : context.substr(2);
-}
-
 } // namespace
 
 Expansion::Expansion(Draft& draft, const Settings& settings, const language::FileReader& read)
@@ -366,7 +342,7 @@ void Expansion::instantiate(const language::Instance& instance, const std::strin
 DraftEvent& Expansion::add_event(const language::Event& event, const Frame& frame) {
     DraftEvent& drafted =
         draft_.events.emplace_back(DraftEvent{&event, on_one_line(event.title.text())});
-    drafted.instance = event_instance(frame, draft_.graph);
+    drafted.instance = frame.instance(draft_.graph);
     drafted.name += drafted.instance.empty() ? "" : fmt::format(" ({})", drafted.instance);
     draft_.spend(32 + drafted.name.size() / 8, event.title);
     draft_.entries.insert(frame.place, {.event = &drafted});

@@ -54,6 +54,11 @@ private:
     bool expand_as_equation(const language::Initial& initial, const Frame& frame);
     void declare_unknown(Symbol& symbol, Variable::Role role, Span at, const Frame& frame);
 
+    // In reactions.cpp.
+    void expand(const language::Reaction& reaction, const Frame& frame);
+    void expand(const language::Participant& written, DraftReaction::Species& species,
+                const Frame& frame);
+
     void declare(Symbol& symbol, language::Definition::Keyword keyword, Span at,
                  const Frame& frame);
     void define(Symbol& symbol, Symbol::Kind kind, Id value, Span at, const Frame& frame);
@@ -71,6 +76,7 @@ private:
     std::deque<Expr> setting_syntax_;
     std::map<const language::Definition*, language::Instance> unbound_instances_;
     std::map<const language::Initial*, language::Equation> calls_on_the_left_;
+    std::map<const language::Participant*, language::Rate> terms_of_species_;
 };
 
 } // namespace odewire::model

@@ -41,6 +41,7 @@ void for_each_expression(System& system, bool at_start, const std::function<void
     for (Variable& variable : system.variables) {
         offer(variable.initial, true);
         offer(variable.rate, false);
+        offer(variable.other_terms, false);
     }
     for (Equation& equation : system.equations) {
         offer(equation.left, false);
@@ -70,6 +71,17 @@ void for_each_expression(System& system, bool at_start, const std::function<void
     }
     for (Event& event : system.events) {
         event.action.for_each_expression([&](Id& id) { offer(id, false); });
+    }
+    for (Reaction& reaction : system.reactions) {
+        offer(reaction.forward, false);
+        offer(reaction.backward, false);
+        for (auto* side : {&reaction.reactants, &reaction.products}) {
+            for (Participant& species : *side) {
+                for (Id* id : {&species.value, &species.count, &species.factor, &species.size}) {
+                    offer(*id, false);
+                }
+            }
+        }
     }
 }
 

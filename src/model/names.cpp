@@ -35,6 +35,10 @@ public:
     void operator()(const language::Event& it) {
         all(it.triggers, it.first, it.last, it.assignments);
     }
+    void operator()(const language::Reaction& it) {
+        all(it.reactants, it.products, it.forward, it.backward);
+    }
+    void operator()(const language::Participant& it) { all(it.name, it.count); }
     void operator()(const language::Loop& it) {
         all(it.range->first, it.range->last, it.range->filter, it.body);
     }
@@ -96,6 +100,12 @@ void Names::Outline::add(const std::vector<language::Statement>& statements) {
         } else if (const auto* rate = std::get_if<language::Rate>(&statement.content)) {
             own.insert(rate->name.stem());
             rates.insert(rate->name.stem());
+        } else if (const auto* reaction = std::get_if<language::Reaction>(&statement.content)) {
+            for (const auto* side : {&reaction->reactants, &reaction->products}) {
+                for (const language::Participant& species : *side) {
+                    rates.insert(species.name.stem());
+                }
+            }
         } else if (const auto* loop = std::get_if<language::Loop>(&statement.content)) {
             add(loop->body);
         }

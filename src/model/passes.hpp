@@ -11,6 +11,11 @@
 
 namespace odewire::model {
 
+/// Makes variables of the species of reactions, but for those that are held.
+void find_species(Draft& draft);
+/// Gives the system its reactions, and each species its terms, after `connect_wires`.
+void list_reactions(Draft& draft);
+
 /// Joins variable ports to what they are bound to, and follows events' targets through bindings.
 void connect_wires(Draft& draft);
 /// The variable that a port is one with, after `connect_wires`.

@@ -25,6 +25,8 @@ struct Variable {
     graph::Id initial = graph::none;
     Role role = Role::variable;
     bool start_is_solved = false; ///< Together with others', so a run cannot set it alone.
+    /// Of a species, the part of `rate` that no reaction accounts for, if any.
+    graph::Id other_terms = graph::none;
 };
 
 /// Symbol i stands for the derivative of variable i, in an implicit system.
@@ -76,6 +78,28 @@ struct Event {
     bool continues = false;
 };
 
+/// A species on one side of a reaction. No side has one twice.
+struct Participant {
+    std::string name;
+    graph::Id value = graph::none; ///< Its state, unless it is held.
+    graph::Id count = graph::none; ///< A whole constant, but in SBML.
+    bool held = false;             ///< It is read, and not changed.
+    /// In SBML, a firing changes the state by count*factor/size. Either may be `none`, for 1.
+    graph::Id factor = graph::none;
+    graph::Id size = graph::none;
+};
+
+/// The rates of its species already include it, unless the system fires it.
+struct Reaction {
+    std::string name;    ///< As the user wrote it, "S + E <-> C (in cell[3])", or SBML's id.
+    language::Span at{}; ///< With no file in SBML.
+    std::vector<Participant> reactants{};
+    std::vector<Participant> products{};
+    bool mass_action = false; ///< Then the two below are constants, and otherwise whole rates.
+    graph::Id forward = graph::none;
+    graph::Id backward = graph::none; ///< `none` if it goes one way.
+};
+
 /// One column of a table, as `Tables` reads it. No two share their `knots`.
 struct TableColumn {
     /// `cells` are read by a schedule, row by row, and have no knots.
@@ -123,6 +147,8 @@ struct System {
     std::vector<Input> inputs;
     std::vector<Output> outputs;
     std::vector<Event> events;
+    std::vector<Reaction> reactions;
+    bool fires_reactions = false; ///< It is what `as_jump_process` makes.
     std::vector<TableColumn> tables;
     /// The name and the path of each array and list that was read from a file.
     std::vector<std::pair<std::string, std::string>> array_files;

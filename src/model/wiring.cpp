@@ -254,6 +254,9 @@ void list_variables(Draft& draft) {
         *rate = term.syntax->sign == language::Token::minus_assign
                     ? draft.graph.sub(sum, term.right)
                     : draft.graph.add(sum, term.right);
+        if (!term.of_reaction && !draft.reactions.empty() && !draft.system.implicit) {
+            variables[root.state + root.order - 1].other_terms = *rate;
+        }
     }
 }
 
