@@ -246,6 +246,7 @@ io::Json stats_json(const Stats& stats) {
         .add("rate_evaluations", stats.rate_evaluations)
         .add("jacobians", stats.jacobians)
         .add("factorizations", stats.factorizations)
+        .add("firings", stats.firings)
         .add("methods", methods)
         .add("method_switches", stats.method_switches)
         .add("backend", stats.backend)

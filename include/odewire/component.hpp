@@ -44,6 +44,8 @@ public:
     Component& rate(std::string_view variable, const Value& value);
     /// `x' += value`
     Component& add_rate(std::string_view variable, const Value& value);
+    /// `reaction text`, such as "S + E <-> C: kf, kr".
+    Component& reaction(std::string_view text);
     /// `x(0) = value`
     Component& initial(std::string_view variable, const Value& value);
     /// `history x = value`

@@ -39,7 +39,7 @@ namespace run {
 class Family;
 }
 
-enum class View { equations, ports, jacobian, latex, json, diagram };
+enum class View { equations, ports, jacobian, latex, json, diagram, stoichiometry };
 
 /// Gives the bytes of a file that a model names: an import, a table or an SBML submodel.
 using FileReader = std::function<std::string(const std::string& path)>;

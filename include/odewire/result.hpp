@@ -24,6 +24,7 @@ struct Stats {
     std::string backend{};         ///< "x86-64", "aarch64" or "interpreter".
     double build_seconds = 0;      ///< From the model's source to its first kernels.
     double solve_seconds = 0;
+    std::size_t firings = 0; ///< Of reactions, in a stochastic run.
 };
 
 /// One firing of an event.

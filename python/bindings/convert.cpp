@@ -179,6 +179,7 @@ template <> nb::object Plain<Stats>::of(const Stats& item) {
         .add("backend", item.backend)
         .add("build_seconds", item.build_seconds)
         .add("solve_seconds", item.solve_seconds)
+        .add("firings", item.firings)
         .as("Stats");
 }
 

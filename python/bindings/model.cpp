@@ -50,6 +50,7 @@ void bind_component(nb::module_& module) {
     def_text("variable", &Component::variable);
     def_text("time", &Component::time);
     def_text("event", &Component::event);
+    def_text("reaction", &Component::reaction);
     type.def(nb::init<std::string>())
         .def(nb::init<const Component&>())
         .def("component", [](const Component& self, Text name) { return self.component(name); })

@@ -120,7 +120,8 @@ Stats to_stats(nb::handle stats) {
                .method_switches = count("method_switches"),
                .backend = nb::cast<std::string>(stats.attr("backend")),
                .build_seconds = nb::cast<double>(stats.attr("build_seconds")),
-               .solve_seconds = nb::cast<double>(stats.attr("solve_seconds"))};
+               .solve_seconds = nb::cast<double>(stats.attr("solve_seconds")),
+               .firings = count("firings")};
     for (const std::string& name : to_strings(stats.attr("methods"))) {
         made.methods.push_back(parse_method(name));
     }

@@ -172,6 +172,10 @@ class Component:
         """`time name`, which renames t."""
         return self._add("time", name)
 
+    def reaction(self, text: str) -> Self:
+        """`reaction text`, such as "S + E <-> C: kf, kr"."""
+        return self._add("reaction", text)
+
     def event(self, text: str) -> Self:
         """One event, such as "when h < 0: v = -0.9*v"."""
         return self._add("event", text)

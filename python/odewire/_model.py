@@ -45,7 +45,7 @@ from ._source import Source, build_core, declared_tables
 from ._sweep import SweepResult, run_sweep, to_design, to_runs
 
 # In the order of odewire::View.
-View = Literal["equations", "ports", "jacobian", "latex", "json", "diagram"]
+View = Literal["equations", "ports", "jacobian", "latex", "json", "diagram", "stoichiometry"]
 Ranges = Mapping[str, tuple[float, float]]
 Answer = TypeVar("Answer")
 

@@ -34,6 +34,7 @@ class Stats(NamedTuple):
     backend: str  #: "x86-64", "aarch64" or "interpreter".
     build_seconds: float  #: From the model's source to its first kernels.
     solve_seconds: float
+    firings: int = 0
 
 
 @dataclass(frozen=True, eq=False)

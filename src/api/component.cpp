@@ -197,6 +197,11 @@ Component& Component::add_rate(std::string_view variable, const Value& value) {
         .rate(variable, language::Token::plus_assign, value);
 }
 
+Component& Component::reaction(std::string_view text) {
+    Edit edit(*this, "reaction");
+    return edit.add({language::parse_reaction(edit.file(std::string(text)))});
+}
+
 Component& Component::initial(std::string_view variable, const Value& value) {
     Edit edit(*this, fmt::format("{}(0)", variable));
     language::Initial made{edit.variable(variable), edit.value(0), edit.value(value)};

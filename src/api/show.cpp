@@ -19,6 +19,8 @@ std::string Model::show(View view) const {
         return show::as_latex(system);
     case View::json:
         return show::as_json(system);
+    case View::stoichiometry:
+        return show::as_stoichiometry(system);
     case View::diagram:
         if (const auto diagram = family_->source()->diagram(family_->settings());
             diagram.parts.size() > 1) {

@@ -183,6 +183,7 @@ struct DraftReaction {
 struct Entry {
     Symbol* symbol = nullptr;
     DraftEvent* event = nullptr;
+    Symbol* listed = nullptr; ///< On a `variable` line, which places it if there are reactions.
 };
 using Place = std::pmr::list<Entry>::iterator;
 

@@ -191,6 +191,7 @@ void Expansion::declare(Symbol& symbol, Keyword keyword, Span at, const Frame& f
         symbol.listed_output = frame.scope->lists_outputs = true;
     } else if (keyword == Keyword::variable) {
         symbol.listed_variable = symbol.variable = frame.scope->lists_variables = true;
+        draft_.entries.insert(frame.place, {.listed = &symbol});
         agenda_.wake(symbol);
     }
 }

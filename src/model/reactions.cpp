@@ -1,7 +1,10 @@
 // Reactions, from syntax to the system's list and to the terms of their species.
+#include "model/reactions.hpp"
+
 #include <array>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -15,7 +18,6 @@ namespace {
 using Named = DraftReaction::Species;
 
 double checked_count(double count, Span at) {
-    constexpr double most_of_a_species = 1e6;
     if (!(count >= 0 && count <= most_of_a_species) || count != std::floor(count)) {
         language::fail(at, fmt::format("a count in a reaction must be a whole number from 0 to "
                                        "{:.0f}, but this is {}",
@@ -84,35 +86,27 @@ Id net_rate(graph::Graph& graph, const Reaction& reaction) {
                : graph.sub(forward, mass_action(graph, reaction.backward, reaction.products));
 }
 
-/// One term for each species, of its net change: a catalyst's is exactly 0.
+/// Each species gets its net change in one term, so that a catalyst's is exactly 0.
 void add_terms(Draft& draft, const DraftReaction& reaction, Id rate) {
     std::unordered_map<const Symbol*, double> changes;
-    for (const Named& species : reaction.reactants) {
-        changes[&root_of(*species.symbol)] -= species.count;
-    }
-    for (const Named& species : reaction.products) {
-        changes[&root_of(*species.symbol)] += species.count;
-    }
+    for_each_participant(reaction, [&](const Named& species, double sign) {
+        changes[&root_of(*species.symbol)] += sign * species.count;
+    });
     graph::Graph& graph = draft.graph;
-    for (const auto* side : {&reaction.reactants, &reaction.products}) {
-        for (const Named& species : *side) {
-            if (!species.symbol->variable) {
-                continue;
-            }
-            double& change = changes[&root_of(*species.symbol)];
-            const double gain = side == &reaction.reactants ? -change : change;
-            Id right = graph.constant(0);
-            if (gain > 0 && species.count > 0) {
-                right = graph.mul(graph.constant(gain), rate);
-                change = 0;
-            }
-            draft.terms.push_back({.variable = species.symbol,
-                                   .scope = reaction.scope,
-                                   .syntax = species.term,
-                                   .right = right,
-                                   .of_reaction = true});
+    for_each_participant(reaction, [&](const Named& species, double sign) {
+        if (!species.symbol->variable) {
+            return;
         }
-    }
+        double& change = changes[&root_of(*species.symbol)];
+        const Id right = sign * change > 0
+                             ? graph.mul(graph.constant(sign * std::exchange(change, 0)), rate)
+                             : graph.constant(0);
+        draft.terms.push_back({.variable = species.symbol,
+                               .scope = reaction.scope,
+                               .syntax = species.term,
+                               .right = right,
+                               .of_reaction = true});
+    });
 }
 
 } // namespace
@@ -161,13 +155,23 @@ void Expansion::expand(const language::Participant& written, Named& species, con
                  });
 }
 
+std::map<std::size_t, Id> net_changes(graph::Graph& graph, const Reaction& reaction) {
+    std::map<std::size_t, Id> changes;
+    for_each_participant(reaction, [&](const Participant& species, double sign) {
+        if (!species.held) {
+            Id& sum =
+                changes.emplace(graph[species.value].index(), graph.constant(0)).first->second;
+            sum = sign < 0 ? graph.sub(sum, species.count) : graph.add(sum, species.count);
+        }
+    });
+    return changes;
+}
+
 void find_species(Draft& draft) {
     for (const DraftReaction& reaction : draft.reactions) {
-        for (const auto* side : {&reaction.reactants, &reaction.products}) {
-            for (const Named& species : *side) {
-                species.symbol->variable = !is_held(draft, *species.symbol);
-            }
-        }
+        for_each_participant(reaction, [&](const Named& species, double /*sign*/) {
+            species.symbol->variable = !is_held(draft, *species.symbol);
+        });
     }
 }
 

@@ -35,6 +35,8 @@ public:
     /// tables. Throws ModelError for a bad model, and for a setting that names nothing settable.
     virtual System build(const Settings& settings) const = 0;
     virtual std::vector<Species> species() const { return {}; }
+    /// The same model with its species held as amounts. Null if they have no other form.
+    virtual std::shared_ptr<const Source> in_amounts() const { return nullptr; }
     /// Empty for a model that is flat already.
     virtual Diagram diagram(const Settings& /*settings*/) const { return {}; }
 };

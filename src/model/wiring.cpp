@@ -229,6 +229,7 @@ void list_variables(Draft& draft) {
     for (const bool unknown : {false, true}) {
         for (const Entry& entry : draft.entries) {
             place(entry.symbol, unknown);
+            place(draft.reactions.empty() ? nullptr : entry.listed, unknown);
         }
         for (Symbol& symbol : draft.symbols) {
             place(&symbol, unknown);

@@ -122,6 +122,34 @@ std::vector<Id> reaction_rates(Network& network, bool fast) {
     return rates;
 }
 
+void fix_stoichiometries(Network& network) {
+    graph::Graph& graph = network.graph;
+    for (Reaction& reaction : network.reactions) {
+        for (auto* side : {&reaction.reactants, &reaction.products}) {
+            for (Reaction::Term& term : *side) {
+                const Quantity& species = network.quantities[term.species];
+                if (term.stoichiometry == none || !species.reacts) {
+                    continue;
+                }
+                const Id factor = species.conversion_factor;
+                const Id formula =
+                    factor != none ? graph.mul(factor, term.stoichiometry) : term.stoichiometry;
+                const std::optional<double> number = graph.is_constant(formula)
+                                                         ? graph[formula].value()
+                                                         : fixed_value(network, formula);
+                if (!number) {
+                    const Quantity& named = network.quantities[reaction.quantity];
+                    fail(network.origin, named.line,
+                         fmt::format("a stochastic run needs a fixed number for the stoichiometry "
+                                     "of '{}' in '{}'",
+                                     species.id, named.id));
+                }
+                term.stoichiometry = graph.constant(*number);
+            }
+        }
+    }
+}
+
 std::map<std::size_t, FastSpecies> fast_species(Network& network) {
     Graph& graph = network.graph;
     std::map<std::size_t, FastSpecies> found;

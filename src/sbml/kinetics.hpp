@@ -11,6 +11,10 @@ namespace odewire::sbml {
 /// held; `none` if they do not.
 std::vector<Id> reaction_rates(Network& network, bool fast);
 
+/// Makes each stoichiometry a number that includes its conversion factor, as firings need.
+/// Throws ModelError if one may change.
+void fix_stoichiometries(Network& network);
+
 /// A variable that fast reactions change.
 struct FastSpecies {
     std::size_t variable;

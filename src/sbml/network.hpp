@@ -47,9 +47,18 @@ struct Reaction {
         Id stoichiometry;
     };
 
+    /// A species as one side lists it. One that no reaction may change has only a `number`.
+    struct Term {
+        std::size_t species;
+        Id stoichiometry;
+        double number = 1;
+    };
+
     std::size_t quantity;
     bool fast = false;
     std::vector<Change> changes{};
+    std::vector<Term> reactants{};
+    std::vector<Term> products{};
 };
 
 struct AlgebraicRule {
@@ -79,6 +88,7 @@ struct Network {
     std::vector<Event> events;
     std::vector<model::Delay> delays;
     std::vector<std::string> warnings;
+    bool counts_molecules = false; ///< For a stochastic run: what reactions change is an amount.
 
     std::optional<std::size_t> find(const std::string& id) const {
         const auto found = index.find(id);

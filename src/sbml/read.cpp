@@ -1,5 +1,6 @@
 #include "sbml/read.hpp"
 
+#include <cmath>
 #include <map>
 #include <mutex>
 #include <unordered_set>
@@ -200,8 +201,8 @@ private:
         return graph_.constant(reference.getStoichiometry() / reference.getDenominator());
     }
 
-    /// Net changes, so that a catalyst's rate holds no terms that cancel.
-    std::map<std::size_t, Id> net_changes(const ::Reaction& reaction) {
+    /// Net changes, so that a catalyst's rate holds no terms that cancel. It lists the sides too.
+    std::map<std::size_t, Id> net_changes(const ::Reaction& reaction, Reaction& result) {
         std::map<std::size_t, Id> net;
         for (const ListOf* side : {reaction.getListOfProducts(), reaction.getListOfReactants()}) {
             const auto op = side == reaction.getListOfProducts() ? graph::Op::add : graph::Op::sub;
@@ -209,10 +210,15 @@ private:
                 const auto& reference = static_cast<const SpeciesReference&>(*side->get(i));
                 const auto index =
                     find(Kind::species, "species", reference.getSpecies(), reference);
+                Reaction::Term term{index, none};
                 if (!beyond_reactions_.contains(reference.getSpecies())) {
                     Id& sum = net.try_emplace(index, graph_.constant(0)).first->second;
-                    sum = graph_.make(op, sum, stoichiometry(reference));
+                    term.stoichiometry = stoichiometry(reference);
+                    sum = graph_.make(op, sum, term.stoichiometry);
+                } else if (std::isfinite(reference.getStoichiometry())) {
+                    term.number = reference.getStoichiometry();
                 }
+                (op == graph::Op::add ? result.products : result.reactants).push_back(term);
             }
         }
         return net;
@@ -232,7 +238,7 @@ private:
         Reaction result{network_.index.at(reaction.getId()),
                         reaction.isSetFast() && reaction.getFast()};
         network_.quantities[result.quantity].rule = rate;
-        for (const auto& [index, change] : net_changes(reaction)) {
+        for (const auto& [index, change] : net_changes(reaction, result)) {
             Quantity& species = network_.quantities[index];
             if (graph_.is_constant(change, 0)) {
                 continue;

@@ -125,6 +125,12 @@ public:
         return all;
     }
 
+    std::shared_ptr<const Source> in_amounts() const override {
+        Network counted = network_;
+        counted.counts_molecules = true;
+        return std::make_shared<SbmlSource>(std::move(counted));
+    }
+
 private:
     Network network_;
 };

@@ -30,8 +30,9 @@ inline bool holds_amount(const Network& network, const Quantity& species) {
         return species.means_amount;
     }
     const Quantity& compartment = network.quantities[species.compartment];
-    return may_change(compartment) || (network.graph.is_constant(compartment.initial) &&
-                                       !std::isnormal(network.graph[compartment.initial].value()));
+    return (network.counts_molecules && species.reacts) || may_change(compartment) ||
+           (network.graph.is_constant(compartment.initial) &&
+            !std::isnormal(network.graph[compartment.initial].value()));
 }
 
 inline std::string species_name(const Quantity& species, bool amount) {

@@ -29,6 +29,9 @@ public:
         : network_(std::move(network)), graph_(system_.graph), quantities_(network_.quantities) {}
 
     model::System run() {
+        if (network_.counts_molecules) {
+            fix_stoichiometries(network_);
+        }
         const std::vector<Id> by_reactions = reaction_rates(network_, false);
         const std::map<std::size_t, FastSpecies> fast = fast_species(network_);
         graph_ = network_.graph;
@@ -290,7 +293,11 @@ private:
         }
         Definitions rates = rates_of.during_run(rate_symbols(graph_));
         expand(rates, false);
+        settle_starts(values, rates);
+        add_reactions([&](Id id) { return rates.expand(values.expand(id)); });
+    }
 
+    void settle_starts(Definitions& values, Definitions& rates) {
         const auto variables = system_.variables;
         const auto inputs = system_.inputs;
         const auto guesses = system_.guesses;
@@ -310,6 +317,43 @@ private:
         if (const auto cycle = settle_start(given); !cycle.empty()) {
             refuse(cycle, 0);
         }
+    }
+
+    /// They come last and change no other expression, since stored sweeps hash those in order.
+    void add_reactions(const std::function<Id(Id)>& inlined) {
+        system_.reactions.reserve(network_.reactions.size());
+        for (const Reaction& reaction : network_.reactions) {
+            const Quantity& named = quantities_[reaction.quantity];
+            system_.reactions.push_back({.name = named.id,
+                                         .reactants = side_of(reaction.reactants, inlined),
+                                         .products = side_of(reaction.products, inlined),
+                                         .forward = inlined(named.rule)});
+        }
+    }
+
+    std::vector<model::Participant> side_of(const std::vector<Reaction::Term>& terms,
+                                            const std::function<Id(Id)>& inlined) {
+        std::vector<model::Participant> side;
+        side.reserve(terms.size());
+        for (const auto& [i, stoichiometry, number] : terms) {
+            const Quantity& species = quantities_[i];
+            const Id count =
+                stoichiometry != none ? inlined(stoichiometry) : graph_.constant(number);
+            std::string name = held_name(network_, species);
+            if (const auto twin = std::ranges::find(side, name, &model::Participant::name);
+                twin != side.end()) {
+                twin->count = graph_.add(twin->count, count);
+                continue;
+            }
+            side.push_back({std::move(name), inlined(held_[i]), count, !species.reacts});
+            if (species.reacts && species.conversion_factor != none && !network_.counts_molecules) {
+                side.back().factor = inlined(species.conversion_factor);
+            }
+            if (species.reacts && !held_as_amount(species)) {
+                side.back().size = inlined(value_of(graph_, species.compartment));
+            }
+        }
+        return side;
     }
 
     void check_has_rate(Id symbol) const {

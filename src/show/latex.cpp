@@ -62,6 +62,10 @@ void set_in_latex(model::System& system) {
     convert(system.inputs);
     convert(system.outputs);
     convert(system.delays);
+    for (model::Reaction& reaction : system.reactions) {
+        convert(reaction.reactants);
+        convert(reaction.products);
+    }
     system.time_name = latex_name(system.time_name);
 }
 
@@ -122,6 +126,10 @@ std::string as_latex(model::System system) {
     set_in_latex(system);
     const Listing listing(system, Notation::latex);
     std::string lines;
+    for (const Definition& reaction : listing.reactions) {
+        lines += fmt::format("{}  {} : \\quad {}", lines.empty() ? "" : " \\\\\n", reaction.name,
+                             reaction.text);
+    }
     const auto add = [&](const std::string& left, const std::string& right,
                          const char* relation = "=") {
         if (!right.empty()) {

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "model/queries.hpp"
+#include "show/reactions.hpp"
 
 namespace odewire::show {
 namespace {
@@ -51,6 +51,9 @@ Roots roots_of(const model::System& system) {
     }
     for (const model::Equation& equation : system.equations) {
         roots.running.insert(roots.running.end(), {equation.left, equation.right});
+    }
+    for (const model::Reaction& reaction : system.reactions) {
+        roots.running.insert(roots.running.end(), {reaction.forward, reaction.backward});
     }
     for (const model::Guess& guess : system.guesses) {
         roots.at_start.push_back(guess.value);
@@ -169,6 +172,12 @@ Listing::Listing(const model::System& system, Notation notation)
     }
     for (const model::Equation& equation : system.equations) {
         equations.push_back(sides_of(system.graph, equation, running));
+    }
+    for (const model::Reaction& reaction : system.reactions) {
+        reactions.push_back(
+            {scheme_of(reaction, running, notation),
+             running.text(reaction.forward) +
+                 (reaction.backward == none ? "" : ", " + running.text(reaction.backward))});
     }
     for (const model::Guess& guess : system.guesses) {
         guesses.push_back(

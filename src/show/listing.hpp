@@ -44,6 +44,7 @@ struct Listing {
     std::vector<std::string> rates, initial_values, inputs, outputs;
     std::vector<Definition> histories, guesses;
     std::vector<Definition> equations;       ///< General ones, each with its left side for a name.
+    std::vector<Definition> reactions;       ///< Each one's scheme, and its constants or its rate.
     std::vector<Definition> shared;          ///< Subexpressions of rates, outputs and events.
     std::vector<Definition> shared_at_start; ///< Those of whatever is read once.
     std::string start_suffix;                ///< "(0)", or the start where 0 will not do.

@@ -7,6 +7,7 @@
 
 #include "platform/file.hpp"
 #include "show/listing.hpp"
+#include "show/reactions.hpp"
 #include "show/translate.hpp"
 #include "show/views.hpp"
 
@@ -64,6 +65,21 @@ std::string table_lines(const model::System& system) {
         lines += path.empty() ? comment("A run must set this table's data.") : "";
         lines +=
             fmt::format("table {}{}{}\n", table, path.empty() ? "" : " = \"" + path + '"', ending);
+    }
+    return lines;
+}
+
+std::string reaction_lines(const model::System& system, const Listing& listing) {
+    std::string lines;
+    if (!reactions_keep_order(system)) {
+        for (const Equation& equation : equations_of(system)) {
+            lines +=
+                (lines.empty() ? "variable " : ", ") + system.variables[equation.variable].name;
+        }
+        lines = wrapped(lines);
+    }
+    for (const Definition& reaction : listing.reactions) {
+        lines += wrapped(fmt::format("reaction {}: {}", reaction.name, reaction.text));
     }
     return lines;
 }
@@ -216,8 +232,10 @@ std::string columns_line(const model::System& system) {
 
 std::string as_model(model::System system) {
     std::string remarks;
-    for (const std::string& remark : fit_to_language(system)) {
-        remarks += comment(remark);
+    for (const auto& step : {separate_reactions, fit_to_language}) {
+        for (const std::string& remark : step(system)) {
+            remarks += comment(remark);
+        }
     }
     const Listing listing(system, Notation::language);
     const DefinitionLines definitions(system, listing);
@@ -227,9 +245,10 @@ std::string as_model(model::System system) {
     }
     std::string text;
     for (const std::string& section :
-         {remarks, table_lines(system), rate_lines(system, listing),
-          definitions.columns + definitions.outputs, events, definitions.inputs,
-          initial_lines(system, listing), span_line(system, listing) + columns_line(system)}) {
+         {remarks, table_lines(system), reaction_lines(system, listing),
+          rate_lines(system, listing), definitions.columns + definitions.outputs, events,
+          definitions.inputs, initial_lines(system, listing),
+          span_line(system, listing) + columns_line(system)}) {
         text += (text.empty() || section.empty() ? "" : "\n") + section;
     }
     return text;

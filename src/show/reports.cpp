@@ -40,6 +40,31 @@ io::Json texts_json(const std::vector<Part>& parts, const std::vector<std::strin
     return object;
 }
 
+io::Json reactions_json(const model::System& system, const Listing& listing) {
+    const auto side_json = [&](const std::vector<model::Participant>& side) {
+        io::Json counts = io::Json::object();
+        for (const model::Participant& species : side) {
+            counts.add(species.name, system.graph.is_constant(species.count)
+                                         ? io::Json(system.graph[species.count].value())
+                                         : io::Json(listing.running.text(species.count)));
+        }
+        return counts;
+    };
+    io::Json reactions = io::Json::array();
+    for (const model::Reaction& reaction : system.reactions) {
+        reactions.add(io::Json::object()
+                          .add("name", reaction.name)
+                          .add("reactants", side_json(reaction.reactants))
+                          .add("products", side_json(reaction.products))
+                          .add("mass_action", reaction.mass_action)
+                          .add("forward", listing.running.text(reaction.forward))
+                          .add("backward", reaction.backward == graph::none
+                                               ? io::Json()
+                                               : listing.running.text(reaction.backward)));
+    }
+    return reactions;
+}
+
 } // namespace
 
 std::string as_ports(const model::System& system) {
@@ -141,6 +166,7 @@ std::string as_json(const model::System& system) {
                .add("to", time_json(system.to))
                .add("rates", texts_json(system.variables, listing.rates))
                .add("initial_values", texts_json(system.variables, listing.initial_values))
+               .add("reactions", reactions_json(system, listing))
                .add("equations", equations)
                .add("guesses", guesses)
                .add("histories", histories)

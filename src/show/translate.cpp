@@ -13,7 +13,7 @@
 #include "io/cell.hpp"
 #include "language/parser.hpp"
 #include "model/inputs.hpp"
-#include "model/queries.hpp"
+#include "model/reactions.hpp"
 #include "odewire/error.hpp"
 #include "show/listing.hpp"
 
@@ -83,6 +83,10 @@ void respell_names(model::System& system, std::vector<std::string>& remarks) {
     }
     for (model::Delay& delay : system.delays) {
         twins.push_back(&delay.name);
+    }
+    for (model::Reaction& reaction : system.reactions) {
+        model::for_each_participant(
+            reaction, [&](model::Participant& species, double) { twins.push_back(&species.name); });
     }
     for (std::string* name : twins) {
         *name = changes.contains(*name) ? changes[*name] : *name;

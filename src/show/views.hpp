@@ -14,6 +14,8 @@ std::string as_model(model::System system);
 std::string as_latex(model::System system);
 std::string as_ports(const model::System& system);
 std::string as_jacobian(model::System system);
+/// CSV, with a row for each species and a column for each reaction.
+std::string as_stoichiometry(model::System system);
 std::string as_json(const model::System& system);
 std::string as_graphviz(const model::Diagram& diagram);
 

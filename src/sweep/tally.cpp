@@ -23,6 +23,7 @@ void add_stats(Stats& total, const Stats& part) {
     total.steps += part.steps;
     total.rejected += part.rejected;
     total.rate_evaluations += part.rate_evaluations;
+    total.firings += part.firings;
     total.jacobians += part.jacobians;
     total.factorizations += part.factorizations;
     total.method_switches += part.method_switches;
