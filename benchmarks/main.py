@@ -48,6 +48,8 @@ SUITES = {
     "cube": Suite("fill", ("sundials",)),
     "bifurcation": Suite("dynamics"),
     "sweeps": Suite("sweeps", ("sundials", "heyoka")),
+    "jumps": Suite("jumps", ("rebop",)),
+    "sbml-jumps": Suite("jumps", ("libroadrunner",), data="stochastic"),
     "fitting": Suite("fitting", data="petab"),
 }
 
@@ -83,6 +85,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--bcr", type=Path, metavar="FOLDER", help="bcr.odw and reference.json")
     parser.add_argument("--petab", type=Path, metavar="FOLDER", help="benchmarks/, reference.json")
+    parser.add_argument(
+        "--stochastic", type=Path, metavar="FOLDER", help="SBML's stochastic test-suite.tar.xz"
+    )
     arguments = parser.parse_intermixed_args()
     for name in arguments.suites:
         if name not in SUITES:

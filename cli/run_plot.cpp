@@ -24,7 +24,8 @@ RunPlot::RunPlot(const Arguments& arguments, const Model& model, Options& shared
     style_ = {.against = phase.empty() ? "" : phase[0],
               .log_x = shared.log && phase.empty(),
               .log_y = arguments.has("--log-y"),
-              .lines = arguments.has("--lines")};
+              .lines = arguments.has("--lines"),
+              .steps = shared.stochastic};
     if (phase.size() > 1) {
         arguments.at_most_one({"--columns", "--phase"});
         shared.columns = phase;

@@ -98,6 +98,8 @@ struct PlotOptions {
     bool log_y = false;
     std::string title{};
     bool lines = false; ///< Draws no heat map and no raster.
+    /// A whole number holds until the next row, as a count does. A stochastic run implies it.
+    bool steps = false;
 };
 
 /// The picture of a run's columns and events. Columns of very different size get panels of their

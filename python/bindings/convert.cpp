@@ -113,9 +113,12 @@ Options to_options(nb::handle options) {
 }
 
 PlotOptions to_plot_options(nb::handle options) {
-    return {nb::cast<std::string>(options["against"]), nb::cast<bool>(options["log_x"]),
-            nb::cast<bool>(options["log_y"]), nb::cast<std::string>(options["title"]),
-            nb::cast<bool>(options.attr("get")("lines", false))};
+    return {nb::cast<std::string>(options["against"]),
+            nb::cast<bool>(options["log_x"]),
+            nb::cast<bool>(options["log_y"]),
+            nb::cast<std::string>(options["title"]),
+            nb::cast<bool>(options.attr("get")("lines", false)),
+            nb::cast<bool>(options.attr("get")("steps", false))};
 }
 
 void add_progress(Options& options, nb::handle function) {

@@ -186,6 +186,7 @@ class Result(Rows):
             positions = list(dict.fromkeys(k for name in wanted for k in self._find(name)))
             names, values = [names[k] for k in positions], values[:, positions]
         options = {"against": against or "", "log_x": log_x, "log_y": log_y, "title": title}
+        options["steps"] = self.stats.firings > 0
 
         def figure(lines: bool) -> Figure:
             return _core.plot_rows(names, values.ravel(), self.events, options | {"lines": lines})

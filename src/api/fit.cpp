@@ -12,12 +12,14 @@
 #include "io/cell.hpp"
 #include "io/read_file.hpp"
 #include "odewire/model.hpp"
+#include "run/firing_check.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire {
 namespace {
 
 void check_fit_options(const FitOptions& options) {
+    run::refuse_stochastic(options.run, "a fit");
     constexpr std::size_t most_starts = 1'000'000;
     if (options.starts > most_starts) {
         throw ModelError(fmt::format("a fit takes at most {} starts", most_starts));

@@ -15,6 +15,7 @@
 #include "api/source_from_bytes.hpp"
 #include "io/read_file.hpp"
 #include "odewire/component.hpp"
+#include "run/firing_check.hpp"
 #include "run/run.hpp"
 
 namespace odewire {
@@ -71,7 +72,8 @@ Model Model::from_steady(const Options& before, const Observer& observer) const 
     }
     const auto undisturbed = std::make_shared<const run::Family>(family_->source(), inputs);
     Options search = before;
-    search.at = {undisturbed->instantiate(before, false).from};
+    search.stochastic = false;
+    search.at = {undisturbed->instantiate(search, false).from};
     const SteadyState rest = analysis::steady(*undisturbed, search);
     if (!rest.stable && rest.settles_at.empty() && observer.warning) {
         observer.warning("the run starts at a steady state that is " + rest.verdict);
@@ -123,58 +125,71 @@ Stats Model::stream(const Options& options, const Observer& observer) const {
 }
 
 Verification Model::verify(const Options& options, const Observer& observer) const {
+    run::refuse_stochastic(options, "verify");
     return analysis::verify(*family_, options, observer);
 }
 
 Analysis Model::analyze(const Options& options) const {
+    run::refuse_stochastic(options, "analyze");
     return analysis::analyze(*family_, options);
 }
 
 Analysis Model::analyze_along(const Options& options) const {
+    run::refuse_stochastic(options, "analyze");
     return analysis::analyze_along(*family_, options);
 }
 
 ClosedForm Model::exact(const Options& options) const {
+    run::refuse_stochastic(options, "exact");
     return analysis::exact(*family_, options);
 }
 
 ClosedForm Model::exact_linearized(const Options& options) const {
+    run::refuse_stochastic(options, "exact");
     return analysis::exact_linearized(*family_, options);
 }
 
 SteadyState Model::steady(const Options& options) const {
+    run::refuse_stochastic(options, "steady");
     SteadyState state = analysis::steady(*family_, options);
     analysis::add_sensitivities(*family_, options, state);
     return state;
 }
 
 Equilibria Model::steady_all(const std::vector<Range>& within, const Options& options) const {
+    run::refuse_stochastic(options, "steady");
     return analysis::steady_all(*family_, within, options);
 }
 
 Bifurcation Model::bifurcation(const BifurcationOptions& how, const Options& options) const {
+    run::refuse_stochastic(options, "bifurcation");
     return analysis::bifurcation(*family_, how, options);
 }
 
 Cycle Model::cycle(const Options& options, std::optional<double> forcing_period) const {
+    run::refuse_stochastic(options, "cycle");
     return analysis::cycle(*family_, options, forcing_period);
 }
 
 StateSpace Model::linearize(const LinearizeOptions& how, const Options& options) const {
+    run::refuse_stochastic(options, "linearize");
     return analysis::linearize(*family_, how, options);
 }
 
 Portrait Model::phase(const std::vector<std::string>& axes, const std::vector<Range>& within,
                       const Options& options) const {
+    run::refuse_stochastic(options, "phase");
     return analysis::phase(*family_, axes, within, options);
 }
 
 Convergence Model::converge(const Options& options, std::size_t halvings) const {
+    run::refuse_stochastic(options, "converge");
     refuse_sensitivities(options, "converge");
     return analysis::converge(*family_, options, halvings);
 }
 
 Comparison Model::compare(const std::vector<Method>& methods, const Options& options) const {
+    run::refuse_stochastic(options, "compare");
     refuse_sensitivities(options, "compare");
     return analysis::compare(*family_, methods, options);
 }

@@ -77,6 +77,17 @@ std::string axis_label(const std::vector<Figure::Curve>& curves) {
 
 } // namespace
 
+void add_tread(Figure::Curve& curve, double time, double next) {
+    if (curve.y.empty()) {
+        return;
+    }
+    const double last = curve.y.back();
+    if (last != next && last == std::floor(last) && next == std::floor(next)) {
+        curve.x.push_back(time);
+        curve.y.push_back(last);
+    }
+}
+
 Plotter::Plotter(std::span<const std::string> names, const PlotOptions& options)
     : options_(options) {
     const auto x = options.against.empty() ? names.begin()
@@ -129,6 +140,9 @@ void Plotter::map_arrays(std::span<const std::string> names, std::vector<std::si
 
 void Plotter::add_row(std::span<const double> row) {
     for (std::size_t k = 0; k < curves_.size(); ++k) {
+        if (options_.steps && x_column_ == 0) {
+            add_tread(curves_[k], row[0], row[columns_[k]]);
+        }
         curves_[k].x.push_back(row[x_column_]);
         curves_[k].y.push_back(row[columns_[k]]);
     }
@@ -202,7 +216,9 @@ Figure Plotter::figure() const {
 } // namespace drawing
 
 Figure plot(const Result& result, const PlotOptions& options) {
-    drawing::Plotter plotter(result.names(), options);
+    PlotOptions style = options;
+    style.steps = style.steps || result.stats().firings > 0;
+    drawing::Plotter plotter(result.names(), style);
     for (std::size_t row = 0; row < result.rows(); ++row) {
         plotter.add_row(result.row(row));
     }

@@ -7,6 +7,9 @@
 
 namespace odewire::drawing {
 
+/// Before a curve goes from one whole number to the next, it holds the first until that time.
+void add_tread(Figure::Curve& curve, double time, double next);
+
 /// Draws rows as they arrive, in bounded memory. Thinning keeps every peak and trough that the
 /// picture could show.
 class Plotter {

@@ -1,10 +1,12 @@
 #include "run/compiled.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "graph/removable.hpp"
 #include "graph/rewrite.hpp"
 #include "model/delays.hpp"
+#include "model/reactions.hpp"
 #include "odewire/error.hpp"
 #include "run/slopes.hpp"
 #include "structure/reduce.hpp"
@@ -13,6 +15,20 @@
 
 namespace odewire::run {
 namespace {
+
+void add_channels(const model::System& system, solve::Equations& equations) {
+    std::set<graph::Id> species;
+    for (const model::Reaction& reaction : system.reactions) {
+        solve::Channel& channel = equations.channels.emplace_back(solve::Channel{reaction.forward});
+        for (const auto& [variable, change] : model::net_changes(equations.graph, reaction)) {
+            const graph::Id i = *species.insert(static_cast<graph::Id>(variable)).first;
+            if (!equations.graph.is_constant(change, 0)) {
+                channel.changes.push_back({i, equations.graph[change].value()});
+            }
+        }
+    }
+    equations.species.assign(species.begin(), species.end());
+}
 
 solve::Equations equations_of(const model::System& system) {
     solve::Equations equations{system.graph, {}, system.inputs.size(), {}, system.allows_nan};
@@ -28,6 +44,9 @@ solve::Equations equations_of(const model::System& system) {
     equations.pasts = system.pasts;
     equations.algebraic = system.algebraic;
     equations.invariants = system.invariants;
+    if (system.fires_reactions) {
+        add_channels(system, equations);
+    }
     return equations;
 }
 
@@ -240,6 +259,10 @@ std::shared_ptr<const Columns> Compiled::columns_for(const Options& options) con
     std::shared_ptr<const Columns> plain = columns(options.columns);
     if (options.sensitivity.empty()) {
         return plain;
+    }
+    if (system_.fires_reactions) {
+        throw ModelError("a stochastic run has no sensitivities, since its path jumps as an input "
+                         "moves; a deterministic run has them");
     }
     slopes();
     std::vector<std::string> header = plain->names();

@@ -4,6 +4,7 @@
 
 #include "run/autopsy.hpp"
 #include "run/delay_check.hpp"
+#include "run/firing_check.hpp"
 #include "show/expression.hpp"
 #include "solve/jumps/events.hpp"
 #include "text/arrange.hpp"
@@ -254,6 +255,11 @@ std::string reason(const model::System& system, const solve::Integrator& integra
     case Failure::no_derivative:
         return "the sensitivities have no finite value from here on, so the solution has no "
                "derivative by one of the names; a run without them may go on";
+    case Failure::bad_propensity:
+    case Failure::negative_count:
+    case Failure::bad_count:
+    case Failure::too_many_firings:
+        return firing_failure(system, integrator, failure);
     case Failure::negative_delay:
         return negative_delay(system, failure.index, integrator.workspace());
     case Failure::stuck_delay:

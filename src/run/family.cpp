@@ -2,10 +2,12 @@
 
 #include <cmath>
 
+#include "model/jump_process.hpp"
 #include "odewire/error.hpp"
 #include "run/compiled.hpp"
 #include "run/delay_check.hpp"
 #include "run/diagnosis.hpp"
+#include "run/firing_check.hpp"
 #include "solve/base/grid.hpp"
 
 namespace odewire::run {
@@ -85,6 +87,18 @@ std::shared_ptr<const Compiled> Family::rebuilt(const Settings& changes) const {
 }
 
 Instance Family::instantiate(const Options& options, bool needs_state) const {
+    if (!options.stochastic) {
+        return instance_for(options, needs_state);
+    }
+    std::unique_lock guard(mutex_);
+    if (!stochastic_) {
+        stochastic_ = std::make_unique<const Family>(model::as_jump_process(source_), settings_);
+    }
+    guard.unlock();
+    return stochastic_->instance_for(options, needs_state);
+}
+
+Instance Family::instance_for(const Options& options, bool needs_state) const {
     // A new build can make more names structural, so this repeats until the rest are plain.
     std::shared_ptr<const Compiled> compiled = base_;
     Settings built_in;
@@ -134,6 +148,7 @@ Instance instance_of(std::shared_ptr<const Compiled> compiled, std::span<const d
     instance.inputs = std::move(values);
     model::check_span(instance.system(), instance.inputs, instance.from, instance.to);
     check_delays(instance);
+    check_counts(instance);
     return instance;
 }
 

@@ -54,11 +54,12 @@ public:
 
     /// Applies the options' settings and span. Plain numbers never cause a build. Throws
     /// ModelError for whatever is still unset, unless `needs_state` forgives initial values,
-    /// which are then NaN.
+    /// which are then NaN. With `Options::stochastic`, its system is the jump process.
     Instance instantiate(const Options& options, bool needs_state = true) const;
 
 private:
     std::shared_ptr<const Compiled> rebuilt(const Settings& changes) const;
+    Instance instance_for(const Options& options, bool needs_state) const;
 
     std::shared_ptr<const model::Source> source_;
     Settings settings_;
@@ -66,6 +67,7 @@ private:
     std::exception_ptr missing_data_;
     std::shared_ptr<const StartSeeds> start_seeds_;
     mutable std::mutex mutex_;
+    mutable std::unique_ptr<const Family> stochastic_; // Made on first use.
     mutable std::vector<std::pair<Settings, std::shared_ptr<const Compiled>>> recent_;
 };
 

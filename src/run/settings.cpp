@@ -60,10 +60,6 @@ bool is_random(const model::System& /*system*/, const Options& options) {
 }
 
 solve::Settings solver_settings(const Options& options, const Instance& instance) {
-    if (options.stochastic) {
-        throw ModelError(
-            Advice{Remedy{"stochastic"}, " fires reactions, and this model has no reactions"});
-    }
     if (!instance.to) {
         const double end = instance.from + std::max(10.0, 1e-6 * std::abs(instance.from));
         throw ModelError(
@@ -107,7 +103,6 @@ solve::Settings solver_settings(const Options& options, const Instance& instance
             .rtol = options.rtol,
             .atol = absolute_tolerances(options, instance.state.size()),
             .limits = limits,
-            .stochastic = options.stochastic,
             .random = {options.seed, options.run_number}};
 }
 

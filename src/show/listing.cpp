@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "model/queries.hpp"
 #include "show/reactions.hpp"
 
 namespace odewire::show {

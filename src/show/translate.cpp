@@ -13,6 +13,7 @@
 #include "io/cell.hpp"
 #include "language/parser.hpp"
 #include "model/inputs.hpp"
+#include "model/queries.hpp"
 #include "model/reactions.hpp"
 #include "odewire/error.hpp"
 #include "show/listing.hpp"

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "graph/tape.hpp"
+#include "model/reactions.hpp"
 #include "run/family.hpp"
 #include "run/settings.hpp"
 #include "sweep/plan.hpp"
@@ -109,6 +110,23 @@ void add_system(Digest& digest, const model::System& system) {
     }
 }
 
+/// Different reactions may add up to the same rates.
+void add_reactions(Digest& digest, const model::System& system) {
+    std::vector<graph::Id> roots;
+    for (const model::Reaction& reaction : system.reactions) {
+        digest.add(reaction.mass_action, reaction.reactants.size(), reaction.products.size());
+        digest.add(reaction.backward != graph::none);
+        roots.insert(roots.end(), {reaction.forward, reaction.backward});
+        model::for_each_participant(reaction, [&](const model::Participant& species, double) {
+            digest.add(species.held);
+            roots.insert(roots.end(), {species.value, species.count});
+        });
+    }
+    std::erase(roots, graph::none);
+    const graph::Tape tape(system.graph, roots);
+    digest.add(tape.nodes, tape.roots);
+}
+
 } // namespace
 
 std::string fingerprint(const Sweep& sweep, RunRange range) {
@@ -126,6 +144,9 @@ std::string fingerprint(const Sweep& sweep, RunRange range) {
     }
     if (run::is_random(family.system(), run)) {
         digest.add(options.runs, run.stochastic, run.seed, run.limits.firings);
+    }
+    if (run.stochastic) {
+        add_reactions(digest, family.system());
     }
     return digest.text();
 }

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "plot/plotter.hpp"
 #include "sweep/fan.hpp"
 #include "text/number.hpp"
 #include "text/suggest.hpp"
@@ -192,8 +193,12 @@ void Plotter::add_to_path(Row row) {
         }
     }
     for (std::size_t j = 0; j < figure_.panels.size(); ++j) {
-        figure_.panels[j].curves.back().x.push_back(row[plan_.time_column]);
-        figure_.panels[j].curves.back().y.push_back(column(row, j));
+        Figure::Curve& path = figure_.panels[j].curves.back();
+        if (plan_.run.stochastic) {
+            drawing::add_tread(path, row[plan_.time_column], column(row, j));
+        }
+        path.x.push_back(row[plan_.time_column]);
+        path.y.push_back(column(row, j));
     }
 }
 

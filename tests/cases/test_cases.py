@@ -27,12 +27,21 @@ CASES = [
     for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
 ]
 ANSWERED = [case for case in CASES if "values" in case.values[1]]
-IMPLICIT = [
-    pytest.param(HERE / kind / f"{case.get('model', name)}.odw", case, id=f"{kind}/{name}")
-    for kind in ("algebraic", "acausal")
-    for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
-]
+
+
+def cases_in(*kinds):
+    return [
+        pytest.param(HERE / kind / f"{case.get('model', name)}.odw", case, id=f"{kind}/{name}")
+        for kind in kinds
+        for name, case in json.loads((HERE / kind / "expected.json").read_text()).items()
+    ]
+
+
+IMPLICIT = cases_in("algebraic", "acausal")
 IMPLICIT_ANSWERED = [case for case in IMPLICIT if "values" in case.values[1]]
+REACTIONS = cases_in("reactions")
+REACTIONS_ANSWERED = [case for case in REACTIONS if "values" in case.values[1]]
+RANDOM = cases_in("stochastic")
 
 
 def assert_values(rows, case, label="", prefix=""):
@@ -47,7 +56,7 @@ def arguments(case):
     return [*case.get("args", []), *times]
 
 
-@pytest.mark.parametrize(("model", "case"), CASES + IMPLICIT)
+@pytest.mark.parametrize(("model", "case"), CASES + IMPLICIT + REACTIONS + RANDOM)
 def test_case(command, model, case):
     done = command("run", model, *arguments(case), status=case.get("exit", 0))
     for word in case.get("mentions", []):
@@ -87,7 +96,7 @@ def test_answer_depends_on_the_mathematics_alone(command, tmp_path, model, case)
             check(f"{name} rescaled", text, "--columns", ",".join(names))
 
 
-@pytest.mark.parametrize(("model", "case"), ANSWERED)
+@pytest.mark.parametrize(("model", "case"), ANSWERED + REACTIONS_ANSWERED)
 def test_shown_model_runs_to_the_same_result(command, model, case):
     words = arguments(case)
     settings = [f"--set={words[i + 1]}" for i, word in enumerate(words) if word == "--set"]

@@ -71,12 +71,49 @@ Problem::Problem(Equations equations)
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {
     written_.insert(written_.end(), equations.rates.begin(), equations.rates.end());
     compile_events();
-    passive_ = passive_switches(workshop_.graph, lowered_, events_, watched_events_);
+    if (equations.channels.empty()) {
+        passive_ = passive_switches(workshop_.graph, lowered_, events_, watched_events_);
+    } else { // A step's polynomial then knows no counts, so every crossing needs a stop.
+        note_firings(equations);
+    }
     gate_times_.emplace(workshop_, times_of(lowered_.gates));
     if (!equations.pasts.lookbacks.empty()) {
         recollection_ = std::make_unique<const Recollection>(workshop_, lowered_.lags,
                                                              equations.pasts, written_, events_);
     }
+}
+
+void Problem::note_firings(Equations& equations) {
+    const graph::Graph& graph = workshop_.graph;
+    channels_ = std::move(equations.channels);
+    species_ = std::move(equations.species);
+    for (const Channel& channel : channels_) {
+        written_.push_back(channel.propensity);
+    }
+    for (Id i = 0; i < size(); ++i) {
+        if (!graph.is_constant(equations.rates[i], 0)) {
+            continuous_.push_back(i);
+        }
+    }
+    const auto follows_time = [&](const Switch& each) {
+        return graph.uses(each.guard, bit(Bank::time));
+    };
+    stands_still_ = continuous_.empty() && std::ranges::none_of(lowered_.switches, follows_time);
+}
+
+Propensities Problem::compile_propensities(const Mode& mode) const {
+    std::vector<Id> values(channels_.size());
+    std::ranges::transform(channels_, values.begin(), &Channel::propensity);
+    return {workshop_, lowered_, channels_, continuous_, mode.observed(values)};
+}
+
+const Propensities& Problem::propensities(const Mode& mode) const {
+    const auto make = [&] { return compile_propensities(mode); };
+    if (mode.sliding().empty()) {
+        return propensities_.get(workshop_, make);
+    }
+    const std::lock_guard guard(workshop_.lock);
+    return sliding_propensities_[&mode].get(workshop_, make);
 }
 
 void Problem::compile_events() {
@@ -126,7 +163,14 @@ const Blocks& Problem::blocks() const {
 }
 
 const Proofs& Problem::proofs() const {
-    return proofs_.get(workshop_, [&] { return Proofs(workshop_, lowered_, events_); });
+    return proofs_.get(workshop_, [&] {
+        std::vector<graph::Event> changes = events_;
+        graph::Event& firing = changes.emplace_back(); // To a proof, it sets counts above zero.
+        for (const Id i : species_) {
+            firing.assignments.push_back({workshop_.graph.state(i), workshop_.graph.constant(1)});
+        }
+        return Proofs(workshop_, lowered_, changes);
+    });
 }
 
 const Problem::Amplified& Problem::amplified() const {

@@ -6,6 +6,7 @@
 #include "graph/event.hpp"
 #include "solve/compiled/dynamics.hpp"
 #include "solve/compiled/proofs.hpp"
+#include "solve/compiled/propensities.hpp"
 #include "solve/compiled/recollection.hpp"
 #include "solve/lower/amplifiers.hpp"
 #include "solve/lower/blocks.hpp"
@@ -24,7 +25,9 @@ struct Equations {
     graph::Pasts pasts{};
     /// In increasing order, the variables whose rate stands for an expression that must be zero.
     std::vector<Id> algebraic{};
-    std::vector<Id> invariants{}; ///< They are zero at the start, and the rates keep them so.
+    std::vector<Id> invariants{};    ///< They are zero at the start, and the rates keep them so.
+    std::vector<Channel> channels{}; ///< Of a stochastic run.
+    std::vector<Id> species{};       ///< In increasing order, the variables that are counts.
 };
 
 /// The guards, taken apart for bounding over a step. Their affine parts, the forms, are
@@ -181,8 +184,18 @@ public:
     /// What each assignment of an event sets.
     const std::vector<graph::Node>& targets(std::size_t event) const { return targets_[event]; }
 
+    const std::vector<Channel>& channels() const { return channels_; }
+    const std::vector<Id>& species() const { return species_; }
+    /// In increasing order, the variables that move between firings.
+    const std::vector<Id>& continuous() const { return continuous_; }
+    /// Whether there are firings, and neither a variable nor a guard moves between them.
+    bool stands_still() const { return stands_still_; }
+    const Propensities& propensities(const Mode& mode) const;
+
 private:
     void compile_events();
+    void note_firings(Equations& equations);
+    Propensities compile_propensities(const Mode& mode) const;
 
     mutable Workshop workshop_;
     std::vector<graph::Event> events_;
@@ -208,6 +221,12 @@ private:
     std::vector<std::unique_ptr<EventRoutines>> routines_;
     std::vector<std::vector<graph::Node>> targets_;
     std::unique_ptr<const Recollection> recollection_;
+    std::vector<Channel> channels_;
+    std::vector<Id> species_;
+    std::vector<Id> continuous_;
+    bool stands_still_ = false;
+    Lazy<Propensities> propensities_;
+    mutable std::map<const Mode*, Lazy<Propensities>> sliding_propensities_;
 };
 
 } // namespace odewire::solve

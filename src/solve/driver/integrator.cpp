@@ -7,8 +7,8 @@ namespace {
 
 MethodChoice::Needs needs_of(const Problem& problem, const Settings& settings) {
     const Lowered& lowered = problem.lowered();
-    const bool watched =
-        !lowered.switches.empty() || !lowered.edges.empty() || problem.recollection() != nullptr;
+    const bool watched = !lowered.switches.empty() || !lowered.edges.empty() ||
+                         problem.recollection() != nullptr || !problem.channels().empty();
     const bool limited = !lowered.forcing.empty() || !lowered.gates.empty() ||
                          !problem.events().empty() || !settings.limits.stops.empty() ||
                          !std::isinf(settings.limits.largest);
@@ -16,7 +16,8 @@ MethodChoice::Needs needs_of(const Problem& problem, const Settings& settings) {
     return {.adaptive = settings.step == 0,
             .dense = watched || followed || settings.samples_inside || settings.reports_segments,
             .smooth = !watched && !followed && !limited,
-            .followed = followed};
+            .followed = followed,
+            .still = problem.stands_still()};
 }
 
 } // namespace
@@ -55,14 +56,20 @@ void Integrator::start() {
     if (settings_.follower != nullptr) {
         settings_.follower->start(scene, !grid_);
     }
-    safeguards_.emplace(scene, Safeguards::Needs{!grid_, settings_.atol.empty(),
+    const bool adaptive = !grid_ && !problem_.stands_still();
+    safeguards_.emplace(scene, Safeguards::Needs{adaptive, settings_.atol.empty(),
                                                  settings_.limits.count, settings_.keeps_past});
     jumps_ = safeguards_->jumps();
     delays_ = safeguards_->delays();
-    keeps_steps_ = delays_ != nullptr || settings_.follower != nullptr;
+    if (!problem_.channels().empty()) {
+        firings_ =
+            std::make_unique<Firings>(scene, jumps_, settings_.random, settings_.limits.firings);
+    }
+    keeps_steps_ = delays_ != nullptr || firings_ || settings_.follower != nullptr;
     may_cruise_ = !grid_ && !keeps_steps_ && !settings_.reports_steps &&
                   settings_.limits.smallest == 0 && std::isinf(settings_.limits.largest);
-    timeline_.proposal = grid_ ? std::numeric_limits<double>::infinity() : settings_.limits.first;
+    timeline_.proposal =
+        adaptive ? settings_.limits.first : std::numeric_limits<double>::infinity();
     stop_here(true);
 }
 
@@ -205,7 +212,10 @@ void Integrator::accept(double factor) {
     if (jumps_ != nullptr) {
         jumps_->record_passages(step_);
     }
-    if (interpolated_) {
+    if (firings_) {
+        fire_inside();
+        step_end_ = step_.end();
+    } else if (interpolated_) {
         report_inside();
     }
     std::swap(w_.now, w_.next);

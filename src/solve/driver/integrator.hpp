@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solve/base/random.hpp"
+#include "solve/firings/firings.hpp"
 #include "solve/methods/method_choice.hpp"
 #include "solve/safeguards/safeguards.hpp"
 
@@ -15,7 +16,6 @@ struct Settings {
     double rtol = 0;
     std::vector<double> atol{}; ///< One for all, one for each, or none for the default.
     StepLimits limits{};
-    bool stochastic = false;
     Random random{};
 
     double first_sample = never;
@@ -97,6 +97,8 @@ private:
     void reject(double factor);
     void accept(double factor);
     void report_inside();
+    void fire_inside();
+    Firings::Halt follow_firings();
 
     const Problem& problem_;
     Settings settings_;
@@ -107,6 +109,7 @@ private:
     std::optional<Safeguards> safeguards_;
     Jumps* jumps_ = nullptr;
     Delays* delays_ = nullptr;
+    std::unique_ptr<Firings> firings_;
     std::optional<Grid> grid_; // Of fixed steps.
     Step step_;
 

@@ -103,6 +103,9 @@ void Integrator::resume(double stretch) {
         proposal = std::max(std::min(proposal, std::abs(w_.step()) / 4), 4 * resolution(w_.time()));
     }
     methods_.restart();
+    if (firings_) {
+        firings_->restart(mode(), jumps_ != nullptr && jumps_->has_assigned());
+    }
 }
 
 } // namespace odewire::solve

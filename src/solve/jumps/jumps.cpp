@@ -197,14 +197,18 @@ Safeguard::Refusal Jumps::inspect(Step& step) {
     return std::nullopt;
 }
 
+bool Jumps::holds_at(double t, const double* y) {
+    at_end_.resize(chatter_.size());
+    w_.evaluate(problem_.switches().values(), t, y, at_end_.data());
+    return switches_.hold_at(at_end_);
+}
+
 double Jumps::time_to_crossing(std::span<const double> rates, double reach) {
     std::vector<double> y(w_.size);
-    std::vector<double> guards(problem_.lowered().switches.size());
     const auto holds_after = [&](double time) {
         std::transform(rates.begin(), rates.end(), w_.now.y, y.begin(),
                        [&](double rate, double now) { return now + time * rate; });
-        w_.evaluate(problem_.switches().values(), w_.time() + time, y.data(), guards.data());
-        return switches_.hold_at(guards);
+        return holds_at(w_.time() + time, y.data());
     };
     if (holds_after(reach)) {
         return never;

@@ -24,6 +24,10 @@ public:
     /// Whether crossings keep coming at once, as they do where the error of long steps makes them.
     bool is_wavering() const { return unresolved_ > 1; }
     bool stopped() const { return events_->stopped(); }
+    /// Whether an event may have changed something at the last stop.
+    bool has_assigned() const { return disturbed_; }
+    /// Whether every switch would keep its level at a point.
+    bool holds_at(double t, const double* y);
 
     Allowance allowance() const override;
     /// Cuts the step at its first crossing.

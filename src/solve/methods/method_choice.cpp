@@ -6,6 +6,7 @@
 #include "solve/methods/adams.hpp"
 #include "solve/methods/backward_euler.hpp"
 #include "solve/methods/bdf.hpp"
+#include "solve/methods/standstill.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -61,11 +62,16 @@ double cost_of_step(const Dynamics& dynamics, Method method) {
 }
 
 MethodChoice::MethodChoice(Workspace& workspace, Method method, Needs needs)
-    : w_(workspace), automatic_(method == Method::automatic && needs.adaptive &&
+    : w_(workspace), automatic_(method == Method::automatic && needs.adaptive && !needs.still &&
                                 w_.dynamics().algebraic().empty()),
       needs_(needs), first_{.method = method, .patience = least_patience},
       stiff_{.patience = usual_patience},
       steps_to_review_(automatic_ ? least_patience : std::numeric_limits<std::size_t>::max()) {
+    if (needs.still) {
+        first_.stepper = std::make_unique<Standstill>(w_);
+        first_.used = true;
+        return;
+    }
     if (automatic_) {
         first_.method = explicit_method(w_, needs.smooth);
     } else if (method == Method::automatic && !needs.adaptive) {

@@ -19,6 +19,7 @@ public:
         bool dense;            ///< Some steps may be interpolated.
         bool smooth;           ///< Accuracy alone limits the steps, so long ones can be taken.
         bool followed = false; ///< Derivatives take each step too, so steps should be few.
+        bool still = false;    ///< Nothing moves within a step, so no method is needed.
     };
 
     MethodChoice(Workspace& workspace, Method method, Needs needs);

@@ -1,0 +1,57 @@
+// The driver's side of firings, which happen inside a step that has been accepted.
+#include "solve/driver/integrator.hpp"
+
+namespace odewire::solve {
+
+/// It reports what falls inside the step as it goes, and may cut the step short.
+void Integrator::fire_inside() {
+    std::optional<Failure> failure;
+    bool ends_step = true;
+    try {
+        ends_step = follow_firings() == Firings::Halt::ends_step;
+    } catch (const Failure& caught) {
+        failure = caught;
+    }
+    if (ends_step) {
+        step_.cut_at(firings_->time());
+        step_.failure = failure; // Any other lay further on.
+        if (jumps_ != nullptr) {
+            jumps_->expect_jump();
+        }
+    }
+    firings_->copy_counts(w_.next.y);
+}
+
+Firings::Halt Integrator::follow_firings() {
+    const bool reports_each = settings_.reports_steps && !grid_;
+    const double end = step_.end();
+    firings_->enter(step_.segment());
+    // The solution from one firing to the next.
+    std::optional<Segment> piece;
+    if (settings_.reports_segments) {
+        piece = step_.segment();
+    }
+    while (true) {
+        const bool samples = is_before(next_sample_, end) &&
+                             !((step_.is_cut() || lands_) && same_instant(next_sample_, end));
+        const auto halt = firings_->advance(samples ? next_sample_ : end, reports_each || piece);
+        if (halt == Firings::Halt::reached && samples) {
+            next_sample_ = listener_.sample(next_sample_, firings_->state());
+            continue;
+        }
+        if (piece) {
+            piece->to = firings_->time();
+            listener_.segment(*piece);
+            piece->from = piece->to;
+            firings_->copy_counts(piece->polynomial[0]);
+        }
+        if (halt != Firings::Halt::fired) {
+            return halt;
+        }
+        if (reports_each) {
+            listener_.step(firings_->time(), firings_->state());
+        }
+    }
+}
+
+} // namespace odewire::solve
