@@ -4,23 +4,13 @@
 #include <functional>
 #include <numeric>
 
-#include <Spectra/GenEigsSolver.h>
-
+#include "analysis/eigen/arnoldi.hpp"
 #include "analysis/eigen/rounding.hpp"
-#include "analysis/eigen/schur.hpp"
 #include "linear/solver.hpp"
 #include "odewire/error.hpp"
 
 namespace odewire::analysis {
 namespace {
-
-using Spectra::SortRule;
-
-constexpr Eigen::Index krylov_size = 40;
-constexpr Eigen::Index wanted_count = 8;
-/// The edge of a mesh's spectrum is so crowded that no sensible number of restarts resolves it.
-constexpr Eigen::Index most_restarts = 4;
-constexpr double ritz_tolerance = 1e-8;
 
 /// Multiplies by inverse(shift*I - A). The result is NaN if that does not exist.
 class Resolvent {
@@ -42,68 +32,16 @@ private:
     bool regular_;
 };
 
-/// A linear map as Spectra takes it. Its thresholds are absolute, so `unit` should be the size of
-/// the map's least eigenvalue of interest, or of its norm.
-struct Operator {
-    using Scalar = double;
-
-    Eigen::Index rows() const { return static_cast<Eigen::Index>(size); }
-    void perform_op(const double* x, double* y) const {
-        std::ranges::transform(apply({x, x + size}), y, [&](double value) { return value / unit; });
-        if (!std::isfinite(std::reduce(y, y + size))) {
-            throw std::overflow_error("Spectra must never see NaN");
-        }
-    }
-
-    std::size_t size;
-    double unit;
-    std::function<Vector(const Vector&)> apply;
-};
-
-/// The implicitly restarted Arnoldi method. Spectra itself withholds a Ritz value that has not
-/// converged, though at a crowded edge that is the best estimate to be had.
-class Arnoldi : Spectra::GenEigsSolver<Operator> {
-public:
-    using Complex = analysis::Complex; // The base hides it.
-
-    /// Throws Error if the map has no finite values.
-    Arnoldi(Operator& map, SortRule rule, Eigen::Index count = wanted_count,
-            Eigen::Index size = krylov_size)
-        : GenEigsSolver(map, count, size) {
-        try {
-            init(irregular_vector(map.size).data());
-            compute(rule, most_restarts, ritz_tolerance, rule);
-        } catch (const std::runtime_error&) {
-            require_converged(Eigen::NumericalIssue);
-        }
-    }
-
-    Complex foremost() const { return m_op.unit * m_ritz_val[0]; }
-
-    /// The foremost first.
-    std::vector<Complex> converged() const {
-        std::vector<Complex> values;
-        for (Eigen::Index k = 0; k < m_nev; ++k) {
-            const double residual = std::abs(m_ritz_est[k]) * m_fac.f_norm();
-            if (residual < ritz_tolerance * std::abs(m_ritz_val[k])) {
-                values.push_back(m_op.unit * m_ritz_val[k]);
-            }
-        }
-        return values;
-    }
-};
-
 /// The estimate of the nearest, then others that have converged. None if the shifted matrix is
 /// singular.
 std::vector<Complex> eigenvalues_near(const Sparse& a, double shift) {
     Resolvent resolvent(a, shift);
-    Operator map{a.size(), 1 / a.norm(), std::ref(resolvent)};
     std::vector<Complex> values;
     try {
-        const Arnoldi arnoldi(map, SortRule::LargestMagn);
-        values = arnoldi.converged();
-        if (values.empty() || values[0] != arnoldi.foremost()) {
-            values.insert(values.begin(), arnoldi.foremost());
+        const RitzValues found = arnoldi({a.size(), std::ref(resolvent)}, Foremost::size);
+        values = found.converged;
+        if (values.empty() || values[0] != found.foremost) {
+            values.insert(values.begin(), found.foremost);
         }
     } catch (const Error&) {
         return {};
@@ -117,8 +55,8 @@ std::vector<Complex> eigenvalues_near(const Sparse& a, double shift) {
 } // namespace
 
 std::vector<Complex> outer_eigenvalues(const Sparse& a, bool symmetric) {
-    Operator map{a.size(), a.norm(), [&](const Vector& x) { return a * x; }};
-    std::vector<Complex> values{Arnoldi(map, SortRule::LargestMagn).foremost()};
+    const LinearMap map{a.size(), [&](const Vector& x) { return a * x; }};
+    std::vector<Complex> values{arnoldi(map, Foremost::size).foremost};
     // Where eigenvalues crowd at the edge the estimate falls short, which would overstate the
     // stable step. A look back from just outside corrects it.
     if (values[0].imag() == 0) {
@@ -128,9 +66,9 @@ std::vector<Complex> outer_eigenvalues(const Sparse& a, bool symmetric) {
             values[0] = sharper[0];
         }
     }
-    std::ranges::copy(Arnoldi(map, SortRule::LargestReal).converged(), std::back_inserter(values));
+    std::ranges::copy(arnoldi(map, Foremost::real_part).converged, std::back_inserter(values));
     if (!symmetric) {
-        std::ranges::copy(Arnoldi(map, SortRule::LargestImag).converged(),
+        std::ranges::copy(arnoldi(map, Foremost::imaginary_part).converged,
                           std::back_inserter(values));
     }
     return values;
@@ -152,15 +90,14 @@ std::vector<Complex> nearest_to_zero(const Pencil& pencil, std::size_t count, Fa
     if (!factors.factor(pencil.matrix)) {
         return {};
     }
-    Operator map{pencil.matrix.size(), 1 / pencil.matrix.norm(), [&](Vector x) {
-                     for (std::size_t i = 0; i < x.size(); ++i) {
-                         x[i] = pencil.algebraic[i] ? 0 : x[i];
-                     }
-                     return factors.solve(x);
-                 }};
-    const auto wanted = static_cast<Eigen::Index>(count);
-    std::vector<Complex> values =
-        Arnoldi(map, SortRule::LargestMagn, wanted, 2 * wanted + 8).converged();
+    const LinearMap map{pencil.matrix.size(), [&](Vector x) {
+                            for (std::size_t i = 0; i < x.size(); ++i) {
+                                x[i] = pencil.algebraic[i] ? 0 : x[i];
+                            }
+                            return factors.solve(x);
+                        }};
+    const auto wanted = static_cast<Index>(count);
+    std::vector<Complex> values = arnoldi(map, Foremost::size, wanted, 2 * wanted + 8).converged;
     for (Complex& value : values) {
         value = 1.0 / value;
     }
