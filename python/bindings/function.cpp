@@ -39,7 +39,7 @@ private:
 
 bool read_number(PyObject* item, double& number) {
     if (PyFloat_Check(item)) {
-        number = PyFloat_AS_DOUBLE(item);
+        number = PyFloat_AsDouble(item);
         return true;
     }
     int overflow = 1;
@@ -53,10 +53,13 @@ bool read_number(PyObject* item, double& number) {
 bool read_results(nb::handle value, std::span<double> results) {
     PyObject* object = value.ptr();
     if (PyList_Check(object) || PyTuple_Check(object)) {
-        PyObject** item = PySequence_Fast_ITEMS(object);
-        return static_cast<std::size_t>(PySequence_Fast_GET_SIZE(object)) == results.size() &&
-               std::all_of(results.begin(), results.end(),
-                           [&](double& result) { return read_number(*item++, result); });
+        const auto item = PyList_Check(object) ? PyList_GetItem : PyTuple_GetItem;
+        const auto size = PyList_Check(object) ? PyList_Size : PyTuple_Size;
+        Py_ssize_t next = 0;
+        return size(object) == std::ssize(results) &&
+               std::ranges::all_of(results, [&](double& result) {
+                   return read_number(item(object, next++), result);
+               });
     }
     if (results.size() == 1 && read_number(object, results[0])) {
         return true;

@@ -179,7 +179,7 @@ void dealloc_slot(PyObject* object) {
 
 /// Code that asks `isinstance(t, float)` must take the branch that it takes on real numbers.
 PyObject* class_getter(PyObject*, void*) {
-    return Py_NewRef(&PyFloat_Type);
+    return Py_NewRef(reinterpret_cast<PyObject*>(&PyFloat_Type));
 }
 
 template <class Function> PyType_Slot slot(int number, Function function) {

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, get_args
 
 from . import _core
 from ._callback import Callback
 from ._errors import ModelError
 from ._options import Value, did_you_mean, to_count, to_text, to_texts, to_value
 from ._pickling import FORMAT, check_format
+from ._typing import Self
 
 Interpolation = Literal["linear", "steps", "smooth"]  # In the order of odewire::Interpolation.
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, Self, Unpack
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from ._fit_input import Unknowns, to_data, to_unknowns
 from ._options import Floats, UnseededOptions, to_count, to_floats, to_options, to_text, to_texts
 from ._plot import draw
 from ._records import FitOutcome, Likelihood, Profile
+from ._typing import Self, Unpack
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
-from typing import Any, Literal, Self, TypeVar, Unpack, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from numpy.typing import ArrayLike
 
@@ -43,6 +43,7 @@ from ._records import (
 from ._result import Result
 from ._source import Source, build_core, declared_tables
 from ._sweep import SweepResult, run_sweep, to_design, to_runs
+from ._typing import Self, Unpack
 
 # In the order of odewire::View.
 View = Literal["equations", "ports", "jacobian", "latex", "json", "diagram", "stoichiometry"]

@@ -39,7 +39,7 @@ class Table(Data):
         if not {int, slice, np.int64, Traced}.issuperset(map(type, keys)):
             raise TypeError("a traced index goes only with numbers and slices")
         rows = np.moveaxis(self.view(np.ndarray), place, 0)
-        return _row(rows[:, *keys[:place], *keys[place + 1 :]], keys[place])
+        return _row(rows[(slice(None), *keys[:place], *keys[place + 1 :])], keys[place])
 
     def searchsorted(self, v: Any, side: Any = "left") -> Any:  # type: ignore[override]
         return position_among(self.view(np.ndarray), v, side)

@@ -1,7 +1,8 @@
 """The equations of an object."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
+from ..._typing import Self
 from .. import abstract
 from .._expression import TIME, as_text, names_in, to_expression
 from ..abstract import DependencyError

@@ -6,9 +6,10 @@ import inspect
 import json
 import warnings
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from ..._options import did_you_mean
+from ..._typing import Self
 from .._expression import CONSTANTS, TIME, names_in
 from ..abstract import DependencyError as DependencyError
 from ._wires import DirectedWire, VariableWire

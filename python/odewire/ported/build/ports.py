@@ -1,8 +1,9 @@
 """The ports of an object."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
+from ..._typing import Self
 from .._expression import names_in, to_expression
 from .errors import ValidationError
 
