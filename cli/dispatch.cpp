@@ -205,7 +205,8 @@ void dispatch(const std::vector<Command>& commands, const std::vector<std::strin
         io::write_file("", general_help(commands));
         return;
     }
-    const Command& command = find_command(commands, words[help_first ? 1 : 0], Arguments(words));
+    const Arguments typed(words);
+    const Command& command = find_command(commands, words[help_first ? 1 : 0], typed);
     OptionParser parser(command, words);
     if (help_first || std::any_of(words.begin(), words.end(), asks_help)) {
         io::write_file("", command_help(command, parser));

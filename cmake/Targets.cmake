@@ -1,3 +1,6 @@
+# In a search path for libraries, the folder of the file that loads them.
+set(odewire_origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+
 # The language level, warnings and floating-point rules of every target here.
 function(odewire_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)

@@ -1,4 +1,5 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+             ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -8,7 +9,8 @@ find_package(fmt REQUIRED)
 set(unity ${CMAKE_UNITY_BUILD})
 set(CMAKE_UNITY_BUILD OFF)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(odewire_python NB_SUPPRESS_WARNINGS ${sources})
+# A wheel for Python 3.12 serves every later version too.
+nanobind_add_module(odewire_python STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 odewire_configure(odewire_python)
 target_include_directories(odewire_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(odewire_python PRIVATE ODEWIRE_VERSION="${PROJECT_VERSION}")
@@ -20,8 +22,11 @@ set_target_properties(odewire_python PROPERTIES
 
 if(SKBUILD)
   # A wheel is one folder of files that find each other, and it cannot hold links.
-  set(shipped odewire odewire_python odewire_sbml odewire_cli)
-  set_target_properties(${shipped} PROPERTIES INSTALL_RPATH $ORIGIN)
+  set(shipped odewire odewire_python odewire_cli)
+  if(ODEWIRE_SBML)
+    list(APPEND shipped odewire_sbml)
+  endif()
+  set_target_properties(${shipped} PROPERTIES INSTALL_RPATH ${odewire_origin})
   set_property(TARGET odewire PROPERTY VERSION)
   set_property(TARGET odewire PROPERTY SOVERSION)
   install(TARGETS ${shipped} DESTINATION odewire COMPONENT python)

@@ -1,78 +1,83 @@
-"""Usage: add_licences.py WHEEL COMMIT
+"""Usage: add_licences.py WHEEL
 
-Adds to a repaired wheel the terms of all the other code in it, from the Debian packages that it
-was built with. A bundled library that belongs to no package is an error.
+Adds to a repaired wheel the terms of all the other code in it, from the packages of this conda
+environment. A packed library that belongs to no package is an error.
 """
 
-import re
+import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import distribution
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from auditwheel.wheeltools import InWheel
-
-# These leave no file of their own in the wheel.
-COMPILED_IN = [
-    "libsbml5-dev",
-    "libeigen3-dev",
-    "librandom123-dev",
-    "libspectra-dev",
-    "libutfcpp-dev",
-    "libxbyak-dev",
-    "libcli11-dev",
-]
-COMMON = Path("/usr/share/common-licenses")
+# These leave no file of their own in the wheel. utfcpp's licence asks nothing of compiled code.
+COMPILED_IN = ["cli11", "cpp-httplib", "eigen", "nlohmann_json", "plotly", "xbyak"]
 NOTICE = """\
-odewire is under the MIT licence. This wheel also holds code of nanobind (with robin-map) and of
-the Debian packages below, whose terms are in the files beside this one. For the source of each,
-run `apt-get source PACKAGE=VERSION`, or see https://snapshot.debian.org.
+odewire is under the MIT licence. It comes with code of nanobind (with robin-map) and of the
+conda-forge packages below, whose terms are in the folders beside this file. Each package holds its
+recipe, in info/recipe, which gives the address of its source and any patches to it.
 
 {packages}
 
-libSBML, KLU and BTF are under the GNU LGPL, so you may change them and use odewire with your
-version. KLU and BTF are shared libraries in odewire.libs, which you can replace. libSBML is linked
-statically into odewire/libodewire_sbml.so, and into nothing else. To link another, build odewire's
-source, at commit {commit}, with:
+Of SuiteSparse there are only KLU and BTF, under the GNU LGPL, and AMD, COLAMD and their
+configuration, under the BSD licence.
 
-    pip install . --config-settings=cmake.define.SBML_LIBRARY=/path/to/your/libsbml
+The libraries under the LGPL are shared ones, which you may change and use with odewire. To do so,
+build odewire from its source against your versions, with `pip install .` or CMake.
 """
 
 
-def dpkg_query(*words):
-    return subprocess.check_output(["dpkg-query", *words], text=True)
+@contextmanager
+def unpacked(wheel: Path, destination: Path) -> Iterator[Path]:
+    """The wheel's files, which are then packed again into the destination."""
+    tool = [sys.executable, "-m", "wheel"]
+    with TemporaryDirectory() as scratch:
+        subprocess.check_output([*tool, "unpack", "--dest", scratch, wheel])
+        (root,) = Path(scratch).iterdir()
+        yield root
+        subprocess.check_output([*tool, "pack", "--dest-dir", destination, root])
 
 
-def package_of(library):
-    """auditwheel has put a hash in the library's name."""
-    name = re.sub(r"-[0-9a-f]{8}(?=\.so)", "", library.name)
-    return dpkg_query("--search", f"*/{name}").partition(":")[0]
+def conda_packages() -> dict[str, dict[str, Any]]:
+    records = [json.loads(path.read_text()) for path in Path(sys.prefix).glob("conda-meta/*.json")]
+    return {record["name"]: record for record in records}
 
 
-def add_nanobind(folder):
+def terms_of(package: dict[str, Any]) -> Path:
+    return Path(package["extracted_package_dir"], "info/licenses")
+
+
+def add_nanobind(folder: Path) -> None:
     nanobind = distribution("nanobind")
-    (folder / "nanobind.txt").write_text(nanobind.read_text("licenses/LICENSE"))
     header = nanobind.locate_file("nanobind/ext/robin_map/include/tsl/robin_map.h").read_text()
+    folder.mkdir(parents=True)
+    (folder / "LICENSE").write_text(nanobind.read_text("licenses/LICENSE"))
     (folder / "robin-map.txt").write_text(header.partition("*/")[0])
 
 
-def add_licences(root, commit):
+def add_licences(root: Path, libraries: list[Path]) -> None:
     (metadata,) = root.glob("*.dist-info")
     folder = metadata / "licenses/third-party"
-    folder.mkdir(parents=True)
-    add_nanobind(folder)
-    packages = sorted({*COMPILED_IN, *map(package_of, root.glob("odewire.libs/*"))})
-    for package in packages:
-        terms = Path("/usr/share/doc", package, "copyright").read_text()
-        (folder / f"{package}.txt").write_text(terms)
-        for name in re.findall(rf"{COMMON}/([-\w.]*\w)", terms):
-            shutil.copy(COMMON / name, folder / f"{name}.txt")
-    versions = dpkg_query("--show", "--showformat=    ${Package}=${Version}\n", *packages)
-    (folder / "NOTICE.txt").write_text(NOTICE.format(packages=versions.rstrip(), commit=commit))
+    add_nanobind(folder / "nanobind")
+    packages = conda_packages()
+    owners = {Path(file).name: name for name in packages for file in packages[name]["files"]}
+    names = sorted({*COMPILED_IN, *(owners[library.name] for library in libraries)})
+    for name in names:
+        if name == "libstdcxx":  # It holds only its exception to the GPL, whose text binutils has.
+            shutil.copytree(Path(sys.prefix, "share/licenses/libstdc++"), folder / name)
+            shutil.copy(terms_of(packages["binutils_impl_linux-64"]) / "COPYING3", folder / name)
+        else:
+            shutil.copytree(terms_of(packages[name]), folder / name)
+    lines = ["    {name} {version}: {license}".format(**packages[name]) for name in names]
+    (folder / "NOTICE.txt").write_text(NOTICE.format(packages="\n".join(lines)))
 
 
 if __name__ == "__main__":
-    wheel, commit = sys.argv[1:]
-    with InWheel(Path(wheel), Path(wheel)) as unpacked:
-        add_licences(Path(unpacked), commit)
+    wheel = Path(sys.argv[1])
+    with unpacked(wheel, wheel.parent) as root:
+        add_licences(root, list(root.glob("odewire/.dylibs/*")))

@@ -2,14 +2,15 @@
 # The set-up that the scripts and CI share. Each function does nothing when its work is done.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 venv=$root/build/venv
+conda=${MAMBA_EXE:-${CONDA_EXE:-$(type -P micromamba mamba conda | head -n 1 || true)}}
 
-# Every Debian package that the project uses.
+# Every Debian package that the project uses. environment.yml names those of conda-forge.
 build_packages=(
     g++ cmake ninja-build pkg-config libcli11-dev libeigen3-dev libfmt-dev libgtest-dev
-    librandom123-dev libsbml5-dev libspectra-dev libsuitesparse-dev libutfcpp-dev libxbyak-dev
+    librandom123-dev libsbml5-dev libsuitesparse-dev libutfcpp-dev libxbyak-dev
     libxml2-dev libyaml-cpp-dev libbz2-dev libmd-dev zlib1g-dev python3-dev python3-venv
 )
-test_packages=(ca-certificates dpkg-dev file git make patchelf)
+test_packages=(ca-certificates dpkg-dev file git make)
 bench_packages=(libboost-dev time)
 docs_packages=(doxygen python3-venv)
 ci_packages=(clang clang-format clang-tidy libclang-rt-dev llvm googletest qemu-user shellcheck)
@@ -17,10 +18,9 @@ if [[ $(uname -m) != aarch64 ]]; then
     ci_packages+=(g++-aarch64-linux-gnu)
 fi
 
-# install_packages GROUP...: build, test, bench, docs or ci. Other systems must have their equivalents already.
-install_packages() {
-    command -v dpkg-query >/dev/null || return 0
-    local wanted=() missing=() as_root=() group name installed
+# missing_from_debian GROUP...: prints the packages that are not installed.
+missing_from_debian() {
+    local wanted=() group name installed
     for group; do
         case $group in
         build) wanted+=("${build_packages[@]}") ;;
@@ -32,12 +32,20 @@ install_packages() {
     done
     installed=$(dpkg-query -W -f '[${Package} ${db:Status-Status}]' "${wanted[@]}" 2>/dev/null || true)
     for name in "${wanted[@]}"; do
-        [[ $installed == *"[$name installed]"* ]] || missing+=("$name")
+        [[ $installed == *"[$name installed]"* ]] || echo "$name"
     done
+}
+
+# install_from_debian GROUP...: other systems must have the equivalent packages already.
+install_from_debian() {
+    command -v dpkg-query >/dev/null || return 0
+    local missing as_root=()
+    mapfile -t missing < <(missing_from_debian "$@")
     ((${#missing[@]})) || return 0
     if ((EUID != 0)); then
         if ! command -v sudo >/dev/null; then
             echo "As root, first run: apt-get update && apt-get install ${missing[*]}" >&2
+            echo "Without root, put conda, mamba or micromamba on PATH instead." >&2
             return 1
         fi
         as_root=(sudo)
@@ -46,6 +54,58 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists at hand" >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# conda_environment FOLDER PACKAGE...
+conda_environment() {
+    [[ $(cat "$1/made-from" 2>/dev/null) != "$*" ]] || return 0
+    if [[ -z $conda ]]; then
+        echo "This needs conda, mamba or micromamba on PATH" >&2
+        return 1
+    fi
+    echo "Installing packages from conda-forge in $1" >&2
+    rm -rf "$1"
+    local log
+    if ! log=$("$conda" create --yes --prefix "$1" --override-channels -c conda-forge "${@:2}" 2>&1); then
+        echo "$log" >&2
+        return 1
+    fi
+    echo "$*" >"$1/made-from"
+}
+
+# build_with_conda FOLDER [PACKAGE...]: later builds use environment.yml's packages, and these.
+build_with_conda() {
+    # shellcheck disable=SC2046 # One word for each package.
+    conda_environment "$1" $(sed -n '/^dependencies:/,$s/^  - //p' "$root/environment.yml") "${@:2}"
+    export PATH=$1/bin:$PATH CMAKE_PREFIX_PATH=$1 CXX=$1/bin/c++
+}
+
+# A checkout keeps to conda once it has used it, and turns to it where apt would need a password.
+default_packages() {
+    if [[ -d $root/build/conda ]]; then
+        echo conda
+    elif [[ -z $conda ]] || { ((EUID == 0)) && command -v apt-get >/dev/null; } ||
+        [[ -z $(missing_from_debian build) ]]; then
+        echo system
+    else
+        echo conda
+    fi
+}
+
+# install_packages GROUP...: build, test, bench, docs or ci. conda-forge stands in for the first two.
+install_packages() {
+    case ${ODEWIRE_PACKAGES:-$(default_packages)} in
+    system) install_from_debian "$@" ;;
+    conda)
+        # What other packages have built cannot be mixed with these.
+        [[ -d $root/build/conda ]] || rm -rf "$venv" "$root"/build/*/CMakeCache.txt
+        build_with_conda "$root/build/conda"
+        ;;
+    *)
+        echo "ODEWIRE_PACKAGES must be system or conda" >&2
+        return 1
+        ;;
+    esac
 }
 
 # install_requirements FILE ENVIRONMENT

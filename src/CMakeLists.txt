@@ -19,10 +19,12 @@ else()
   odewire_layer(platform/posix Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 
-find_package(utf8cpp REQUIRED)
-odewire_layer(text utf8cpp)
+find_path(UTF8_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+add_library(utf8::headers INTERFACE IMPORTED)
+target_include_directories(utf8::headers INTERFACE ${UTF8_INCLUDE_DIR})
+odewire_layer(text utf8::headers)
 
-odewire_layer(io utf8cpp)
+odewire_layer(io utf8::headers)
 
 odewire_layer(graph)
 
@@ -83,10 +85,7 @@ odewire_layer(sensitivity)
 odewire_layer(plot)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(spectra REQUIRED)
-odewire_layer(analysis/eigen Eigen3::Eigen Spectra::Spectra)
-# GCC 12 sees a use after free in Eigen's resizing, once that is inlined into Spectra.
-target_compile_options(odewire_analysis_eigen PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
+odewire_layer(analysis/eigen Eigen3::Eigen)
 odewire_layer(analysis/common)
 odewire_layer(analysis/modes)
 odewire_layer(analysis/steady)
@@ -107,7 +106,7 @@ odewire_layer(fit/objective)
 odewire_layer(fit/search)
 odewire_layer(fit/data)
 find_package(yaml-cpp REQUIRED)
-odewire_layer(fit/petab yaml-cpp)
+odewire_layer(fit/petab $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 odewire_layer(fit/present)
 
 odewire_layer(api)

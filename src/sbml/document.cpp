@@ -9,7 +9,9 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <libxml/globals.h>
 #include <libxml/uri.h>
+#include <libxml/xmlmemory.h>
 #include <md5.h>
 #include <sbml/Model.h>
 #include <sbml/SBMLReader.h>

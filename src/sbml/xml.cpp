@@ -36,6 +36,8 @@ struct Parse {
     xmlParserCtxtPtr parser = nullptr;
     std::exception_ptr failure{};
     StartTag tag{}; ///< Reused, to spare allocations.
+    std::size_t depth = 0;
+    bool complete = false; ///< The outermost element has ended.
 
     std::size_t line() const { return lines_skipped + parser->input->line; }
 
@@ -82,12 +84,14 @@ void on_open(void* context, XmlText local, XmlText prefix, XmlText uri, int name
         for (XmlText* a = attributes; a != attributes + 5 * attribute_count; a += 5) {
             tag.attributes.push_back({{view(a[0]), view(a[1]), view(a[2])}, view(a[3], a[4])});
         }
+        ++parse.depth;
         parse.visitor.open(tag);
     });
 }
 
 void on_close(void* context, XmlText local, XmlText prefix, XmlText uri) {
-    guarded(context, [&](const Parse& parse) {
+    guarded(context, [&](Parse& parse) {
+        parse.complete = --parse.depth == 0;
         parse.visitor.close({view(local), view(prefix), view(uri)});
     });
 }
@@ -102,7 +106,9 @@ void report(const Parse& parse, const xmlError& error) {
         return;
     }
     std::string_view message = error.message != nullptr ? error.message : "";
-    if (error.code == XML_ERR_DOCUMENT_END && parse.parser->instate != XML_PARSER_EPILOG) {
+    // Which of these a file that is cut short gives depends on libxml2's version.
+    if (!parse.complete &&
+        (error.code == XML_ERR_DOCUMENT_END || error.code == XML_ERR_TAG_NOT_FINISHED)) {
         message = "the file ends too soon; is it cut short?";
     }
     fail(parse.origin, parse.line(),

@@ -10,7 +10,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DECAY = ["-e", "x' = -k*x; x(0) = 1; time 0 to 2"]
-on_windows = pytest.mark.skipif("windows" not in os.environ.get("ODEWIRE_PROGRAM", ""), reason="needs the Windows build")
+on_windows = pytest.mark.skipif(
+    "windows" not in os.environ.get("ODEWIRE_PROGRAM", ""), reason="needs the Windows build"
+)
 
 
 @pytest.mark.parametrize("name", ["hires", "pleiades"])
@@ -23,7 +25,7 @@ def test_paths_and_arguments_may_have_any_letters(command, tmp_path):
     folder = tmp_path / "Größe 振動 𝑥"
     folder.mkdir()
     (folder / "данные.csv").write_text("t,y\n0,1\n9,1\n")
-    (folder / "модель.odw").write_text("table d = \"данные.csv\"; θ' = ω*d.y(t); θ(0) = 0")
+    (folder / "модель.odw").write_text('table d = "данные.csv"; θ\' = ω*d.y(t); θ(0) = 0')
     words = ["--set", "ω=3", "--at", "2"]
     for _ in ("creates", "replaces"):
         command("run", f"{folder.name}/модель.odw", *words, "-o", f"{folder.name}/結果.csv")

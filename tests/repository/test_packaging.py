@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 LANDING = f"g = 9.81: lands after {math.sqrt(2 * 10 / 9.81):.4f} s"
 
@@ -26,7 +28,7 @@ def build(source, *options):
 def test_installed_package_works_after_a_move(program, tmp_path):
     output("cmake", "--install", program.parent, "--prefix", tmp_path / "first")
     prefix = (tmp_path / "first").rename(tmp_path / "moved")
-    assert str(ROOT) not in output("ldd", prefix / "bin/odewire")
+    assert str(program.parent) not in output("ldd", prefix / "bin/odewire")
     examples = build(prefix / "share/doc/odewire/examples/cpp", f"-DCMAKE_PREFIX_PATH={prefix}")
     assert LANDING in output(examples / "from_text")
     # The textbook's predator-prey values, and exp(-1).
@@ -34,6 +36,10 @@ def test_installed_package_works_after_a_move(program, tmp_path):
     assert "0.367879" in output(examples / "callable")
 
 
+@pytest.mark.skipif(
+    (ROOT / "build/conda").exists() or not shutil.which("dpkg-deb"),
+    reason="needs a build from Debian's packages",
+)
 def test_debian_package_holds_a_working_command(program, tmp_path):
     output("cpack", "--config", program.parent / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (package,) = tmp_path.glob("odewire_*.deb")

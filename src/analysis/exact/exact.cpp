@@ -303,8 +303,8 @@ ClosedForm exact_linearized(const run::Family& family, const Options& options) {
     });
     system.a = Sparse::from_entries(n, std::move(entries));
     for (std::size_t i = 0; i < offsets.size(); ++i) {
-        (i < n ? system.forcing.emplace_back()
-               : observed[i - n].offset) = {{0, 0, offsets[i].net(4 * epsilon)}};
+        (i < n ? system.forcing.emplace_back() : observed[i - n].offset) =
+            Signal{{0, 0, offsets[i].net(4 * epsilon)}};
     }
     ClosedForm form = closed_form(
         field, system,
