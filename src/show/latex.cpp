@@ -1,18 +1,27 @@
+#include <map>
+#include <set>
+
 #include <fmt/format.h>
 
 #include "io/cell.hpp"
 #include "show/listing.hpp"
 #include "show/translate.hpp"
 #include "show/views.hpp"
+#include "text/utf8.hpp"
 
 namespace odewire::show {
 namespace {
 
 /// Pairs of a letter and its command, in the form " α alpha ".
 constexpr std::string_view greek_letters =
-    " α alpha β beta γ gamma δ delta ε epsilon ζ zeta η eta θ theta ι iota κ kappa λ lambda μ mu"
-    " µ mu ν nu ξ xi π pi ρ rho σ sigma τ tau υ upsilon φ phi χ chi ψ psi ω omega Γ Gamma Δ Delta"
-    " Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Φ Phi Ψ Psi Ω Omega ";
+    " α alpha β beta γ gamma δ delta ε varepsilon ϵ epsilon ζ zeta η eta θ theta ϑ vartheta ι iota"
+    " κ kappa λ lambda μ mu µ mu ν nu ξ xi π pi ϖ varpi ρ rho ϱ varrho σ sigma ς varsigma τ tau"
+    " υ upsilon φ varphi ϕ phi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi"
+    " Σ Sigma Υ Upsilon Φ Phi Ψ Psi Ω Omega \u2126 Omega ℓ ell ℏ hbar ";
+
+/// TeX has no commands for these Greek letters, since they look like the Latin ones.
+constexpr std::u32string_view greek_twins = U"ΑΒΕΖΗΙΚΜΝΟΡΤΧο";
+constexpr std::string_view latin_twins = "ABEZHIKMNOPTXo";
 
 /// The command for a Greek letter, given the letter or its name; or nothing.
 std::string greek_command(std::string_view word) {
@@ -24,14 +33,30 @@ std::string greek_command(std::string_view word) {
     return "\\" + std::string(greek_letters.substr(at, greek_letters.find(' ', at) - at));
 }
 
+bool is_lowered_digit(char32_t code) {
+    return code >= U'₀' && code <= U'₉';
+}
+
+/// A character beyond ASCII. TeX knows accents and other scripts only as text.
+std::string latex_letter(std::string_view letter, char32_t code) {
+    if (const std::string command = greek_command(letter); !command.empty()) {
+        return "{" + command + "}";
+    }
+    if (const std::size_t twin = greek_twins.find(code); twin != std::u32string_view::npos) {
+        return {latin_twins[twin]};
+    }
+    return is_lowered_digit(code) ? fmt::format("{{}}_{}", static_cast<int>(code - U'₀'))
+                                  : fmt::format("\\text{{{}}}", letter);
+}
+
 std::string latex_escaped(std::string_view text) {
     std::string safe;
     for (std::size_t i = 0; i < text.size(); ++i) {
         const char c = text[i];
-        const std::string greek = (c & 0x80) != 0 ? greek_command(text.substr(i, 2)) : "";
-        if (!greek.empty()) {
-            safe += "{" + greek + "}";
-            ++i;
+        if ((c & 0x80) != 0) {
+            const auto [code, size] = odewire::text::character_at(text, i);
+            safe += latex_letter(text.substr(i, size), code);
+            i += size - 1;
         } else if (std::string_view("#$%&_{} ").find(c) != std::string_view::npos) {
             safe += {'\\', c};
         } else if (c == '\\' || c == '^' || c == '~') {
@@ -52,10 +77,51 @@ std::string latex_word(std::string_view word) {
     return plain ? std::string(word) : "\\mathrm{" + latex_escaped(word) + "}";
 }
 
+std::string_view without_primes(std::string_view name) {
+    return name.substr(0, name.find_last_not_of('\'') + 1);
+}
+
+/// Names that would look alike, as `y1` and `y_1` do, are set just as they are spelt.
+class Symbols {
+public:
+    explicit Symbols(const model::System& system) {
+        add(system.time_name);
+        const auto add_all = [&](const auto& parts) {
+            for (const auto& part : parts) {
+                add(part.name);
+            }
+        };
+        add_all(system.variables);
+        add_all(system.inputs);
+        add_all(system.outputs);
+    }
+
+    std::string operator()(std::string_view name) const {
+        const std::string_view stem = without_primes(name);
+        if (!ambiguous_.contains(stem)) {
+            return latex_name(name);
+        }
+        return fmt::format("\\mathrm{{{}}}{}", latex_escaped(stem), name.substr(stem.size()));
+    }
+
+private:
+    void add(std::string_view name) {
+        const std::string stem(without_primes(name));
+        const std::string& first = stems_.emplace(latex_name(stem), stem).first->second;
+        if (first != stem) {
+            ambiguous_.insert({first, stem});
+        }
+    }
+
+    std::map<std::string, std::string> stems_; ///< The first to have each symbol.
+    std::set<std::string, std::less<>> ambiguous_;
+};
+
 void set_in_latex(model::System& system) {
-    const auto convert = [](auto& parts) {
+    const Symbols symbol(system);
+    const auto convert = [&](auto& parts) {
         for (auto& part : parts) {
-            part.name = latex_name(part.name);
+            part.name = symbol(part.name);
         }
     };
     convert(system.variables);
@@ -66,7 +132,7 @@ void set_in_latex(model::System& system) {
         convert(reaction.reactants);
         convert(reaction.products);
     }
-    system.time_name = latex_name(system.time_name);
+    system.time_name = symbol(system.time_name);
 }
 
 /// The left side says when, and the right side what happens.
@@ -99,9 +165,13 @@ Definition latex_event(const graph::Event& event, const Listing& listing) {
 } // namespace
 
 std::string latex_name(std::string_view name) {
-    const std::size_t last = name.find_last_not_of('\'');
-    const std::string primes(name.substr(last + 1));
-    name = name.substr(0, last + 1);
+    const std::string primes(name.substr(without_primes(name).size()));
+    name = without_primes(name);
+    for (std::size_t i = 1; i < name.size(); ++i) {
+        if (is_lowered_digit(text::character_at(name, i).code)) {
+            return latex_word(name.substr(0, i)) + latex_word(name.substr(i)) + primes;
+        }
+    }
     std::size_t split = name.find_first_of("_[");
     if (split == std::string_view::npos) {
         split = name.find_last_not_of("0123456789") + 1;

@@ -184,6 +184,21 @@ TEST(Show, JacobianAndPorts) {
     }
 }
 
+TEST(Show, LatexKeepsLettersBeyondAsciiOutOfMathMode) {
+    EXPECT_EQ(latex_name("größe"), R"(\mathrm{gr\text{ö}\text{ß}e})");
+    EXPECT_EQ(latex_name("温度"), R"(\mathrm{\text{温}\text{度}})");
+    EXPECT_EQ(latex_name("ϑ_ℓ"), R"(\vartheta_{\ell})");
+    EXPECT_EQ(latex_name("Ρο"), R"(\mathrm{Po})");
+    EXPECT_EQ(latex_name("θ₀'"), R"(\theta\mathrm{{}_0}')");
+}
+
+TEST(Show, LatexKeepsDifferentNamesApart) {
+    const std::string latex = Model::parse("y_1'' = y1 + alpha*α*y_1' + y2").show(View::latex);
+    EXPECT_TRUE(has_text(latex, R"(\frac{d^{2} \mathrm{y\_1}}{d t^{2}} &= \mathrm{y1} + )"));
+    EXPECT_TRUE(
+        has_text(latex, R"(\mathrm{alpha} \, \mathrm{{\alpha}} \, \mathrm{y\_1}' + y_{2})"));
+}
+
 TEST(Show, Latex) {
     EXPECT_TRUE(
         has_text(Model::parse("x'' = sqrt(x)/lambda_I - x'^β").show(View::latex),
