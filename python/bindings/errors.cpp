@@ -17,6 +17,17 @@ void set_error(const char* type_name, const Error& error, const Details&... deta
     PyErr_SetObject(type.ptr(), type(plain(error.spelt(as_keyword, ", ")), details...).ptr());
 }
 
+/// As it does for a list in place of a number, which Python takes for a fault of type.
+bool advises_a_sweep(const Error& error) {
+    bool does = false;
+    const auto note = [&](const Remedy& remedy) {
+        does = does || (remedy.option == "vary" && remedy.value.empty());
+        return std::string();
+    };
+    error.spelt(note, "");
+    return does;
+}
+
 } // namespace
 
 void translate_errors() {
@@ -28,7 +39,7 @@ void translate_errors() {
         } catch (const SolveError& error) {
             set_error("SolveError", error, error.time());
         } catch (const ModelError& error) {
-            set_error("ModelError", error);
+            set_error(advises_a_sweep(error) ? "NotNumbers" : "ModelError", error);
         } catch (const SystemError& error) {
             set_error("SystemFailure", error);
         } catch (const Error& error) {

@@ -48,7 +48,7 @@ class WrongShape(ModelError, RuntimeError):
 
 
 class NotNumbers(ModelError, TypeError):
-    """A function returned something else. SciPy raises either kind, by what it is."""
+    """Something else stands where a number should. Callers may expect either kind of error."""
 
 
 class SystemFailure(Error, OSError):

@@ -378,10 +378,10 @@ void Arrays::check() const {
         const std::string name = key.substr(0, key.find_first_of("'("));
         if (const Symbol* single = draft_.by_name.find(name);
             single != nullptr && (single->variable || single->used || single->definer != nullptr)) {
-            throw ModelError(
-                fmt::format("cannot set {} to a list or a file, since it is one number; "
-                            "to run each of several values, use a sweep",
-                            quote(key)));
+            throw ModelError(Advice{"cannot set ", quote(key),
+                                    " to a list or a file, since it is one number; to run each of "
+                                    "several values, use a sweep with ",
+                                    Remedy{"vary"}});
         }
         const Symbol* first = elements.empty() ? nullptr : draft_.by_name.find(elements[0]);
         if (first == nullptr || first->owner == nullptr) {

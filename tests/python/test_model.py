@@ -111,6 +111,7 @@ def test_a_runs_settings_win_over_the_models():
         ({"method": "tsit"}, ow.ModelError, "tsit5"),
         ({"set": {"kk": 1}}, ow.ModelError, "'k'"),
         ({"set": {"k": [1, 2]}}, ow.ModelError, "sweep"),
+        ({"set": {"k": [1, 2]}}, TypeError, "sweep"),
         ({"set": {"k": None}}, TypeError, "'k'"),
         ({"set": {"k": np.complex128(1j)}}, TypeError, "'k'"),
         ({"set": [("k", 1)]}, TypeError, "dict"),

@@ -130,6 +130,11 @@ std::optional<Index> lone_variable(const graph::Graph& graph, const graph::Term&
                               const graph::Term& term) {
     int degree = 0;
     for (const graph::Factor& factor : term.factors) {
+        if (std::ranges::any_of(graph.reachable({&factor.base, 1}),
+                                [&](graph::Id id) { return graph[id].op == Op::lookup; })) {
+            throw ModelError(fmt::format("no closed form: {}' reads a table. Use 'run' to solve it",
+                                         field.names()[variable]));
+        }
         if (graph.uses(factor.base, bit(graph::Bank::state))) {
             degree += graph[factor.base].op == Op::symbol && factor.power == 1 ? 1 : 2;
         }

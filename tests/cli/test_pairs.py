@@ -1,0 +1,116 @@
+"""Each feature of the language meets each job: the answer is right, or the pair is refused by name.
+
+Every model comes to x' = a - k*x with x(0) = 1, so one closed form checks them all.
+"""
+
+import json
+import math
+
+import pytest
+from pytest import approx
+
+SHARED = "a = 2; k = 0.5; x(0) = 1; y(0) = 1; time 0 to 2\n"
+FILES = {
+    "weights.csv": "0.25,0.75\n",
+    "level.csv": "t,u\n-1,1\n9,1\n",
+    "doses.csv": "t,amt\n0.3,1\n1.1,2\n",
+}
+MODELS = {
+    "components": """
+        component Drain; variable amount; input rate; amount' -= rate*amount; end
+        first = Drain(amount = x, rate = k); second = Drain(amount = y, rate = 1); x' += a""",
+    "unknowns": "unknown z; z + z^3 = k*x + (k*x)^3; x' = a - z; y' = -y",
+    "connectors": """
+        import "std/electrical"
+        source = VoltageSource(V = x); load = Resistor(R = 1/k); earth = Ground()
+        connect source.p, load.p; connect source.n, load.n, earth.p
+        x' = a - load.i; y' = -y""",
+    "delays": "x' = a - k*x; y' = -y(t - 0.2)",
+    "arrays": """array W = "weights.csv"; x' = sum(W[i]*(a - k*x) for i in 1..2); y' = -y""",
+    "tables": """table level = "level.csv"; x' = a*level.u(t) - k*x; y' = -y""",
+    "schedules": """table doses = "doses.csv"; at doses: y += doses.amt; x' = a - k*x; y' = -y""",
+    "events": "x' = a - k*x; y' = -y; when y < 0.5: y = 0.75",
+}
+
+
+def x_at(t, k=0.5):
+    return 2 / k + (1 - 2 / k) * math.exp(-k * t)
+
+
+def run(ask):
+    assert ask("run", "--at", "2").column("x") == approx([x_at(2)])
+
+
+def show(ask):
+    assert ask("run", "--at", "2", model=("-e", ask("show").out)).column("x") == approx([x_at(2)])
+
+
+def sweep(ask):
+    rates = [0.25 * i for i in range(1, 10)]
+    rows = ask("sweep", "--vary", "k=0.25:2.25:9", "--at", "2", "--columns", "x").out.split()[1:]
+    assert [float(row.split(",")[-1]) for row in rows] == approx([x_at(2, k) for k in rates])
+
+
+def sensitivity(ask):
+    slope = (x_at(2, 0.5 + 1e-6) - x_at(2, 0.5 - 1e-6)) / 2e-6
+    assert ask("run", "--at", "2", "--sensitivity", "k").column("dx/dk") == approx([slope])
+
+
+def fit(ask):
+    report = json.loads(ask("fit", "data.csv", "--estimate", "k", "--starts", "1", "--json").out)
+    assert report["estimates"]["k"] == approx(0.8, rel=1e-5)
+
+
+def steady(ask):
+    assert json.loads(ask("steady", "--json").out)["values"]["x"] == approx(4)
+
+
+def bifurcation(ask):
+    (branch,) = json.loads(ask("bifurcation", "--vary", "k=0.5:1", "--json").out)["branches"]
+    assert all(point["values"]["x"] == approx(2 / point["at"]) for point in branch["points"])
+
+
+def linearize(ask):
+    report = json.loads(ask("linearize", "--inputs", "a", "--outputs", "x", "--json").out)
+    assert report["transfers"][0]["gain"] == approx(2)
+
+
+def analyze(ask):
+    modes = json.loads(ask("analyze", "--json").out)["eigenvalues"]
+    assert approx(-0.5) in [mode["re"] for mode in modes]
+
+
+def exact(ask):
+    assert json.loads(ask("exact", "--json").out)["solution"]["x"] == "4 - 3*exp(-0.5*t)"
+
+
+JOBS = [run, show, sweep, sensitivity, fit, steady, bifurcation, linearize, analyze, exact]
+# The word that names the cause, by feature and job.
+REFUSED = {
+    "unknowns": {exact: "algebraic equation"},
+    "delays": dict.fromkeys([sensitivity, fit, bifurcation, linearize, analyze, exact], "delays"),
+    "tables": {steady: "depends on t", bifurcation: "depends on t", exact: "reads a table"},
+    "schedules": {exact: "event"},
+    "events": {exact: "event"},
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("feature", MODELS)
+def test_a_pair_works_or_is_refused_by_name(command, tmp_path, feature, job):
+    data = "t,x\n" + "".join(f"{t},{x_at(t, 0.8)}\n" for t in (0.5, 1, 1.5, 2))
+    for name, text in {**FILES, "m.odw": SHARED + MODELS[feature], "data.csv": data}.items():
+        (tmp_path / name).write_text(text)
+    cause = REFUSED.get(feature, {}).get(job)
+
+    def ask(verb, *words, model=("m.odw",)):
+        outcome = command(verb, *model, *words, status=2 if cause else 0)
+        if cause:
+            raise ValueError(outcome.err)
+        return outcome
+
+    if cause:
+        with pytest.raises(ValueError, match=cause):
+            job(ask)
+    else:
+        job(ask)
