@@ -1,6 +1,7 @@
 #include "sweep_job.hpp"
 
 #include <cstdio>
+#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,7 +12,6 @@
 #include "progress.hpp"
 #include "sweep/plotter.hpp"
 #include "sweep/rows.hpp"
-#include "sweep/tally.hpp"
 
 namespace odewire::cli {
 namespace {
@@ -83,7 +83,7 @@ public:
     SweepJob(const Arguments& arguments, const Model& model, SweepOptions options)
         : arguments_(arguments), sweep_(model, with_progress(std::move(options))),
           range_(read_shard(arguments, sweep_)), path_(table_destination(arguments, "-o", model)),
-          plot_(arguments, model), events_(arguments, model, true) {
+          plot_(arguments, model), events_(arguments, model, true), collector_(sweep_) {
         for (const char* option : {"-o", "--events"}) {
             if (arguments.has(option) &&
                 io::same_file(arguments.text(option), arguments.text("--table"))) {
@@ -101,9 +101,6 @@ public:
         } else if (arguments.has("--against")) {
             arguments.refuse("--against", "--against shapes a plot; add --plot");
         }
-        if (sweep_.options().has_statistics()) {
-            statistics_.emplace(sweep_);
-        }
     }
 
     void run() {
@@ -113,12 +110,16 @@ public:
             end_interrupted();
         }
         progress_.clear();
-        show_run_warnings();
-        if (statistics_) {
-            write_statistics();
+        const SweepResult whole = collector_.result();
+        show_warnings(whole.warnings);
+        if (has_statistics()) {
+            write_statistics(whole);
         }
         if (rows_) {
             rows_->finish();
+        }
+        if (has_statistics() && arguments_.has("--resume")) {
+            std::filesystem::remove(path_of_runs());
         }
         events_.finish();
         if (plotter_) {
@@ -127,7 +128,7 @@ public:
         failures_.report(sweep_, range_);
         if (arguments_.has("--stats")) {
             io::Json json =
-                stats_json(stats_).add("runs", solved_).add("failed", failures_.count());
+                stats_json(whole.stats).add("runs", solved_).add("failed", failures_.count());
             std::fprintf(stderr, "%s\n", json.text().c_str());
         }
     }
@@ -146,21 +147,30 @@ private:
         return options;
     }
 
-    bool is_resumable() const {
-        return !statistics_ && !arguments_.has("--json") && io::is_csv_file(path_);
+    bool has_statistics() const { return sweep_.options().has_statistics(); }
+
+    bool grows_in_place() const {
+        return !has_statistics() && !arguments_.has("--json") && io::is_csv_file(path_);
     }
 
+    /// Statistics that are to be resumed keep the runs' rows here until they are complete.
+    std::string path_of_runs() const { return path_ + ".unfinished.runs.csv"; }
+
     void solve() {
+        const bool resumes = arguments_.has("--resume");
+        if (resumes && !(has_statistics() ? io::is_csv_file(path_) : grows_in_place())) {
+            arguments_.refuse("--resume", "--resume completes a CSV file; name it with -o");
+        }
+        if (!grows_in_place()) {
+            open_rows();
+        }
         const auto receiver = [this](const SweepResult& batch) { receive(batch); };
-        if (arguments_.has("--resume")) {
-            if (!is_resumable()) {
-                arguments_.refuse("--resume", "--resume completes a CSV file; name it with -o");
-            }
-            sweep_.resume(range_, path_, receiver, [this](const SweepResult& run) { note(run); });
-        } else if (is_resumable()) {
+        if (resumes) {
+            sweep_.resume(range_, has_statistics() ? path_of_runs() : path_, receiver,
+                          [this](const SweepResult& run) { note(run); });
+        } else if (grows_in_place()) {
             sweep_.write(range_, path_, receiver);
         } else {
-            open_rows();
             sweep_.stream(range_, receiver);
         }
     }
@@ -168,20 +178,22 @@ private:
     void open_rows() {
         if (!plot_.is_terminal() || arguments_.has("-o")) {
             rows_.emplace(path_, arguments_.has("--json"));
-            if (!statistics_) {
+            if (!has_statistics()) {
                 rows_->header(sweep::header_of(sweep_));
             }
         }
     }
 
     void receive(const SweepResult& batch) {
-        sweep::add_stats(stats_, batch.stats);
-        sweep::add_run_warnings(run_warnings_, batch.run_warnings);
         solved_ += batch.runs.size();
-        if (statistics_) {
-            statistics_->add(batch);
-        } else if (rows_) {
-            sweep::write_rows(sweep_, batch, *rows_);
+        if (!has_statistics()) { // The collector is then only for totals.
+            collector_.add({.names = batch.names,
+                            .runs = batch.runs,
+                            .stats = batch.stats,
+                            .run_warnings = batch.run_warnings});
+            if (rows_) {
+                sweep::write_rows(sweep_, batch, *rows_);
+            }
         }
         for (const RunEvent& firing : batch.events) {
             events_.add(firing.event, [&](io::RowWriter& writer) { describe(firing.run, writer); });
@@ -203,7 +215,14 @@ private:
         show_warnings(batch.warnings);
         done_ += batch.runs.size();
         failures_.add(batch);
-        if (plotter_ && !statistics_) {
+        if (has_statistics()) {
+            collector_.add({.names = batch.names,
+                            .values = batch.values,
+                            .runs = batch.runs,
+                            .failures = batch.failures,
+                            .stats = batch.stats,
+                            .run_warnings = batch.run_warnings});
+        } else if (plotter_) {
             plotter_->add(batch);
         }
     }
@@ -217,15 +236,7 @@ private:
         }
     }
 
-    void show_run_warnings() {
-        for (const RunWarning& warning : run_warnings_) {
-            show_warnings({sweep::summary_of(warning, solved_)});
-        }
-    }
-
-    void write_statistics() {
-        const SweepResult table = statistics_->result();
-        show_warnings(table.warnings);
+    void write_statistics(const SweepResult& table) {
         if (rows_) {
             sweep::write_statistics(sweep_, table, *rows_);
         }
@@ -236,15 +247,16 @@ private:
 
     [[noreturn]] void end_interrupted() {
         progress_.clear();
-        show_run_warnings();
+        show_warnings(collector_.result().warnings);
         if (rows_) {
             rows_->finish();
         }
         events_.finish();
-        throw Interrupted(
-            fmt::format("interrupted after {} of {} runs{}", done_, range_.size(),
-                        is_resumable() ? "; the same command with --resume goes on" : ""),
-            0);
+        throw Interrupted(fmt::format("interrupted after {} of {} runs{}", done_, range_.size(),
+                                      grows_in_place() || arguments_.has("--resume")
+                                          ? "; the same command with --resume goes on"
+                                          : ""),
+                          0);
     }
 
     const Arguments& arguments_;
@@ -255,15 +267,13 @@ private:
     PlotTarget plot_;
     EventLog events_;
     std::optional<sweep::Plotter> plotter_;
-    std::optional<SweepCollector> statistics_;
+    SweepCollector collector_;
     std::optional<io::RowWriter> rows_;
 
     std::size_t done_ = 0;
     std::size_t solved_ = 0; // Unlike `done_`, without the runs that a file already had.
     FailureSummary failures_;
-    std::vector<RunWarning> run_warnings_;
     std::set<std::string> warned_;
-    Stats stats_;
 };
 
 } // namespace
@@ -310,14 +320,6 @@ SweepOptions read_sweep_options(const Arguments& arguments) {
     options.seed = read_seed(arguments);
     for (const std::string& fraction : arguments.list("--quantiles")) {
         options.quantiles.push_back(arguments.evaluate("--quantiles", fraction));
-    }
-    if (options.has_statistics() && arguments.has("--resume")) {
-        arguments.refuse(
-            "--resume",
-            fmt::format(
-                "{} need all runs at once; write the runs' rows with --points in place of {}",
-                options.summary ? "summaries" : "quantiles",
-                options.summary ? "--summary" : "--quantiles"));
     }
     if (options.events && arguments.has("--resume")) {
         arguments.refuse(

@@ -36,8 +36,10 @@ void Columns::fill(const solve::Mode& mode, double t, const double* y, const dou
     for (const std::uint32_t variable : variables_) {
         *row++ = y[variable];
     }
-    formulas(mode)({&t, const_cast<double*>(y), const_cast<double*>(inputs), nullptr, row},
-                   scratch);
+    if (values_.size() > variables_.size()) {
+        formulas(mode)({&t, const_cast<double*>(y), const_cast<double*>(inputs), nullptr, row},
+                       scratch);
+    }
 }
 
 } // namespace odewire::run

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "plot/plotter.hpp"
 #include "text/number.hpp"
 
 namespace odewire::sweep {
@@ -54,7 +55,8 @@ std::string Fan::title() const {
             text += (fraction == fractions[0] ? " " : ", ") + text::shortest(fraction);
         }
     }
-    return plan_.options.runs > 0 ? fmt::format("{} of {} runs", text, plan_.options.runs) : text;
+    const std::size_t runs = std::min(plan_.options.runs, table_.runs.size());
+    return runs > 0 ? fmt::format("{} of {} runs", text, runs) : text;
 }
 
 /// Rows that agree in all the varied names but the axis belong together.
@@ -140,10 +142,16 @@ void Fan::draw_paths(Figure::Panel& panel, std::size_t column) const {
     for (std::size_t start = 0; start + width <= table_.paths.size(); start += width) {
         const double* row = &table_.paths[start];
         if (start == 0 || row[0] != table_.paths[start - width]) {
-            panel.curves.push_back({.colour = Figure::Colour::grey, .faint = true});
+            panel.curves.push_back(
+                {.name = "single runs", .colour = Figure::Colour::grey, .faint = true});
         }
-        panel.curves.back().x.push_back(row[plan_.time_column]);
-        panel.curves.back().y.push_back(row[plan_.time_column + 1 + column]);
+        Figure::Curve& path = panel.curves.back();
+        const double value = row[plan_.time_column + 1 + column];
+        if (plan_.run.stochastic) {
+            drawing::add_tread(path, row[plan_.time_column], value);
+        }
+        path.x.push_back(row[plan_.time_column]);
+        path.y.push_back(value);
     }
 }
 

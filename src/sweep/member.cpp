@@ -7,8 +7,9 @@
 
 namespace odewire::sweep {
 
-Member::Member(const Sweep::Plan& plan)
-    : plan_(plan), options_(plan.run), run_(options_, *this), row_(plan.names.size()) {
+Member::Member(const Sweep::Plan& plan, std::function<bool()> go_on)
+    : plan_(plan), go_on_(std::move(go_on)), options_(plan.run), run_(options_, *this),
+      row_(plan.names.size()) {
     for (const std::string& name : plan.design.names()) {
         settings_.push_back(&std::get<double>(options_.set.at(name).content));
     }
@@ -34,8 +35,19 @@ void Member::start(std::size_t number, Record& record, Stats& stats) {
     });
 }
 
+run::Instance Member::instantiate() {
+    if (plan_.options.runs <= 1) {
+        return plan_.family->instantiate(options_);
+    }
+    if (const std::size_t point = number_ / plan_.options.runs; point != point_) {
+        instance_ = plan_.family->instantiate(options_);
+        point_ = point;
+    }
+    return instance_;
+}
+
 void Member::set_up() {
-    run::Instance instance = plan_.family->instantiate(options_);
+    run::Instance instance = instantiate();
     if (instance.compiled != owner_of_columns_) {
         auto columns = instance.compiled->columns_for(options_);
         if (columns->names() != plan_.run_names) {
@@ -117,11 +129,15 @@ void Member::fail(std::string reason, double time) {
 }
 
 void Member::row(std::span<const double> values) {
-    if (record_->rows.size() > run::most_numbers_kept) {
+    std::vector<double>& rows = record_->rows;
+    if (rows.size() > run::most_numbers_kept) {
         throw SolveError("the run's rows have outgrown 2 GB; ask for fewer", values[0]);
     }
-    std::copy(values.begin(), values.end(), &row_[plan_.time_column]);
-    record_->rows.insert(record_->rows.end(), row_.begin(), row_.end());
+    // Most rows are so short that calls to copy them would cost more than this loop.
+    for (std::size_t j = 0; j < row_.size(); ++j) {
+        const std::size_t column = j - plan_.time_column;
+        rows.push_back(j >= plan_.time_column && column < values.size() ? values[column] : row_[j]);
+    }
 }
 
 bool Member::counts(double t) {
@@ -158,11 +174,6 @@ void Member::event(std::size_t index, double t, const double* y) {
 void Member::warning(std::string_view topic, const std::string& text) {
     record_->warnings.push_back(
         {std::string(topic), 1, plan_.design.describe(number_) + ": " + text});
-}
-
-bool Member::should_go_on(double /*t*/) {
-    worked_long_ = true;
-    return true;
 }
 
 } // namespace odewire::sweep

@@ -18,7 +18,8 @@ struct Record {
 /// Serves one run after another. A failure ends the run, and becomes its record.
 class Member final : private run::Sink {
 public:
-    explicit Member(const Sweep::Plan& plan);
+    /// It asks `go_on` after each millisecond or so of work, which may be in the middle of a step.
+    Member(const Sweep::Plan& plan, std::function<bool()> go_on);
 
     void start(std::size_t number, Record& record, Stats& stats);
     /// False if the run is over, and then `end` is due.
@@ -39,9 +40,6 @@ public:
 
     solve::Integrator& integrator() { return run_.integrator(); }
     const std::shared_ptr<const run::Compiled>& compiled() const { return run_.compiled(); }
-    /// Whether a millisecond or so of work has passed since the last `rest`.
-    bool has_worked_long() const { return worked_long_; }
-    void rest() { worked_long_ = false; }
 
 private:
     template <class Action> void guarded(Action action) {
@@ -54,6 +52,7 @@ private:
     void note_exception();
     /// Whether a time is past the transient.
     bool counts(double t);
+    run::Instance instantiate();
     void set_up();
     void finish();
     void fail(std::string reason, double time);
@@ -64,11 +63,14 @@ private:
     void event(std::size_t index, double t, const double* y) override;
     bool wants_event_records() const override { return plan_.options.events; }
     void warning(std::string_view topic, const std::string& text) override;
-    bool should_go_on(double t) override;
+    bool should_go_on(double /*t*/) override { return go_on_(); }
 
     const Sweep::Plan& plan_;
+    std::function<bool()> go_on_;
     Options options_;
     std::vector<double*> settings_; // Into `options_`, in the design's order.
+    run::Instance instance_;
+    std::optional<std::size_t> point_; // Of that instance, which all its runs share.
     std::shared_ptr<const run::Compiled> owner_of_columns_;
     std::shared_ptr<const run::Columns> columns_;
     run::Run run_;
@@ -81,7 +83,6 @@ private:
     Extremes extremes_;
     double first_event_ = 0;
     bool failed_ = false;
-    bool worked_long_ = false;
 };
 
 } // namespace odewire::sweep

@@ -123,6 +123,8 @@ Sweep::Plan::Plan(const std::shared_ptr<const run::Family>& given_family,
     }
     if (options.has_statistics()) {
         fix_band_times();
+    } else if (design.names().empty() && !times.empty()) {
+        list_times();
     }
     if (run.step) {
         check_stability();
@@ -134,7 +136,7 @@ void Sweep::Plan::probe(const std::shared_ptr<const run::Family>& given_family,
                         std::size_t number) {
     run.set = settings_of(design, number);
     family = options.run.set.empty() ? given_family : given_family->with(options.run.set);
-    if (&family->instantiate(run).compiled->written() != &family->system()) {
+    if (!run.set.empty() && &family->instantiate(run).compiled->written() != &family->system()) {
         // A number in place of a formula needs one new build, and not one for each number.
         family = family->with(run.set);
     }
@@ -214,7 +216,7 @@ void Sweep::Plan::fix_band_times() {
             "the statistics of {} points would outgrow 2 GB; ask for fewer times or columns",
             points));
     }
-    if (!run.at.empty() || design.names().empty()) {
+    if (!run.at.empty()) {
         return;
     }
     const run::Instance usual = family->instantiate(run);
@@ -234,6 +236,11 @@ void Sweep::Plan::fix_band_times() {
                 Remedy{"from"}, " and ", Remedy{"to"}, ", or list the times with ", Remedy{"at"}});
         }
     }
+    list_times();
+}
+
+/// It also spares each run the rounding of its times to short decimals.
+void Sweep::Plan::list_times() {
     run.at = times;
     run.points.reset();
     run.every.reset();

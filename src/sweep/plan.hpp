@@ -33,6 +33,7 @@ private:
     void check_ensemble() const;
     void name_columns();
     void fix_band_times();
+    void list_times();
     void check_stability();
 };
 

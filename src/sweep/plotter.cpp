@@ -244,7 +244,7 @@ void Plotter::add(const SweepResult& rows) {
 
 Figure Plotter::figure() {
     if (own_statistics_) {
-        SweepResult table;
+        SweepResult table{.runs = {0, own_statistics_->runs()}};
         own_statistics_->write(table);
         own_statistics_.reset();
         add_statistics(table);

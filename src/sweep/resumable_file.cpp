@@ -12,6 +12,7 @@
 #include "io/format.hpp"
 #include "io/output.hpp"
 #include "io/read_file.hpp"
+#include "run/settings.hpp"
 #include "sweep/fingerprint.hpp"
 #include "sweep/plan.hpp"
 #include "sweep/rows.hpp"
@@ -87,12 +88,15 @@ std::string resolved(const std::string& path) {
 /// along the run, since a row may catch it at zero. It is 0 for time and the varied values.
 std::vector<double> column_scales(const Sweep& sweep, RunRange run) {
     const Sweep::Plan& plan = sweep.plan();
+    std::vector<double> scales(plan.names.size());
+    if (run::is_random(plan.family->system(), plan.run)) {
+        return scales; // A random path is the same, or else nothing like it.
+    }
     SweepOptions options = plan.options;
     options.extremes = true;
     const std::vector<double> row =
         Sweep(std::make_shared<const Sweep::Plan>(plan.family, std::move(options))).run(run).values;
     const std::size_t extremes = plan.time_column + plan.run_names.size();
-    std::vector<double> scales(plan.names.size());
     for (std::size_t j = 0; j + 1 < plan.run_names.size(); ++j) {
         const std::size_t least = extremes + 2 * j;
         const double scale = std::max(std::abs(row[least]), std::abs(row[least + 1]));

@@ -60,13 +60,14 @@ void Statistics::add_run(std::size_t run, std::span<const double> rows, bool fai
     const std::size_t width = plan_.names.size();
     const std::size_t usable = std::min(rows.size() / width - (failed ? 1 : 0), plan_.times.size());
     std::size_t reach = 0;
-    values_.resize(usable * measures_.columns);
+    values_.clear();
     for (; reach < usable && rows[reach * width + plan_.time_column] == plan_.times[reach];
          ++reach) {
-        std::copy_n(rows.data() + reach * width + plan_.time_column + 1, measures_.columns,
-                    values_.data() + reach * measures_.columns);
+        for (const double value :
+             rows.subspan(reach * width + plan_.time_column + 1, measures_.columns)) {
+            values_.push_back(value);
+        }
     }
-    values_.resize(reach * measures_.columns);
     ++runs_;
     ended_early_ += reach < plan_.times.size() ? 1 : 0;
 

@@ -32,6 +32,7 @@ public:
     Statistics(const Sweep::Plan& plan, Measures measures);
 
     void add(const SweepResult& batch);
+    std::size_t runs() const { return runs_; }
     /// Sets the names, the values and the paths, and adds warnings.
     void write(SweepResult& result);
 

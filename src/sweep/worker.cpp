@@ -31,7 +31,7 @@ struct Batch {
 struct Queue;
 
 struct Seat {
-    explicit Seat(const Sweep::Plan& plan) : member(plan) {}
+    Seat(const Sweep::Plan& plan, std::function<bool()> go_on) : member(plan, std::move(go_on)) {}
 
     bool needs_what_it_did() {
         const solve::Integrator& integrator = member.integrator();
@@ -69,7 +69,7 @@ public:
            const std::function<void()>& tend)
         : plan_(plan), dispatcher_(dispatcher), workload_(workload), tend_(tend) {
         for (std::size_t i = 0; i < std::min(workload.runs_at_once, most_seats); ++i) {
-            free_.push_back(&seats_.emplace_back(plan));
+            free_.push_back(&seats_.emplace_back(plan, [this] { return tend_during_run(); }));
         }
     }
 
@@ -86,6 +86,18 @@ public:
     }
 
 private:
+    /// An exception is the sweep's, so it must not pass through the run, whose failure it would be.
+    bool tend_during_run() {
+        try {
+            if (!dispatcher_.stopped()) {
+                tend_();
+            }
+        } catch (...) {
+            dispatcher_.stop(std::current_exception());
+        }
+        return !dispatcher_.stopped();
+    }
+
     bool has_run_to_start() {
         if (!batches_.empty() && batches_.back().started < batches_.back().records.size()) {
             return true;
@@ -120,18 +132,14 @@ private:
     /// Takes a run as far as its next attempt in lanes, or to its end.
     void go_on(Seat& seat, bool attempt_due) {
         for (; attempt_due; attempt_due = seat.member.begin_attempt()) {
-            if (seat.member.has_worked_long()) {
-                seat.member.rest();
-                tend_();
-                if (dispatcher_.stopped()) {
-                    return;
-                }
-            }
             if (Queue* queue = queue_for(seat)) {
                 queue->add(seat);
                 return;
             }
             seat.member.attempt_alone();
+        }
+        if (dispatcher_.stopped()) {
+            return; // That may be why the run has ended.
         }
         seat.member.end();
         free_.push_back(&seat);
@@ -219,7 +227,7 @@ private:
         for (std::size_t k = 0; k < count; ++k) {
             Seat& seat = *seats[k];
             const bool attempt_due = seat.member.begin_attempt();
-            if (attempt_due && seat.needs_what_it_did() && !seat.member.has_worked_long()) {
+            if (attempt_due && seat.needs_what_it_did()) {
                 queue.add(seat);
             } else {
                 go_on(seat, attempt_due);

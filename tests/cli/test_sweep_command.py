@@ -131,7 +131,7 @@ def test_resume_after_a_full_disk(command, tmp_path, replaces):
         (["--vary", "k=1", "--vary", "x0=1"], "x0"),
         (["--vary", "k=1", "--set", "k=2"], "both set and varied"),
         (["--vary", "k=1", "--shard", "0/4"], "from 1 to N"),
-        (["--vary", "k=1", "--quantiles", "0.5", "--resume"], "all runs at once"),
+        (["--vary", "k=1", "--quantiles", "0.5", "--shard", "1/2"], "all runs at once"),
         (["--vary", "k=1", "--plot", "--against", "j"], "does not vary"),
     ],
 )

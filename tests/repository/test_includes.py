@@ -43,7 +43,6 @@ PRIVATE_INCLUDES = {
         "run/rows.hpp",
         "sweep/plotter.hpp",
         "sweep/rows.hpp",
-        "sweep/tally.hpp",
         "text/suggest.hpp",
         "text/utf8.hpp",
     },
