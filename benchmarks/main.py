@@ -41,6 +41,7 @@ SUITES = {
     "ported": Suite("tank_chain", ("psymple",)),
     "neurons": Suite("network", ("scipy",)),
     "delays": Suite("delays", ("jitcdde",)),
+    "noise": Suite("noise", ("numba",)),
     "biomodels": Suite("biomodels", ("libroadrunner",), data="biomodels"),
     "bcr": Suite("large", ("sundials",), data="bcr"),
     "large": Suite("large", ("sundials",)),

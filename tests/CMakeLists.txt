@@ -18,6 +18,8 @@ foreach(folder IN LISTS folders)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+target_compile_options(solve_test PRIVATE -fopenmp-simd) # It takes steps on the solver's algebra.
+
 # The longest start first, so that none runs on alone.
 set_tests_properties(solve PROPERTIES COST 2)
 set_tests_properties(analysis linear PROPERTIES COST 1)

@@ -52,6 +52,8 @@ public:
     Component& history(std::string_view variable, const Value& value);
     /// `name = value`
     Component& define(std::string_view name, const Value& value);
+    /// `noise name`
+    Component& noise(std::string_view name);
 
     /// `unknown name`
     Component& unknown(std::string_view name);

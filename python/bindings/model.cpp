@@ -40,6 +40,7 @@ void bind_component(nb::module_& module) {
     def_value("initial", &Component::initial);
     def_value("history", &Component::history);
     def_value("guess", &Component::guess);
+    def_text("noise", &Component::noise);
     def_text("unknown", &Component::unknown);
     def_value("define", &Component::define);
     def_value("input", &Component::input);

@@ -79,6 +79,10 @@ class Component:
         """`name = value`"""
         return self._add("define", name, value)
 
+    def noise(self, name: str) -> Self:
+        """`noise name`"""
+        return self._add("noise", name)
+
     def unknown(self, name: str) -> Self:
         """`unknown name`"""
         return self._add("unknown", name)

@@ -223,6 +223,10 @@ Component& Component::unknown(std::string_view name) {
     return Edit(*this, name).define(Keyword::unknown, name);
 }
 
+Component& Component::noise(std::string_view name) {
+    return Edit(*this, name).define(Keyword::noise, name);
+}
+
 Component& Component::equation(const Value& left, const Value& right) {
     Edit edit(*this, "equation");
     Expr first = edit.value(left);

@@ -13,6 +13,7 @@
 #include "io/read_file.hpp"
 #include "odewire/model.hpp"
 #include "run/firing_check.hpp"
+#include "run/settings.hpp"
 #include "text/suggest.hpp"
 
 namespace odewire {
@@ -78,6 +79,7 @@ FitProblem::FitProblem(const Model& model, const FitData& data, const FitOptions
     check_fit_options(options);
     const Model settled = options.run.set.empty() ? model : model.with(options.run.set);
     const run::Family& family = settled.family();
+    run::refuse_noise(family.system(), "a fit");
     const fit::Readings readings =
         data.path.empty() ? fit::readings_in_memory(data, family.system(), options.by)
                           : fit::readings_in_file(read ? read(data.path) : io::read_file(data.path),

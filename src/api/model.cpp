@@ -17,6 +17,7 @@
 #include "odewire/component.hpp"
 #include "run/firing_check.hpp"
 #include "run/run.hpp"
+#include "run/settings.hpp"
 
 namespace odewire {
 namespace {
@@ -34,6 +35,21 @@ void refuse_sensitivities(const Options& options, const std::string& analysis) {
     if (!options.sensitivity.empty()) {
         throw ModelError(analysis + " takes no sensitivities; verify tells how accurate they are");
     }
+}
+
+void refuse_randomness(const run::Family& family, const Options& options, const std::string& job) {
+    run::refuse_stochastic(options, job);
+    run::refuse_noise(family.compiled_for(options)->system(), job);
+}
+
+/// Answers a question about the drift alone, and says so if that leaves noise out.
+template <class Ask> auto of_drift(const run::Family& family, const Options& options, Ask ask) {
+    if (family.compiled_for(options)->system().noise_terms.empty()) {
+        return ask(family);
+    }
+    auto answer = ask(*family.drift());
+    answer.notes.insert(answer.notes.begin(), "The noise is left out: this is of the drift alone.");
+    return answer;
 }
 
 FileReader or_disk(const FileReader& read) {
@@ -74,7 +90,9 @@ Model Model::from_steady(const Options& before, const Observer& observer) const 
     Options search = before;
     search.stochastic = false;
     search.at = {undisturbed->instantiate(search, false).from};
-    const SteadyState rest = analysis::steady(*undisturbed, search);
+    const SteadyState rest = of_drift(*undisturbed, search, [&](const run::Family& drift) {
+        return analysis::steady(drift, search);
+    });
     if (!rest.stable && rest.settles_at.empty() && observer.warning) {
         observer.warning("the run starts at a steady state that is " + rest.verdict);
     }
@@ -125,71 +143,86 @@ Stats Model::stream(const Options& options, const Observer& observer) const {
 }
 
 Verification Model::verify(const Options& options, const Observer& observer) const {
-    run::refuse_stochastic(options, "verify");
+    refuse_randomness(*family_, options, "verify");
     return analysis::verify(*family_, options, observer);
 }
 
 Analysis Model::analyze(const Options& options) const {
     run::refuse_stochastic(options, "analyze");
-    return analysis::analyze(*family_, options);
+    return of_drift(*family_, options,
+                    [&](const run::Family& drift) { return analysis::analyze(drift, options); });
 }
 
 Analysis Model::analyze_along(const Options& options) const {
     run::refuse_stochastic(options, "analyze");
-    return analysis::analyze_along(*family_, options);
+    return of_drift(*family_, options, [&](const run::Family& drift) {
+        return analysis::analyze_along(drift, options);
+    });
 }
 
 ClosedForm Model::exact(const Options& options) const {
-    run::refuse_stochastic(options, "exact");
+    refuse_randomness(*family_, options, "exact");
     return analysis::exact(*family_, options);
 }
 
 ClosedForm Model::exact_linearized(const Options& options) const {
-    run::refuse_stochastic(options, "exact");
+    refuse_randomness(*family_, options, "exact");
     return analysis::exact_linearized(*family_, options);
 }
 
 SteadyState Model::steady(const Options& options) const {
     run::refuse_stochastic(options, "steady");
-    SteadyState state = analysis::steady(*family_, options);
-    analysis::add_sensitivities(*family_, options, state);
-    return state;
+    return of_drift(*family_, options, [&](const run::Family& drift) {
+        SteadyState state = analysis::steady(drift, options);
+        analysis::add_sensitivities(drift, options, state);
+        return state;
+    });
 }
 
 Equilibria Model::steady_all(const std::vector<Range>& within, const Options& options) const {
     run::refuse_stochastic(options, "steady");
-    return analysis::steady_all(*family_, within, options);
+    return of_drift(*family_, options, [&](const run::Family& drift) {
+        return analysis::steady_all(drift, within, options);
+    });
 }
 
 Bifurcation Model::bifurcation(const BifurcationOptions& how, const Options& options) const {
     run::refuse_stochastic(options, "bifurcation");
-    return analysis::bifurcation(*family_, how, options);
+    return of_drift(*family_, options, [&](const run::Family& drift) {
+        return analysis::bifurcation(drift, how, options);
+    });
 }
 
 Cycle Model::cycle(const Options& options, std::optional<double> forcing_period) const {
     run::refuse_stochastic(options, "cycle");
-    return analysis::cycle(*family_, options, forcing_period);
+    return of_drift(*family_, options, [&](const run::Family& drift) {
+        return analysis::cycle(drift, options, forcing_period);
+    });
 }
 
 StateSpace Model::linearize(const LinearizeOptions& how, const Options& options) const {
     run::refuse_stochastic(options, "linearize");
-    return analysis::linearize(*family_, how, options);
+    return of_drift(*family_, options, [&](const run::Family& drift) {
+        return analysis::linearize(drift, how, options);
+    });
 }
 
 Portrait Model::phase(const std::vector<std::string>& axes, const std::vector<Range>& within,
                       const Options& options) const {
     run::refuse_stochastic(options, "phase");
-    return analysis::phase(*family_, axes, within, options);
+    return of_drift(*family_, options, [&](const run::Family& drift) {
+        return analysis::phase(drift, axes, within, options);
+    });
 }
 
 Convergence Model::converge(const Options& options, std::size_t halvings) const {
-    run::refuse_stochastic(options, "converge");
+    refuse_randomness(*family_, options, "converge");
     refuse_sensitivities(options, "converge");
     return analysis::converge(*family_, options, halvings);
 }
 
 Comparison Model::compare(const std::vector<Method>& methods, const Options& options) const {
-    run::refuse_stochastic(options, "compare");
+    refuse_randomness(*family_, options, "compare");
     refuse_sensitivities(options, "compare");
     return analysis::compare(*family_, methods, options);
 }

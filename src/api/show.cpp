@@ -1,3 +1,4 @@
+#include "model/noise.hpp"
 #include "odewire/error.hpp"
 #include "odewire/model.hpp"
 #include "run/family.hpp"
@@ -16,9 +17,9 @@ std::string Model::show(View view) const {
             system.implicit ? structure::reduce(std::make_shared<const model::System>(system))
                             : system);
     case View::latex:
-        return show::as_latex(system);
+        return show::as_latex(model::with_noise_in_rates(system));
     case View::json:
-        return show::as_json(system);
+        return show::as_json(model::with_noise_in_rates(system));
     case View::stoichiometry:
         return show::as_stoichiometry(system);
     case View::diagram:
@@ -29,7 +30,7 @@ std::string Model::show(View view) const {
         throw ModelError(
             "the model has no instances of components, so there is no diagram to draw");
     default:
-        return show::as_model(system);
+        return show::as_model(model::with_noise_in_rates(system));
     }
 }
 

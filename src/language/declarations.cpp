@@ -1,4 +1,4 @@
-// Statements that list names: inputs, outputs, unknowns, histories, ports and connections.
+// Statements that list names: inputs, outputs, unknowns, noises, histories, ports and connections.
 #include <utility>
 
 #include <fmt/format.h>
@@ -57,6 +57,16 @@ void parse_unknowns(ExpressionParser& in, Statements& out) {
         }
         out.push_back({std::move(item)});
     } while (in.accept(Token::comma));
+}
+
+void parse_noises(ExpressionParser& in, Statements& out) {
+    for (Expr& name : plain_names(in)) {
+        out.push_back({Definition{Keyword::noise, std::move(name)}});
+    }
+    if (in.sees(Token::assign)) {
+        fail(in.peek().at, "noise has unit strength and no value; scale it where it is used, as "
+                           "in x' = -x + 0.5*w");
+    }
 }
 
 void parse_ports(ExpressionParser& in, Statements& out) {

@@ -162,6 +162,8 @@ private:
             parse_histories(in_, block.statements);
         } else if (accept_before_name("unknown")) {
             parse_unknowns(in_, block.statements);
+        } else if (accept_before_name("noise")) {
+            parse_noises(in_, block.statements);
         } else if (accept_before_name("port")) {
             parse_ports(in_, block.statements);
         } else if (accept_before_name("connect")) {
@@ -199,7 +201,7 @@ private:
                                           "table", "component", "import",   "for"};
         if (in_.sees(Token::name, 1)) {
             keywords.insert(keywords.end(),
-                            {"unknown", "port", "connect", "connector", "reaction"});
+                            {"unknown", "port", "connect", "connector", "reaction", "noise"});
         }
         if (const std::string hint = text::did_you_mean(word.text(), keywords); !hint.empty()) {
             fail(word, fmt::format("no statement starts with {}{}", quote(word.text()), hint));

@@ -17,6 +17,7 @@ Expr parse_plain_name(ExpressionParser& in);
 void parse_declarations(ExpressionParser& in, Definition::Keyword keyword, Statements& out);
 void parse_histories(ExpressionParser& in, Statements& out);
 void parse_unknowns(ExpressionParser& in, Statements& out);
+void parse_noises(ExpressionParser& in, Statements& out);
 void parse_ports(ExpressionParser& in, Statements& out);
 Connection parse_connection(ExpressionParser& in);
 

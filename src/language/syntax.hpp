@@ -46,7 +46,7 @@ struct Expr {
 
 /// `a = 1`, or one item of a line such as `input a = 1, b`.
 struct Definition {
-    enum class Keyword : std::uint8_t { none, input, output, variable, global, unknown };
+    enum class Keyword : std::uint8_t { none, input, output, variable, global, unknown, noise };
 
     Keyword keyword = Keyword::none;
     Expr name;

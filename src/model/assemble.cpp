@@ -7,6 +7,7 @@
 
 #include "graph/rewrite.hpp"
 #include "model/inputs.hpp"
+#include "model/noise.hpp"
 #include "model/passes.hpp"
 #include "model/recalls.hpp"
 #include "odewire/error.hpp"
@@ -60,6 +61,7 @@ public:
         check_fixed_values(follows);
         list_columns(follows);
         inline_changing_inputs(system_, follows);
+        separate_noise(draft_, [&](Id id) { return inline_names(id); });
         resolve_initial_values(system_);
     }
 

@@ -94,6 +94,8 @@ void check_setting(const Draft& draft, const Symbol& symbol) {
     } else if (symbol.variable) {
         cause =
             fmt::format("it is a variable; set its initial value, {}", quote(symbol.name + "(0)"));
+    } else if (std::ranges::count(draft.system.noises, symbol.name) > 0) {
+        cause = "it is a noise; multiply it by an input, and set that";
     } else if (symbol.kind == Symbol::Kind::bound) {
         cause = fmt::format("it is bound at {}; bind it to an input, and set that",
                             language::position(symbol.at));

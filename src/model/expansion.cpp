@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "language/limits.hpp"
+#include "model/noise.hpp"
 #include "odewire/error.hpp"
 #include "text/suggest.hpp"
 
@@ -182,6 +183,8 @@ void Expansion::expand(const language::Definition& definition, const Frame& fram
 void Expansion::declare(Symbol& symbol, Keyword keyword, Span at, const Frame& frame) {
     if (keyword == Keyword::unknown) {
         declare_unknown(symbol, Variable::Role::unknown, at, frame);
+    } else if (keyword == Keyword::noise) {
+        declare_noise(symbol, at, frame);
     } else if (keyword == Keyword::input) {
         symbol.declared_input = true;
         draft_.entries.insert(frame.place, {&symbol});
@@ -194,6 +197,18 @@ void Expansion::declare(Symbol& symbol, Keyword keyword, Span at, const Frame& f
         draft_.entries.insert(frame.place, {.listed = &symbol});
         agenda_.wake(symbol);
     }
+}
+
+/// Until the system is complete, a noise is an output that equals its own symbol.
+void Expansion::declare_noise(Symbol& symbol, Span at, const Frame& frame) {
+    if (symbol.kind == Symbol::Kind::bound || symbol.declared_input) {
+        fail(at, quote(symbol.name) +
+                     " is a noise, so it cannot be bound or be an input; to share "
+                     "one, make this an input, and bind that to the parent's noise");
+    }
+    std::vector<std::string>& noises = draft_.system.noises;
+    define(symbol, Symbol::Kind::formula, noise_symbol(draft_.graph, noises.size()), at, frame);
+    noises.push_back(symbol.name);
 }
 
 /// A parent's binding or definition replaces an input's default, whichever is read first.

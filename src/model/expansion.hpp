@@ -52,6 +52,7 @@ private:
     void expand(const language::Port& port, const Frame& frame);
     void expand(const language::Connection& connection, const Frame& frame);
     bool expand_as_equation(const language::Initial& initial, const Frame& frame);
+    void declare_noise(Symbol& symbol, Span at, const Frame& frame);
     void declare_unknown(Symbol& symbol, Variable::Role role, Span at, const Frame& frame);
 
     // In reactions.cpp.

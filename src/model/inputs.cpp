@@ -62,6 +62,9 @@ void for_each_expression(System& system, bool at_start, const std::function<void
     for (Output& output : system.outputs) {
         offer(output.value, false);
     }
+    for (graph::NoiseTerm& term : system.noise_terms) {
+        offer(term.value, false);
+    }
     for (Delay& delay : system.delays) {
         offer(delay.value, false);
     }

@@ -1,5 +1,6 @@
 #include "model/jump_process.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -42,7 +43,8 @@ void stop_species(System& system, const Reaction& reaction) {
     graph::Graph& graph = system.graph;
     for (const auto& [i, change] : net_changes(graph, reaction)) {
         Variable& species = system.variables[i];
-        if (species.other_terms != none && !graph.is_constant(species.other_terms, 0)) {
+        if ((species.other_terms != none && !graph.is_constant(species.other_terms, 0)) ||
+            std::ranges::binary_search(system.noise_terms, i, {}, &graph::NoiseTerm::variable)) {
             throw ModelError(fmt::format(
                 "in a stochastic run only firings and events change a count, but '{0}' is a "
                 "species of {1} and also has a rate term; write that as a reaction, such as "

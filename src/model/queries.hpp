@@ -10,7 +10,7 @@ namespace odewire::model {
 
 using NameSet = std::unordered_set<std::string>;
 
-/// Those of the variables, the inputs and the outputs.
+/// Those of the variables, the inputs, the outputs and the noises.
 inline NameSet all_names(const System& system) {
     NameSet names;
     const auto add = [&](const auto& parts) {
@@ -21,6 +21,7 @@ inline NameSet all_names(const System& system) {
     add(system.variables);
     add(system.inputs);
     add(system.outputs);
+    names.insert(system.noises.begin(), system.noises.end());
     return names;
 }
 

@@ -9,6 +9,7 @@
 
 #include "graph/event.hpp"
 #include "graph/graph.hpp"
+#include "graph/noise.hpp"
 #include "graph/past.hpp"
 #include "language/file.hpp"
 
@@ -168,6 +169,10 @@ struct System {
     std::vector<std::string> warnings;
     /// As in SBML, NaN is a value that columns and conditions may have, not an error.
     bool allows_nan = false;
+
+    std::vector<std::string> noises;
+    std::vector<graph::NoiseTerm> noise_terms; ///< By variable. The rates are the drift.
+    std::vector<std::string> noisy_outputs;    ///< They have no values, and so are no outputs.
 
     std::vector<Delay> delays;
     std::vector<History> histories;

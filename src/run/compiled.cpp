@@ -8,6 +8,7 @@
 #include "model/delays.hpp"
 #include "model/reactions.hpp"
 #include "odewire/error.hpp"
+#include "run/settings.hpp"
 #include "run/slopes.hpp"
 #include "structure/reduce.hpp"
 #include "text/elements.hpp"
@@ -47,6 +48,7 @@ solve::Equations equations_of(const model::System& system) {
     if (system.fires_reactions) {
         add_channels(system, equations);
     }
+    equations.noise = system.noise_terms;
     return equations;
 }
 
@@ -185,6 +187,12 @@ graph::Id Compiled::column_value(const std::string& name, std::size_t position) 
     if (const auto found = names().values.find(name); found != names().values.end()) {
         return found->second;
     }
+    if (std::ranges::count(system_.noisy_outputs, name) > 0) {
+        throw ModelError("'" + name +
+                         "' holds white noise, which has no value at an instant, so it can be no "
+                         "column; add a variable that integrates it, as in total' = " +
+                         name);
+    }
     std::vector<std::string> known;
     for (const auto& entry : names().values) {
         known.insert(known.end(), entry.first.find('(') == std::string_view::npos ? 1 : 0,
@@ -278,6 +286,7 @@ std::shared_ptr<const Columns> Compiled::columns_for(const Options& options) con
 }
 
 const Slopes& Compiled::slopes() const {
+    refuse_noise(system_, "a sensitivity");
     return *slopes_.get(problem_.workshop(), [&] { return std::make_shared<const Slopes>(*this); });
 }
 

@@ -318,6 +318,11 @@ std::string explain(const model::System& system, const solve::Integrator& integr
     }
     const solve::Workspace& w = integrator.workspace();
     const std::string& name = system.variables[doubt.index].name;
+    if (doubt.kind == solve::Doubt::reflection) {
+        return fmt::format("at {}, the model pushes {} out of the domain of a root, so the path is "
+                           "reflected at that edge",
+                           when, name);
+    }
     if (doubt.kind == solve::Doubt::rounding) {
         return fmt::format("the rate of {} has been mostly rounding, as its terms cancel, so the "
                            "rows may be wrong; "

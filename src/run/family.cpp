@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/jump_process.hpp"
+#include "model/noise.hpp"
 #include "odewire/error.hpp"
 #include "run/compiled.hpp"
 #include "run/delay_check.hpp"
@@ -72,6 +73,10 @@ std::shared_ptr<const Family> Family::with(const Settings& set, StartSeeds start
     return family;
 }
 
+std::shared_ptr<const Family> Family::drift() const {
+    return std::make_shared<const Family>(model::drift_of(source_), settings_);
+}
+
 std::shared_ptr<const Compiled> Family::rebuilt(const Settings& changes) const {
     const std::lock_guard guard(mutex_);
     for (const auto& [known, compiled] : recent_) {
@@ -98,7 +103,7 @@ Instance Family::instantiate(const Options& options, bool needs_state) const {
     return stochastic_->instance_for(options, needs_state);
 }
 
-Instance Family::instance_for(const Options& options, bool needs_state) const {
+std::shared_ptr<const Compiled> Family::compiled_for(const Options& options) const {
     // A new build can make more names structural, so this repeats until the rest are plain.
     std::shared_ptr<const Compiled> compiled = base_;
     Settings built_in;
@@ -110,11 +115,14 @@ Instance Family::instance_for(const Options& options, bool needs_state) const {
                      std::inserter(built_in, built_in.end()),
                      [&](const auto& setting) { return !plain_slot(*compiled, setting); });
         if (built_in.size() == before) {
-            break;
+            return compiled;
         }
         compiled = rebuilt(built_in);
     }
+}
 
+Instance Family::instance_for(const Options& options, bool needs_state) const {
+    std::shared_ptr<const Compiled> compiled = compiled_for(options);
     std::vector<double> given(compiled->slots(), solve::never);
     for (const auto& setting : options.set) {
         if (const auto slot = plain_slot(*compiled, setting)) {

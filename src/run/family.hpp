@@ -52,6 +52,11 @@ public:
     /// The same, where the settings hold a start that depends on the inputs.
     std::shared_ptr<const Family> with(const Settings& set, StartSeeds start_seeds) const;
 
+    /// The same without its noise.
+    std::shared_ptr<const Family> drift() const;
+
+    /// The build that the options' settings need.
+    std::shared_ptr<const Compiled> compiled_for(const Options& options) const;
     /// Applies the options' settings and span. Plain numbers never cause a build. Throws
     /// ModelError for whatever is still unset, unless `needs_state` forgives initial values,
     /// which are then NaN. With `Options::stochastic`, its system is the jump process.

@@ -52,6 +52,10 @@ void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns
     solve::Settings settings = solver_settings(options_, instance);
     times_->request(settings);
     settings.reports_segments = sink_.wants_segments();
+    if (settings.reports_segments && !instance.system().noise_terms.empty()) {
+        throw ModelError("a path with noise has no dense solution and no exact extremes, since it "
+                         "is rough between any two times; ask for rows at the times wanted");
+    }
     settings.keeps_past = options_.dense;
     if (options_.dense && !columns->varied().empty()) {
         throw ModelError("sensitivities have no dense solution; ask for rows at the times wanted");
@@ -272,7 +276,8 @@ void Run::pile_up(std::size_t index, double t) {
 }
 
 void Run::doubt(const solve::Doubt& doubt) {
-    constexpr std::array topics{"regrowth", "rounding", "graze", "coincidence", "perch"};
+    constexpr std::array topics{"regrowth",    "rounding", "graze",
+                                "coincidence", "perch",    "reflection"};
     const bool has_no_slope = doubt.kind == solve::Doubt::graze && follower_ != nullptr;
     warn(topics.at(doubt.kind),
          explain(compiled_->system(), *integrator_, doubt) +

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "odewire/error.hpp"
+#include "solve/compiled/diffusion.hpp"
 #include "solve/formulas/tableaus.hpp"
 
 namespace odewire::run {
@@ -36,6 +37,23 @@ void check_step(const Options& options, double span) {
     }
 }
 
+void check_noise(const Options& options, const Instance& instance) {
+    if (instance.system().noise_terms.empty()) {
+        return;
+    }
+    if (*instance.to < instance.from) {
+        throw ModelError("noise cannot be followed through a backward span, since Ito's calculus "
+                         "has only one direction of time");
+    }
+    if (options.method != Method::automatic &&
+        std::ranges::count(solve::noisy_methods, options.method) == 0) {
+        throw ModelError(Advice{fmt::format("{} cannot handle noise; use tsit5, rodas5p for a "
+                                            "stiff model, euler with a fixed step, or ",
+                                            to_string(options.method)),
+                                Remedy{"method", "auto"}});
+    }
+}
+
 std::vector<double> absolute_tolerances(const Options& options, std::size_t variables) {
     if (!options.atols.empty() && options.atols.size() != variables) {
         throw ModelError(fmt::format("there are {} absolute tolerances for {} variables",
@@ -55,8 +73,17 @@ std::vector<double> absolute_tolerances(const Options& options, std::size_t vari
 
 } // namespace
 
-bool is_random(const model::System& /*system*/, const Options& options) {
-    return options.stochastic;
+bool is_random(const model::System& system, const Options& options) {
+    return options.stochastic || !system.noise_terms.empty();
+}
+
+void refuse_noise(const model::System& system, std::string_view job) {
+    if (!system.noise_terms.empty()) {
+        throw ModelError(fmt::format(
+            "{} needs one smooth solution, and the noise '{}' gives a random path; run and sweep "
+            "can follow that, and steady, analyze and the like work on the drift",
+            job, system.noises[system.noise_terms[0].noise]));
+    }
 }
 
 solve::Settings solver_settings(const Options& options, const Instance& instance) {
@@ -91,6 +118,7 @@ solve::Settings solver_settings(const Options& options, const Instance& instance
                         to_string(options.method), system.variables[system.algebraic[0]].name),
             Remedy{"method", "auto"}});
     }
+    check_noise(options, instance);
     check_step(options, std::abs(*instance.to - instance.from));
     if (options.step && *options.step < 4 * solve::epsilon * std::abs(*instance.to)) {
         throw ModelError(fmt::format("a step of {} is lost in the rounding of times near {}",

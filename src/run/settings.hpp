@@ -11,4 +11,7 @@ bool is_random(const model::System& system, const Options& options);
 /// What the driver needs of the options, but for its reports. Throws ModelError for a bad option.
 solve::Settings solver_settings(const Options& options, const Instance& instance);
 
+/// Throws ModelError if the system has noise. `job` is the subject of the message.
+void refuse_noise(const model::System& system, std::string_view job);
+
 } // namespace odewire::run

@@ -132,6 +132,9 @@ void set_in_latex(model::System& system) {
         convert(reaction.reactants);
         convert(reaction.products);
     }
+    for (std::string& noise : system.noises) {
+        noise = symbol(noise);
+    }
     system.time_name = symbol(system.time_name);
 }
 
@@ -212,6 +215,9 @@ std::string as_latex(model::System system) {
         add(fmt::format("\\frac{{d{0} {1}}}{{d {2}{0}}}", power,
                         system.variables[equation.variable].name, system.time_name),
             listing.rates[equation.highest]);
+    }
+    for (const std::string& noise : system.noises) {
+        add(fmt::format("{} \\, d {}", noise, system.time_name), fmt::format("d W_{{{}}}", noise));
     }
     for (const Definition& equation : listing.equations) {
         add(equation.name, equation.text);

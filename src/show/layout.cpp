@@ -101,7 +101,10 @@ private:
         if (node.bank() == graph::Bank::input && i < system_.inputs.size()) {
             return system_.inputs[i].name;
         }
-        return node.bank() == graph::Bank::time ? system_.time_name : "?";
+        if (node.bank() == graph::Bank::time) {
+            return i == 0 ? system_.time_name : system_.noises.at(i - 1);
+        }
+        return "?";
     }
 
     Layout product(Node node) const {

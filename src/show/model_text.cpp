@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "platform/file.hpp"
 #include "show/listing.hpp"
@@ -82,6 +83,11 @@ std::string reaction_lines(const model::System& system, const Listing& listing) 
         lines += wrapped(fmt::format("reaction {}: {}", reaction.name, reaction.text));
     }
     return lines;
+}
+
+std::string noise_line(const model::System& system) {
+    return system.noises.empty() ? ""
+                                 : wrapped(fmt::format("noise {}", fmt::join(system.noises, ", ")));
 }
 
 std::string rate_lines(const model::System& system, const Listing& listing) {
@@ -246,9 +252,9 @@ std::string as_model(model::System system) {
     std::string text;
     for (const std::string& section :
          {remarks, table_lines(system), reaction_lines(system, listing),
-          rate_lines(system, listing), definitions.columns + definitions.outputs, events,
-          definitions.inputs, initial_lines(system, listing),
-          span_line(system, listing) + columns_line(system)}) {
+          noise_line(system) + rate_lines(system, listing),
+          definitions.columns + definitions.outputs, events, definitions.inputs,
+          initial_lines(system, listing), span_line(system, listing) + columns_line(system)}) {
         text += (text.empty() || section.empty() ? "" : "\n") + section;
     }
     return text;

@@ -87,13 +87,18 @@ std::string as_ports(const model::System& system) {
     for (const model::Output& output : system.outputs) {
         outputs += fmt::format("  {}\n", output.name);
     }
+    std::string noises;
+    for (const std::string& noise : system.noises) {
+        noises += fmt::format("  {}\n", noise);
+    }
     std::string tables;
     for (const model::TableColumn& column : system.tables) {
         tables += fmt::format("  {}.{} from {}\n", column.table, column.column,
                               column.path.empty() ? "memory" : column.path);
     }
     return titled("inputs", inputs) + titled("variables", variables) + titled("outputs", outputs) +
-           titled("tables", tables) + titled("where", definition_lines(listing.shared_at_start));
+           titled("noises", noises) + titled("tables", tables) +
+           titled("where", definition_lines(listing.shared_at_start));
 }
 
 std::string as_jacobian(model::System system) {
@@ -159,6 +164,7 @@ std::string as_json(const model::System& system) {
                .add("variables", names_json(system.variables))
                .add("inputs", names_json(system.inputs))
                .add("outputs", names_json(system.outputs))
+               .add("noises", io::Json::array(system.noises))
                .add("events", names_json(system.events))
                .add("columns", io::Json::array(system.columns))
                .add("time", system.time_name)

@@ -102,6 +102,10 @@ void add_system(Digest& digest, const model::System& system) {
         digest.add(guess.variable);
         roots.push_back(guess.value);
     }
+    for (const graph::NoiseTerm& term : system.noise_terms) {
+        digest.add(term.variable, term.noise);
+        roots.push_back(term.value);
+    }
     std::erase(roots, graph::none);
     const graph::Tape tape(system.graph, roots);
     digest.add(tape.nodes, tape.roots);

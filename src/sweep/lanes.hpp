@@ -11,11 +11,14 @@ namespace odewire::sweep {
 
 constexpr std::size_t most_lanes = 8;
 
+/// The packed form of the attempt that a run has begun. Null if it has none.
+const codegen::Kernel* packed_step(solve::Integrator& run, std::size_t width);
+
 /// The packed form of one fused step, with room for its banks.
 class Lanes {
 public:
-    Lanes(const codegen::Kernel& kernel, std::size_t width, solve::StepKind kind,
-          std::size_t variables, std::size_t inputs);
+    /// For the attempt that the run has begun.
+    Lanes(const codegen::Kernel& kernel, std::size_t width, solve::Integrator& run);
 
     Lanes(Lanes&&) = default; ///< A copy would point into the original.
 
@@ -29,6 +32,9 @@ public:
     void cruise(codegen::Scratch& scratch);
 
 private:
+    void put(const double* from, double* bank, std::size_t count, std::size_t lane) const;
+    void take(const double* bank, double* to, std::size_t count, std::size_t lane) const;
+    bool step_with_noise(codegen::Scratch& scratch);
     void fill_free_lanes();
     void disembark(std::size_t lane);
 
@@ -39,7 +45,9 @@ private:
     std::size_t inputs_;
     std::size_t point_size_;
     std::size_t first_stage_;
-    std::size_t stages_size_;
+    std::size_t stages_size_ = 0;
+    std::size_t first_draw_ = 0;
+    std::size_t draws_ = 0; // Only with noise are there any.
 
     std::array<solve::Integrator*, most_lanes> runs_{};
     std::vector<double> storage_;

@@ -35,13 +35,15 @@ struct Seat {
 
     bool needs_what_it_did() {
         const solve::Integrator& integrator = member.integrator();
-        return integrator.one_step() == stepper && &integrator.workspace().dynamics() == dynamics;
+        return integrator.one_step() == stepper && integrator.method() == method &&
+               &integrator.workspace().dynamics() == dynamics;
     }
 
     Member member;
     std::list<Batch>::iterator batch;
     // What its last attempt needed, and the queue for that, if any.
     const solve::OneStep* stepper = nullptr;
+    Method method = Method::automatic;
     const solve::Dynamics* dynamics = nullptr;
     Queue* queue = nullptr;
 };
@@ -153,15 +155,14 @@ private:
         if (!seat.needs_what_it_did()) {
             seat.stepper = seat.member.integrator().one_step();
             seat.dynamics = &seat.member.integrator().workspace().dynamics();
-            seat.queue =
-                workload_.lanes > 1 && seat.stepper != nullptr ? find_queue(seat) : nullptr;
+            seat.method = seat.member.integrator().method();
+            seat.queue = workload_.lanes > 1 ? find_queue(seat) : nullptr;
         }
         return seat.queue;
     }
 
     Queue* find_queue(Seat& seat) {
-        const solve::StepKind kind = seat.stepper->kind();
-        const codegen::Kernel* kernel = seat.dynamics->fused(kind, workload_.lanes);
+        const codegen::Kernel* kernel = packed_step(seat.member.integrator(), workload_.lanes);
         if (kernel == nullptr) {
             return nullptr;
         }
@@ -177,8 +178,7 @@ private:
             });
         }
         queues_.push_back(
-            {seat.member.compiled(), Lanes(*kernel, workload_.lanes, kind, seat.dynamics->size(),
-                                           seat.member.integrator().mode().input_slots())});
+            {seat.member.compiled(), Lanes(*kernel, workload_.lanes, seat.member.integrator())});
         return &queues_.back();
     }
 

@@ -41,7 +41,7 @@ IMPLICIT = cases_in("algebraic", "acausal")
 IMPLICIT_ANSWERED = [case for case in IMPLICIT if "values" in case.values[1]]
 REACTIONS = cases_in("reactions")
 REACTIONS_ANSWERED = [case for case in REACTIONS if "values" in case.values[1]]
-RANDOM = cases_in("stochastic")
+RANDOM = cases_in("stochastic") + cases_in("noise")
 
 
 def assert_values(rows, case, label="", prefix=""):

@@ -15,6 +15,7 @@ struct Doubt {
         coincidence, ///< Jumps coincide, whose order matters to the derivatives that follow the
                      ///< run.
         perch,       ///< It rests on a threshold or an edge, which those derivatives leave.
+        reflection,  ///< Variable number `index` is pushed across a root's edge, and is put back.
     };
 
     Kind kind;

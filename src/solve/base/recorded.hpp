@@ -19,6 +19,7 @@ struct Recorded {
         return {a.graph, a.graph->fma(a.id, b.id, c.id)};
     }
     friend Recorded abs(Recorded a) { return a.under(graph::Op::abs); }
+    friend Recorded sqrt(Recorded a) { return a.under(graph::Op::sqrt); }
     friend Recorded rough_log2(Recorded a) { return a.under(graph::Op::rough_log2); }
     friend Recorded rough_exp2(Recorded a) { return a.under(graph::Op::rough_exp2); }
     friend Recorded if_less(Recorded a, Recorded b, Recorded then, Recorded otherwise) {

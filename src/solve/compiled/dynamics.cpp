@@ -6,6 +6,7 @@
 
 #include "solve/base/layout.hpp"
 #include "solve/compiled/called.hpp"
+#include "solve/compiled/diffusion.hpp"
 #include "solve/compiled/fuse.hpp"
 
 namespace odewire::solve {
@@ -58,7 +59,7 @@ std::vector<double> Linearisation::diagonal(std::span<const double> entries) con
 
 Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins,
                    const Lowered* lowered)
-    : workshop_(&workshop), rate_ids_(std::move(rates)), margins_(margins),
+    : workshop_(&workshop), rate_ids_(std::move(rates)), lowered_(lowered), margins_(margins),
       screen_(workshop, margins.all(), Routine::usual_patience, Bank::work, Outcome::edge_margin),
       external_(sole_external(workshop.graph, rate_ids_)),
       rates_(external_ != graph::none ? called_rates(workshop, external_)
@@ -84,6 +85,12 @@ Dynamics::Dynamics(Workshop& workshop, std::vector<Id> rates, Margins margins,
 
 const Constraints& Dynamics::constraints() const {
     return constraints_.get(*workshop_, [&] { return Constraints(*workshop_, *constrained_); });
+}
+
+const Diffusion& Dynamics::diffusion() const {
+    return *diffusion_.get(*workshop_, [&] {
+        return std::make_shared<const Diffusion>(*workshop_, *lowered_, *this);
+    });
 }
 
 const graph::Tape& Dynamics::rate_tape() const {

@@ -14,6 +14,8 @@
 
 namespace odewire::solve {
 
+class Diffusion;
+
 struct Linearisation {
     /// Each rate's slope by its own variable, given the entries. It counts the path through any
     /// one sum, but none through a sum of sums.
@@ -60,6 +62,8 @@ public:
     /// Whether there are any of those, or any invariants.
     bool is_constrained() const { return constrained_ != nullptr; }
     const Constraints& constraints() const;
+    /// For rates that are the drift of a system with noise.
+    const Diffusion& diffusion() const;
 
     const std::vector<Id>& rate_ids() const { return rate_ids_; }
     const Margins& margins() const { return margins_; }
@@ -101,6 +105,8 @@ private:
 
     Workshop* workshop_;
     std::vector<Id> rate_ids_;
+    const Lowered* lowered_;
+    Lazy<std::shared_ptr<const Diffusion>> diffusion_;
     const Lowered* constrained_ = nullptr;
     std::span<const Id> algebraic_;
     Lazy<Constraints> constraints_;

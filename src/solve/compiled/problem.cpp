@@ -1,6 +1,7 @@
 #include "solve/compiled/problem.hpp"
 
 #include "graph/removable.hpp"
+#include "solve/lower/noise.hpp"
 #include "solve/lower/passive.hpp"
 
 namespace odewire::solve {
@@ -32,7 +33,18 @@ std::vector<Id> squares_of(std::span<const Cone> cones) {
     return squares;
 }
 
-Lowered constrained(const graph::Graph& graph, Lowered lowered, const Equations& equations) {
+std::vector<Id> rates_and_noise_terms(const Equations& equations) {
+    std::vector<Id> all = equations.rates;
+    for (const graph::NoiseTerm& term : equations.noise) {
+        all.push_back(term.value);
+    }
+    return all;
+}
+
+Lowered completed(const graph::Graph& graph, Lowered lowered, const Equations& equations) {
+    if (!equations.noise.empty()) {
+        separate_noise_terms(graph, equations.noise, lowered);
+    }
     lowered.algebraic = equations.algebraic;
     if (!lowered.lags.all.empty()) {
         find_smoothing(graph, lowered.rates, lowered.algebraic, lowered.lags);
@@ -61,11 +73,11 @@ Problem::Problem(Equations equations)
       allows_nan_(equations.allows_nan), written_(std::move(equations.outputs)),
       timers_(find_timers(workshop_.graph, events_)),
       watched_events_(find_watched(events_, timers_)),
-      lowered_(constrained(workshop_.graph,
-                           lower(workshop_.graph, equations.rates,
-                                 conditions_of(events_, watched_events_), events_, equations.inputs,
-                                 equations.pasts),
-                           equations)),
+      lowered_(completed(workshop_.graph,
+                         lower(workshop_.graph, rates_and_noise_terms(equations),
+                               conditions_of(events_, watched_events_), events_, equations.inputs,
+                               equations.pasts),
+                         equations)),
       plain_(workshop_, lowered_, {}), switches_(workshop_, guards_of(lowered_.switches)),
       edges_(workshop_, guards_of(lowered_.edges)), cones_(workshop_, squares_of(lowered_.cones)),
       forcing_(workshop_, lowered_.forcing), conditions_(workshop_, lowered_.conditions) {
@@ -90,8 +102,15 @@ void Problem::note_firings(Equations& equations) {
     for (const Channel& channel : channels_) {
         written_.push_back(channel.propensity);
     }
+    const bool has_noise = !lowered_.noise.empty();
+    if (has_noise && !channels_.empty()) {
+        const std::vector<bool> reached = reached_by_noise(graph, lowered_);
+        fires_by_noise_ =
+            std::ranges::any_of(variables_in(graph, std::span(written_).last(channels_.size())),
+                                [&](Id i) { return reached[i]; });
+    }
     for (Id i = 0; i < size(); ++i) {
-        if (!graph.is_constant(equations.rates[i], 0)) {
+        if (!graph.is_constant(equations.rates[i], 0) || (has_noise && lowered_.shaken[i])) {
             continuous_.push_back(i);
         }
     }

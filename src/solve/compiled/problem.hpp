@@ -28,6 +28,7 @@ struct Equations {
     std::vector<Id> invariants{};    ///< They are zero at the start, and the rates keep them so.
     std::vector<Channel> channels{}; ///< Of a stochastic run.
     std::vector<Id> species{};       ///< In increasing order, the variables that are counts.
+    std::vector<graph::NoiseTerm> noise{}; ///< The rates are then the drift.
 };
 
 /// The guards, taken apart for bounding over a step. Their affine parts, the forms, are
@@ -167,6 +168,9 @@ public:
     const Watched& cones() const { return cones_; }
     const Watched& forcing() const { return forcing_; }
 
+    /// Whether a propensity reads a variable that noise reaches.
+    bool fires_by_noise() const { return fires_by_noise_; }
+
     /// Null if nothing looks back.
     const Recollection* recollection() const { return recollection_.get(); }
 
@@ -224,6 +228,7 @@ private:
     std::vector<Channel> channels_;
     std::vector<Id> species_;
     std::vector<Id> continuous_;
+    bool fires_by_noise_ = false;
     bool stands_still_ = false;
     Lazy<Propensities> propensities_;
     mutable std::map<const Mode*, Lazy<Propensities>> sliding_propensities_;

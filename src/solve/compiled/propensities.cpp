@@ -181,6 +181,7 @@ void Propensities::find_effects(const Lowered& lowered, std::span<const Id> cont
     const std::vector<Id> guards = guards_of(lowered.switches);
     const std::vector<bool> flows = flowing_nodes(graph, guards, continuous);
     std::vector<Id> course = lowered.rates;
+    std::ranges::transform(lowered.noise, std::back_inserter(course), &graph::NoiseTerm::value);
     std::ranges::copy_if(guards, std::back_inserter(course), [&](Id id) { return flows[id]; });
     std::vector<Effect> effects(lowered.rates.size());
     const auto mark = [&](std::span<const Id> roots, Effect effect) {

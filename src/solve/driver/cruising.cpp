@@ -22,6 +22,9 @@ void Integrator::allow_cruising() {
 }
 
 void Integrator::attempt() {
+    if (noisy_ != nullptr) {
+        return attempt_with_noise();
+    }
     const codegen::Kernel* fused = one_step() != nullptr ? one_step()->fused() : nullptr;
     if (fused == nullptr) {
         methods_.stepper().attempt();

@@ -19,11 +19,27 @@ void Integrator::fire_inside() {
             jumps_->expect_jump();
         }
     }
+    if (noisy_ != nullptr && step_.is_cut()) {
+        noisy_->follow_cut(step_.end());
+    }
+    if (noisy_ != nullptr && ends_step) {
+        noisy_->expect_own_jump();
+    }
     firings_->copy_counts(w_.next.y);
 }
 
+/// At the time that the firings have got to. With noise, their own path is too smooth to report.
+const double* Integrator::fired_state() {
+    if (noisy_ == nullptr) {
+        return firings_->state();
+    }
+    noisy_->state_at(firings_->time(), spare_.data());
+    firings_->copy_counts(spare_.data());
+    return spare_.data();
+}
+
 Firings::Halt Integrator::follow_firings() {
-    const bool reports_each = settings_.reports_steps && !grid_;
+    const bool reports_each = settings_.reports_steps && settings_.step == 0;
     const double end = step_.end();
     firings_->enter(step_.segment());
     // The solution from one firing to the next.
@@ -36,7 +52,7 @@ Firings::Halt Integrator::follow_firings() {
                              !((step_.is_cut() || lands_) && same_instant(next_sample_, end));
         const auto halt = firings_->advance(samples ? next_sample_ : end, reports_each || piece);
         if (halt == Firings::Halt::reached && samples) {
-            next_sample_ = listener_.sample(next_sample_, firings_->state());
+            next_sample_ = listener_.sample(next_sample_, fired_state());
             continue;
         }
         if (piece) {
@@ -49,7 +65,7 @@ Firings::Halt Integrator::follow_firings() {
             return halt;
         }
         if (reports_each) {
-            listener_.step(firings_->time(), firings_->state());
+            listener_.step(firings_->time(), fired_state());
         }
     }
 }

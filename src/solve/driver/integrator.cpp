@@ -27,7 +27,7 @@ Integrator::Integrator(const Problem& problem, Settings settings, std::vector<do
     : problem_(problem), settings_(std::move(settings)), listener_(listener),
       timeline_(settings_.from, settings_.to),
       w_(problem.plain().dynamics(), std::move(inputs), settings_.rtol),
-      methods_(w_, settings_.method, needs_of(problem, settings_)),
+      methods_(w_, settings_.method, needs_of(problem, settings_), make_noisy_stepper()),
       step_(w_, timeline_, [this](Polynomial& along) { methods_.stepper().interpolant(along); }),
       next_sample_(settings_.first_sample), spare_(w_.size) {
     w_.clock[Clock::time] = settings_.from;
@@ -36,7 +36,7 @@ Integrator::Integrator(const Problem& problem, Settings settings, std::vector<do
         const double given = settings_.atol.empty() ? 0 : settings_.atol[i % settings_.atol.size()];
         w_.now.atol[i] = std::max(given, least_tolerance);
     }
-    if (settings_.step != 0) {
+    if (settings_.step != 0 && noisy_ == nullptr) {
         grid_.emplace(settings_.from, timeline_.direction * settings_.step, settings_.to);
     }
     std::sort(settings_.limits.stops.begin(), settings_.limits.stops.end(),
@@ -66,10 +66,10 @@ void Integrator::start() {
             std::make_unique<Firings>(scene, jumps_, settings_.random, settings_.limits.firings);
     }
     keeps_steps_ = delays_ != nullptr || firings_ || settings_.follower != nullptr;
-    may_cruise_ = !grid_ && !keeps_steps_ && !settings_.reports_steps &&
+    may_cruise_ = !grid_ && noisy_ == nullptr && !keeps_steps_ && !settings_.reports_steps &&
                   settings_.limits.smallest == 0 && std::isinf(settings_.limits.largest);
-    timeline_.proposal =
-        adaptive ? settings_.limits.first : std::numeric_limits<double>::infinity();
+    timeline_.proposal = adaptive && noisy_ == nullptr ? settings_.limits.first
+                                                       : std::numeric_limits<double>::infinity();
     stop_here(true);
 }
 
@@ -80,6 +80,9 @@ void Integrator::begin_attempt() {
     }
     if (consults_ || !is_allowed(size)) {
         size = consult_safeguards(size);
+    }
+    if (noisy_ != nullptr) {
+        return begin_noisy_attempt(size);
     }
     lands_ = std::min(size * most_stretch, settings_.limits.largest * (1 + 1e-9)) >=
              timeline_.remaining();
@@ -146,6 +149,7 @@ Verdict Integrator::judge_with_delays() {
 }
 
 void Integrator::finish_attempt(Verdict verdict) {
+    verdict = noisy_ != nullptr ? noisy_->judge(false) : verdict;
     if (!verdict.accepted) {
         reject(verdict.factor);
     } else if (const Safeguard::Refusal share = inspect_step()) {
@@ -212,7 +216,9 @@ void Integrator::accept(double factor) {
     if (jumps_ != nullptr) {
         jumps_->record_passages(step_);
     }
-    if (firings_) {
+    if (noisy_ != nullptr) {
+        finish_noisy_step();
+    } else if (firings_) {
         fire_inside();
         step_end_ = step_.end();
     } else if (interpolated_) {
@@ -250,8 +256,7 @@ void Integrator::report_inside() {
     if (settings_.reports_segments) {
         listener_.segment(segment);
     }
-    while (is_before(next_sample_, step_end_) &&
-           !((step_.is_cut() || lands_) && same_instant(next_sample_, step_end_))) {
+    while (is_sample_inside()) {
         segment.evaluate(next_sample_, spare_.data());
         if (w_.dynamics().is_constrained()) {
             w_.consistency().polish(next_sample_, spare_.data());

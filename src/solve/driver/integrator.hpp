@@ -4,6 +4,7 @@
 #include "solve/base/random.hpp"
 #include "solve/firings/firings.hpp"
 #include "solve/methods/method_choice.hpp"
+#include "solve/methods/noisy.hpp"
 #include "solve/safeguards/safeguards.hpp"
 
 namespace odewire::solve {
@@ -44,18 +45,27 @@ public:
     void finish_attempt() { finish_attempt(judge()); }
     /// The two halves of that, for a caller who takes several runs through each in turn.
     Verdict judge() {
+        if (noisy_ != nullptr) {
+            return {}; // Its judgement may throw, and so is left to the second half.
+        }
         return delays_ != nullptr ? judge_with_delays() : methods_.stepper().judge(interpolated_);
     }
     void finish_attempt(Verdict verdict);
 
     // Several runs can share one `attempt`: run `Dynamics::fused` with lanes on copies of their
     // `Workspace::step_memory`, copy back what it stores, and call `adopt_fused_attempt`.
+    Method method() const { return noisy_ != nullptr ? noisy_->method() : methods_.method(); }
     OneStep* one_step() const { return methods_.one_step(); }
     /// Whether the present attempt's stages will be read, or only its end and its outcome.
     bool needs_stages() const {
         return interpolated_ || is_suspect() || methods_.steps_to_review() == steps_cruised() + 1;
     }
     void adopt_fused_attempt();
+    /// With noise, this takes the place of `one_step`, and the kernel is `Diffusion::fused`.
+    NoisyStepper* noisy() const { return noisy_; }
+    /// If an attempt with noise is ordinary, accepts it and begins the next, which the caller must
+    /// start from its end. The arguments are those of `NoisyStepper::pass`.
+    bool cruise_on(const double* work, const double* end, std::size_t spacing);
 
     Workspace& workspace() { return w_; }
     const Workspace& workspace() const { return w_; }
@@ -98,13 +108,23 @@ private:
     void accept(double factor);
     void report_inside();
     void fire_inside();
+    const double* fired_state();
     Firings::Halt follow_firings();
+    bool is_sample_inside() const {
+        return is_before(next_sample_, step_end_) &&
+               !((step_.is_cut() || lands_) && same_instant(next_sample_, step_end_));
+    }
+    std::unique_ptr<Stepper> make_noisy_stepper();
+    void begin_noisy_attempt(double most);
+    void attempt_with_noise();
+    void finish_noisy_step();
 
     const Problem& problem_;
     Settings settings_;
     Listener& listener_;
     Timeline timeline_;
     Workspace w_;
+    NoisyStepper* noisy_ = nullptr;
     MethodChoice methods_;
     std::optional<Safeguards> safeguards_;
     Jumps* jumps_ = nullptr;

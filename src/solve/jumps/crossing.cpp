@@ -239,6 +239,9 @@ double CrossingSearch::first_crossing(const Switches& switches, const Segment& s
     for (const std::uint32_t j : mode_->sliding()) {
         ranges_[j] = graph::Interval::everything();
     }
+    for (std::size_t j = 0; j < ranges_.size(); ++j) {
+        ranges_[j] = switches.is_noisy(j) ? graph::Interval::everything() : ranges_[j];
+    }
     expand_forms();
 
     const double finest =

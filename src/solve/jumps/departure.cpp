@@ -46,6 +46,9 @@ std::vector<std::uint32_t> Switches::find_thresholds(bool disturbed) {
     std::vector<double> slopes;
     for (std::uint32_t j = 0; j < switches_.size(); ++j) {
         const Switch& each = switches_[j];
+        if (each.noisy) {
+            continue;
+        }
         if (each.kind == graph::Op::sign && guards_[j] == 0 && slot(j, Switch::level) == 0 &&
             slot(j, Switch::sliding) == 0) {
             // Exactly on the threshold is a level of its own, which a step then leaves by crossing.

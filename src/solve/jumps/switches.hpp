@@ -34,6 +34,7 @@ public:
                std::binary_search(sliding_.begin(), sliding_.end(), j);
     }
 
+    bool is_noisy(std::size_t j) const { return j < switches_.size() && switches_[j].noisy; }
     bool follows_state(std::size_t j) const {
         return j < switches_.size() && switches_[j].follows_state;
     }

@@ -6,6 +6,7 @@
 
 #include "graph/event.hpp"
 #include "graph/interval.hpp"
+#include "graph/noise.hpp"
 #include "solve/lower/lags.hpp"
 
 namespace odewire::solve {
@@ -19,7 +20,7 @@ struct Switch {
     /// from `low` to `high`.
     enum Slot : std::uint8_t { level, below, above, sliding, share, low, high, slots };
 
-    bool may_slide() const { return jumps && follows_state; }
+    bool may_slide() const { return jumps && follows_state && !noisy; }
 
     graph::Op kind = graph::Op::sign;
     Id series = 0; ///< The number of its knots in the graph.
@@ -36,6 +37,8 @@ struct Switch {
     bool timed = false;
     /// The comparisons tell the level 0 from both sides, as x == 0 does, or x >= 0 with x <= 0.
     bool tests_equality = false;
+    /// Noise moves its guard, which so has no slope. It is read at the ends of steps alone.
+    bool noisy = false;
 };
 
 /// The sign of t - c for a fixed c, which only the rates read. It changes at a time that is known
@@ -113,6 +116,9 @@ struct Lowered {
     Lags lags;
     std::vector<Id> algebraic; ///< These two are as in `Equations`.
     std::vector<Id> invariants;
+    std::vector<graph::NoiseTerm> noise;
+    std::size_t noises = 0;
+    std::vector<bool> shaken; ///< Whether each variable has any of those terms.
     std::size_t input_slots = 0;
 };
 

@@ -82,6 +82,9 @@ Id switch_margin(graph::Graph& graph, const Lowered& lowered) {
     });
     Recorded margin = number(0);
     for (std::size_t j = 0; j < guards.size(); ++j) {
+        if (lowered.switches[j].noisy) {
+            continue;
+        }
         const std::size_t first = lowered.switches[j].first_slot;
         const Recorded middle{&graph, roots[guards.size() + j]};
         const Recorded room = lesser(middle - Recorded{&graph, graph.input(first + Switch::low)},
@@ -118,6 +121,10 @@ Margins margins_of(graph::Graph& graph, const Lowered& lowered, bool slides) {
     if (lowered.edges.empty() && steep.empty() && lowered.switches.empty() &&
         lowered.algebraic.empty()) {
         return {};
+    }
+    if (!lowered.noise.empty()) { // Its `Pace` sees to the rest.
+        const Id zero = graph.constant(0);
+        return {zero, zero, slides ? graph.constant(-1) : switch_margin(graph, lowered)};
     }
     const Id step = graph.symbol(Bank::time, Clock::step);
     const auto first_slope = [&](Id i) {

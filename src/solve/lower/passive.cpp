@@ -49,7 +49,7 @@ std::vector<std::uint32_t> passive_switches(graph::Graph& graph, const Lowered& 
     std::vector<std::uint32_t> passive;
     for (std::uint32_t j = 0; j < levels.size(); ++j) {
         const Switch& each = lowered.switches[j];
-        if (each.kind == graph::Op::sign && each.in_event && !each.tests_equality &&
+        if (each.kind == graph::Op::sign && each.in_event && !each.tests_equality && !each.noisy &&
             !acts[levels[j]]) {
             passive.push_back(j);
         }

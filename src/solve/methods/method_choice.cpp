@@ -61,14 +61,15 @@ double cost_of_step(const Dynamics& dynamics, Method method) {
     return method == Method::bdf ? bdf_step_cost(dynamics) : step_cost(dynamics, method);
 }
 
-MethodChoice::MethodChoice(Workspace& workspace, Method method, Needs needs)
-    : w_(workspace), automatic_(method == Method::automatic && needs.adaptive && !needs.still &&
-                                w_.dynamics().algebraic().empty()),
+MethodChoice::MethodChoice(Workspace& workspace, Method method, Needs needs,
+                           std::unique_ptr<Stepper> given)
+    : w_(workspace), automatic_(method == Method::automatic && needs.adaptive && !given &&
+                                !needs.still && w_.dynamics().algebraic().empty()),
       needs_(needs), first_{.method = method, .patience = least_patience},
       stiff_{.patience = usual_patience},
       steps_to_review_(automatic_ ? least_patience : std::numeric_limits<std::size_t>::max()) {
-    if (needs.still) {
-        first_.stepper = std::make_unique<Standstill>(w_);
+    if (given || needs.still) {
+        first_.stepper = given ? std::move(given) : std::make_unique<Standstill>(w_);
         first_.used = true;
         return;
     }

@@ -22,7 +22,9 @@ public:
         bool still = false;    ///< Nothing moves within a step, so no method is needed.
     };
 
-    MethodChoice(Workspace& workspace, Method method, Needs needs);
+    /// A stepper that is `given` takes every step, and notes its own methods.
+    MethodChoice(Workspace& workspace, Method method, Needs needs,
+                 std::unique_ptr<Stepper> given = nullptr);
 
     Stepper& stepper() const { return *current_->stepper; }
     Method method() const { return current_->method; }

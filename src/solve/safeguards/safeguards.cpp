@@ -30,6 +30,13 @@ Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
     const Lowered& lowered = scene.problem.lowered();
     all_.reserve(most);
     add<Watchdog>(scene, needs.most_attempts, needs.adaptive);
+    const bool has_jumps =
+        !lowered.switches.empty() || !lowered.gates.empty() || !scene.problem.events().empty();
+    if (!lowered.noise.empty()) { // The others need a smooth path, and its `Pace` does their work.
+        jumps_ = has_jumps ? add<Jumps>(scene, false) : nullptr;
+        add<RoundingFloor>(scene);
+        return;
+    }
     if (needs.adaptive && !(lowered.steep.empty() && lowered.algebraic.empty())) {
         add<Leaps>(scene, premises_);
     }
@@ -40,7 +47,7 @@ Safeguards::Safeguards(const Scene& scene, Needs needs) : premises_(scene) {
     if (scene.problem.recollection() != nullptr) {
         delays_ = add<Delays>(scene, Delays::Needs{needs.adaptive, needs.keeps_past});
     }
-    if (!lowered.switches.empty() || !lowered.gates.empty() || !scene.problem.events().empty()) {
+    if (has_jumps) {
         jumps_ = add<Jumps>(scene, needs.adaptive);
     }
     if (delays_ != nullptr) {

@@ -1,0 +1,241 @@
+#include "solve/lower/pace.hpp"
+
+#include "solve/base/layout.hpp"
+#include "solve/base/recorded.hpp"
+
+namespace odewire::solve {
+namespace {
+
+using graph::Bank;
+using graph::Op;
+
+// What one step may do to an operand, in units of the range over which its function is simple.
+constexpr double variance_per_step = 0.1;
+constexpr double move_in_noise_terms = 0.12; // They are read once in a step.
+constexpr double move_in_drift = 0.5;        // Error control does the rest.
+/// The share by which noise may multiply a variance in one step.
+constexpr double feedback_per_step = 0.04;
+/// A threshold is this many deviations of a step away, squared.
+constexpr double clearance = 12;
+/// Of the time in which drift outruns noise, which is the scale of a layer that it confines.
+constexpr double share_of_layer = 0.004;
+/// Steps stop shrinking where a radicand is this share of the size that it has had.
+constexpr double depth_of_root = 0.03;
+/// Beyond this many e-folds an exponential is lost, or saturates whatever holds it.
+constexpr double telling_folds = 20;
+
+struct Operand {
+    enum Kind : std::uint8_t { angle, exponent, front, size, radicand };
+
+    Kind kind;
+    Id id;
+    bool in_noise;
+};
+
+std::vector<Operand> find_operands(const graph::Graph& graph, const Lowered& lowered,
+                                   std::span<const Id> drift) {
+    std::vector<Id> roots;
+    for (const graph::NoiseTerm& term : lowered.noise) {
+        roots.push_back(term.value);
+    }
+    const std::vector<Id> in_noise = graph.reachable(roots);
+    roots.insert(roots.end(), drift.begin(), drift.end());
+    std::vector<Operand> found;
+    for (const Id id : graph.reachable(roots)) {
+        const graph::Node node = graph[id];
+        const auto add = [&](Operand::Kind kind, Id operand) {
+            if (graph.uses(operand, graph::moving)) {
+                found.push_back({kind, operand, std::ranges::binary_search(in_noise, id)});
+            }
+        };
+        // clang-format off
+        switch (node.op) {
+        case Op::sin: case Op::cos: case Op::tan: case Op::sinc:
+            add(Operand::angle, node.a); break;
+        case Op::exp: case Op::expm1: case Op::exprel: case Op::sinh: case Op::cosh:
+            add(Operand::exponent, node.a); break;
+        case Op::tanh: case Op::erf: case Op::erfc: case Op::atan: case Op::asinh:
+            add(Operand::front, node.a); break;
+        case Op::log: case Op::log2: case Op::log10:
+            add(Operand::size, node.a); break;
+        case Op::div:
+            add(Operand::size, node.b); break;
+        case Op::pow:
+            add(Operand::exponent, node.b); break;
+        default: break;
+        }
+        // clang-format on
+        if (is_root(graph, node)) {
+            add(Operand::radicand, node.a);
+        }
+    }
+    return found;
+}
+
+class Surveyor {
+public:
+    Surveyor(graph::Graph& graph, const Lowered& lowered, const NoiseCalculus& noise,
+             std::span<const Id> drift)
+        : graph_(graph), lowered_(lowered), noise_(noise), drift_(drift) {
+        pace_.fill(graph.constant(0));
+    }
+
+    std::array<Id, Pace::slots> survey() {
+        heed_jacobian();
+        heed_feedback();
+        heed_operands();
+        heed_thresholds();
+        for (const Edge& edge : lowered_.edges) {
+            lower(Pace::edge, of(edge.guard));
+        }
+        return pace_;
+    }
+
+private:
+    Recorded of(Id id) const { return {&graph_, id}; }
+    Recorded number(double value) const { return of(graph_.constant(value)); }
+    // Both pass over a NaN, which comes from a branch that is not taken.
+    void raise(Pace::Slot slot, Recorded value) {
+        pace_[slot] = greater(value, of(pace_[slot])).id;
+    }
+    void lower(Pace::Slot slot, Recorded value) { pace_[slot] = lesser(value, of(pace_[slot])).id; }
+    void raise_smooth(Recorded value) {
+        raise(Pace::smooth, value);
+        raise(Pace::stiff_smooth, value);
+    }
+
+    /// By the loops of one and two variables. A loop through a sum of the border is one of one.
+    void heed_jacobian() {
+        const auto [pattern, entries] = graph::bordered_jacobian(graph_, drift_);
+        for (std::size_t i = 0; i < pattern.size(); ++i) {
+            Recorded direct = number(0);
+            Recorded squares = number(0);
+            for (std::size_t e = pattern.row_start[i]; e < pattern.row_start[i + 1]; ++e) {
+                const std::size_t j = pattern.columns[e];
+                if (const auto back = pattern.find(j, i); back && std::min(i, j) < drift_.size()) {
+                    Recorded& sum = std::max(i, j) < drift_.size() ? squares : direct;
+                    sum = sum + abs(of(entries[e]) * of(entries[*back]));
+                }
+            }
+            raise(Pace::drift, squares + direct * direct);
+        }
+        pace_[Pace::drift] = graph_.make(Op::sqrt, pace_[Pace::drift]);
+    }
+
+    /// A root's feedback has no bound at its edge, and is left to the rule for radicands.
+    void heed_feedback() {
+        const Recorded feedback = of(noise_.feedback());
+        raise_smooth(if_less(number(0.9) * of(noise_.root_rate()), feedback,
+                             feedback * number(1 / feedback_per_step), number(0)));
+    }
+
+    /// How large each operand would be, were its variables at their peaks.
+    std::vector<Id> reaches_of(std::span<const Id> operands) const {
+        const auto [pattern, slopes] = graph::gradients(
+            graph_, operands, [&](Id symbol) { return graph_[symbol].bank() == Bank::state; });
+        const Recorded share = of(graph_.symbol(Bank::time, Clock::peak_share));
+        std::vector<Id> reaches;
+        for (std::size_t k = 0; k < operands.size(); ++k) {
+            Recorded sum = number(0);
+            for (std::size_t e = pattern.row_start[k]; e < pattern.row_start[k + 1]; ++e) {
+                const std::size_t i = graph_[pattern.columns[e]].index();
+                sum = sum +
+                      abs(of(slopes[e])) * of(graph_.state(Point::tolerances * drift_.size() + i));
+            }
+            reaches.push_back((sum / share).id);
+        }
+        return reaches;
+    }
+
+    void heed_operands() {
+        const std::vector<Operand> operands = find_operands(graph_, lowered_, drift_);
+        std::vector<Id> ids(operands.size());
+        std::ranges::transform(operands, ids.begin(), &Operand::id);
+        const std::vector<Id> variances = noise_.variances(ids);
+        const std::vector<Id> reaches = reaches_of(ids);
+        const std::vector<Id> speeds = speeds_of(graph_, ids, drift_);
+        const std::vector<Id> by_time = graph::derive(graph_, ids, graph_.time());
+        for (std::size_t k = 0; k < ids.size(); ++k) {
+            const auto [kind, id, in_noise] = operands[k];
+            const bool is_shaken = !graph_.is_constant(variances[k], 0);
+            const Recorded size = abs(of(id));
+            const Recorded range = kind == Operand::angle ? number(1)
+                                   : kind == Operand::exponent
+                                       ? greater(size - number(telling_folds), number(1))
+                                   : kind == Operand::front ? greater(size * number(0.5), number(1))
+                                                            : size;
+            const Recorded shaking = of(variances[k]) * number(1 / variance_per_step) / range;
+            if (is_shaken && kind == Operand::radicand) {
+                raise(Pace::finest, shaking / (size + number(depth_of_root) * of(reaches[k])));
+                continue;
+            }
+            if (is_shaken) {
+                kind == Operand::angle ? raise_smooth(shaking) : raise(Pace::near, shaking / range);
+            }
+            const Recorded move = range * number(in_noise ? move_in_noise_terms : move_in_drift);
+            if (kind >= Operand::size) {
+                raise(Pace::near, abs(of(speeds[k])) / move);
+                raise(Pace::finest, abs(of(by_time[k])) / move);
+            } else {
+                raise(Pace::smooth, abs(of(speeds[k])) / move);
+                raise(Pace::stiff_smooth, abs(of(by_time[k])) / move);
+            }
+        }
+    }
+
+    // Steps shrink with the square of the distance, as in Neuenkirch, Szolgyenyi and Szpruch, SIAM
+    // J. Numer. Anal. 57 (2019).
+    void heed_thresholds() {
+        std::vector<Switch> noisy;
+        std::ranges::copy_if(lowered_.switches, std::back_inserter(noisy), &Switch::noisy);
+        const std::vector<Id> guards = guards_of(noisy);
+        const std::vector<Id> variances = noise_.variances(guards);
+        const std::vector<Id> speeds = speeds_of(graph_, guards, drift_);
+        for (std::size_t j = 0; j < noisy.size(); ++j) {
+            const auto slot = [&](Switch::Slot which) {
+                return of(graph_.input(noisy[j].first_slot + which));
+            };
+            const Recorded room =
+                lesser(of(guards[j]) - slot(Switch::low), slot(Switch::high) - of(guards[j]));
+            const Recorded variance = of(variances[j]);
+            const Recorded speed = abs(of(speeds[j]));
+            const Recorded rate = greater(number(clearance) * variance / room / room,
+                                          greater(number(2) * speed / abs(room), number(0)));
+            lower(Pace::room, room);
+            raise(noisy[j].in_event ? Pace::event : Pace::near, rate);
+            const Recorded layer = speed * speed / variance;
+            if (noisy[j].in_event) {
+                raise(Pace::layer, lesser(rate, layer));
+            }
+            if (noisy[j].jumps) {
+                raise(Pace::finest, lesser(rate, layer * number(1 / share_of_layer)));
+            }
+        }
+    }
+
+    graph::Graph& graph_;
+    const Lowered& lowered_;
+    const NoiseCalculus& noise_;
+    std::span<const Id> drift_;
+    std::array<Id, Pace::slots> pace_{};
+};
+
+} // namespace
+
+std::vector<Id> speeds_of(graph::Graph& graph, std::span<const Id> roots,
+                          std::span<const Id> drift) {
+    return graph::derive_along(graph, roots, [&](Id symbol) {
+        const graph::Node node = graph[symbol];
+        if (node.bank() == Bank::state) {
+            return drift[node.index()];
+        }
+        return node.bank() == Bank::time ? graph.constant(1) : graph::none;
+    });
+}
+
+std::array<Id, Pace::slots> pace_of(graph::Graph& graph, const Lowered& lowered,
+                                    const NoiseCalculus& noise, std::span<const Id> drift) {
+    return Surveyor(graph, lowered, noise, drift).survey();
+}
+
+} // namespace odewire::solve

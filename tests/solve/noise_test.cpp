@@ -1,0 +1,170 @@
+// Runs with noise. Tolerances of statistics are about four standard errors.
+#include <cmath>
+#include <numbers>
+
+#include <gtest/gtest.h>
+
+#include "odewire/model.hpp"
+#include "odewire/runs.hpp"
+
+namespace odewire::solve {
+namespace {
+
+/// The mean and the deviation of x at a time, over some runs.
+void expect_law(std::string_view text, double t, double mean, double deviation,
+                std::size_t runs = 400, double heaviness = 1) {
+    const SweepResult found =
+        Model::parse(text).sweep({.run = {.at = {t}}, .runs = runs, .summary = true});
+    ASSERT_TRUE(found.failures.empty()) << found.failures[0].reason;
+    const double error = 4 * deviation / std::sqrt(runs);
+    EXPECT_NEAR(found["x_mean"][0], mean, error) << text;
+    EXPECT_NEAR(found["x_sd"][0], deviation, heaviness * error / std::numbers::sqrt2) << text;
+}
+
+const std::array varied_models{
+    "noise w; x' = x - x^3 + 0.7*w; x(0) = 1",
+    "noise v, w; x' = -x + y*v; y' = -y + sin(x)*w; x(0) = 1; y(0) = 2",
+    "noise w; x' = 0.04 - x + 0.7*sqrt(x)*w; x(0) = 0.01",
+    "noise v, w; x' = -1e4*(x - y) + v; y' = -y + w; x(0) = 0; y(0) = 1",
+    "noise w; x' = 2 + w; x(0) = 0; when x > 0.5: x = 0",
+    "noise w; x'' = -9*x + w; x(0) = 0.1; x'(0) = 0; when x < 0: x' = -x'"};
+
+TEST(Noise, RowsDoNotChangeAPath) {
+    for (const char* text : varied_models) {
+        const Model model = Model::parse(text);
+        const Result few = model.simulate({.to = 1, .at = {0.0001, 0.37, 1}});
+        const Result many = model.simulate({.at = {1e-5, 0.0001, 0.123456789, 0.37, 0.5, 1}});
+        for (std::size_t k = 0; k < 3; ++k) {
+            EXPECT_EQ(few["x"][k], many["x"][2 * k + 1]) << text;
+        }
+    }
+}
+
+TEST(Noise, ArraysKernelsLanesAndThreadsGiveTheSameBits) {
+    for (const char* text : varied_models) {
+        const Options options{.at = {0.37, 1}, .seed = 5, .run_number = 4};
+        const Model model = Model::parse(text);
+        const std::vector<double> alone = model.simulate(options)["x"];
+        SweepOptions how{.run = {.at = options.at, .seed = 5}, .threads = 2, .runs = 6};
+        const std::vector<double> packed = model.sweep(how)["x"];
+        how.threads = how.lanes = 1;
+        EXPECT_EQ(packed, model.sweep(how)["x"]) << text;
+        EXPECT_EQ(alone, std::vector(&packed[8], &packed[10])) << text;
+        EXPECT_NE(packed[0], packed[2]) << text;
+    }
+}
+
+TEST(Noise, EveryMethodAndStepFollowsOnePath) {
+    const Model model = Model::parse("noise w; W' = w; W(0) = 0; x' = -50*x^3 + w; x(0) = 3");
+    const Result usual = model.simulate({.at = {0.3, 0.777, 1}});
+    for (Options options : {Options{.method = Method::euler, .step = 1e-3},
+                            Options{.method = Method::rodas5p}, Options{.step = 1.0 / 300}}) {
+        options.at = {0.3, 0.777, 1};
+        const Result other = model.simulate(options);
+        for (std::size_t k = 0; k < 3; ++k) {
+            EXPECT_NEAR(other["W"][k], usual["W"][k], 1e-12);
+            EXPECT_NEAR(other["x"][k], usual["x"][k], 0.03);
+        }
+    }
+}
+
+TEST(Noise, RowsWithinAStepAreAsRoughAsThePath) {
+    const std::vector<double> x = Model::parse("noise w; x' = w; x(0) = 0")
+                                      .simulate({.to = 1, .points = 2001, .step = 0.5})["x"];
+    double variation = 0;
+    for (std::size_t k = 1; k < x.size(); ++k) {
+        variation += std::pow(x[k] - x[k - 1], 2);
+    }
+    EXPECT_NEAR(variation, 1, 4 * std::sqrt(2.0 / 2000));
+}
+
+TEST(Noise, FollowsAnExactSolutionInAnyUnits) {
+    for (const double unit : {1e-9, 1.0, 1e7}) {
+        const Result result =
+            Model::parse("noise w; x' = x*(0.1/u + 0.5*w/sqrt(u)); x(0) = 1e5*u; W' = w; W(0) = 0;"
+                         "exact = x(0)*exp(-0.025*t/u + 0.5*W/sqrt(u))",
+                         {{"u", unit}})
+                .simulate({.at = {2 * unit}});
+        EXPECT_NEAR(result["x"][0] / result["exact"][0], 1, 5e-3);
+        EXPECT_LT(result.stats().steps, 100);
+    }
+}
+
+TEST(Noise, FaintNoiseLeavesTheAccuracyOfAnOrdinaryRun) {
+    const Result result =
+        Model::parse("noise w; x'' = -x + 1e-9*w; x(0) = 1; x'(0) = 0").simulate({.at = {100}});
+    EXPECT_NEAR(result["x"][0], std::cos(100), 1e-6);
+}
+
+TEST(Noise, AnEarlyRowHasTheSpreadOfAnIntegral) {
+    const SweepResult found =
+        Model::parse("noise w; x''' = w; x(0) = 0; x'(0) = 0; x''(0) = 0")
+            .sweep({.run = {.to = 1, .at = {1e-6}}, .runs = 200, .summary = true});
+    EXPECT_NEAR(found["x_sd"][0] / std::sqrt(1e-30 / 20), 1, 0.2);
+}
+
+TEST(Noise, AStiffVariableKeepsItsSpreadInFewSteps) {
+    const char* text = "noise w; x' = -1e6*x + w; x(0) = 0";
+    expect_law(text, 0.77, 0, std::sqrt(0.5e-6), 60);
+    const Stats stats = Model::parse(text).simulate({.at = {1}}).stats();
+    EXPECT_LT(stats.steps, 800);
+    EXPECT_EQ(stats.methods, (std::vector{Method::tsit5, Method::rodas5p}));
+}
+
+TEST(Noise, StiffnessMayComeLater) {
+    const Result result =
+        Model::parse("noise w; x' = -x + w; y' = (if t > 1 then 1e6 else 1)*(x - y);"
+                     "x(0) = 1; y(0) = 0")
+            .simulate({.at = {2}});
+    EXPECT_NEAR(result["y"][0], result["x"][0], 5e-3);
+    EXPECT_LT(result.stats().steps, 1000);
+}
+
+TEST(Noise, APathStaysInTheDomainOfARootWithoutRaisingItsMean) {
+    const char* text = "noise w; x' = 0.1 - x + sqrt(x)*w; x(0) = 0.1";
+    const Result result = Model::parse(text).simulate({.to = 5, .each_step = true});
+    EXPECT_EQ(std::ranges::min(result["x"]), 0);
+    EXPECT_TRUE(result.warnings().empty());
+    expect_law(text, 0.3, 0.1, std::sqrt(0.05 * (1 - std::exp(-0.6))), 200, 2.5);
+
+    const std::vector<double> share =
+        Model::parse("noise w; x' = 2*sqrt(x - x^2)*w; x(0) = 0.5").simulate({.to = 20})["x"];
+    EXPECT_TRUE(share.back() == 0 || share.back() == 1);
+}
+
+TEST(Noise, AnEdgeThatIsPushedAcrossReflectsAndWarns) {
+    const Result result =
+        Model::parse("noise w; x' = -5 - sqrt(x) + w; x(0) = 0.1").simulate({.to = 0.1});
+    EXPECT_GE(std::ranges::min(result["x"]), 0);
+    ASSERT_EQ(result.warnings().size(), 1);
+    EXPECT_NE(result.warnings()[0].find("reflected"), std::string::npos);
+}
+
+TEST(Noise, AFirstPassageHasItsLaw) {
+    // The time is inverse Gaussian.
+    expect_law("noise w; y' = 2 + w; x' = on; input on = 1; x(0) = 0; y(0) = 0; when y > 1: on = 0",
+               9, 0.5, std::sqrt(0.125), 150, 2.5);
+    const Result result =
+        Model::parse("noise w; x' = 2 + w; x(0) = 0; when x > 1: stop").simulate({.to = 50});
+    EXPECT_NEAR(result["x"].back(), 1, 1e-3);
+}
+
+TEST(Noise, SchedulesAndSwitchesInTimeFallExactly) {
+    const Result result =
+        Model::parse("noise w; W' = w; x' = (if sin(t) > 0.5 then 1 else 0)*w; W(0) = 0; x(0) = 0;"
+                     "every 0.7 from 0.7: x = x + 1")
+            .simulate({.at = {std::numbers::pi / 6, 5 * std::numbers::pi / 6, 3}});
+    EXPECT_NEAR(result["x"][2], 4 + result["W"][1] - result["W"][0], 1e-6);
+}
+
+TEST(Noise, AJumpInTheDriftConfinesAPath) {
+    expect_law("noise w; x' = -sign(x) + w; x(0) = 0", 4, 0, std::sqrt(0.5), 60, 1.6);
+}
+
+TEST(Noise, ABlowUpIsAnError) {
+    EXPECT_THROW(Model::parse("noise w; x' = x^2 + 0.01*w; x(0) = 1").simulate({.to = 2}),
+                 SolveError);
+}
+
+} // namespace
+} // namespace odewire::solve
