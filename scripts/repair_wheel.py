@@ -9,7 +9,6 @@ that is packed gets other names for all of its symbols.
 """
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +17,8 @@ from tempfile import TemporaryDirectory
 from add_licences import add_licences, unpacked
 
 PLATFORM = "manylinux_2_17_x86_64"
+RUNTIME = "libstdc++.so.6"
+SEARCH_PATH = "$ORIGIN:$ORIGIN/../odewire.libs"
 
 
 def output(*words: str | Path) -> str:
@@ -43,30 +44,31 @@ def exported_symbols(library: Path) -> set[str]:
     return {name.partition("@")[0] for _, kind, name in rows if kind != "A"}  # Those are versions.
 
 
+def use_private_runtime(binary: Path, renames: Path) -> None:
+    output("patchelf", "--rename-dynamic-symbols", renames, binary)
+    # Under their own names, the symbols' versions would pass for demands on the system's library.
+    code = binary.read_bytes()
+    binary.write_bytes(code.replace(b"GLIBCXX_3", b"ODEWCXX_3").replace(b"CXXABI_", b"ODEABI_"))
+
+
 def bundle(root: Path, renames: Path) -> list[Path]:
     """Returns the originals of the libraries that it has packed."""
     own = [*root.glob("odewire/*.so"), root / "odewire/odewire"]
     libraries = loaded_from_conda(own)
-    symbols = exported_symbols(libraries["libstdc++.so.6"])
+    symbols = exported_symbols(libraries[RUNTIME])
     renames.write_text("".join(f"{symbol} {symbol}.odewire\n" for symbol in sorted(symbols)))
 
     (root / "odewire.libs").mkdir()
     copies = [root / "odewire.libs" / private_name(name) for name in libraries]
     for original, copy in zip(libraries.values(), copies, strict=True):
-        shutil.copy(original, copy)
-        output("strip", copy)
+        output("strip", "-o", copy, original)
         output("patchelf", "--set-soname", copy.name, copy)
     needs = [word for name in libraries for word in ("--replace-needed", name, private_name(name))]
     for binary in own + copies:
-        if (
-            "libstdc++.so.6" in output("patchelf", "--print-needed", binary)
-            or "stdc++" in binary.name
-        ):
-            output("patchelf", "--rename-dynamic-symbols", renames, binary)
         output("patchelf", *needs, binary)
-        output(
-            "patchelf", "--force-rpath", "--set-rpath", "$ORIGIN:$ORIGIN/../odewire.libs", binary
-        )
+        output("patchelf", "--force-rpath", "--set-rpath", SEARCH_PATH, binary)
+        if private_name(RUNTIME) in binary.name + output("patchelf", "--print-needed", binary):
+            use_private_runtime(binary, renames)
     return list(libraries.values())
 
 
