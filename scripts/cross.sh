@@ -55,7 +55,7 @@ make_prefix() {
     [[ ! -f $prefix/made ]] || return 0
     fetch_sources
     mkdir -p "$prefix"/{include,lib}
-    ln -sf /usr/include/{CLI,Spectra,eigen3/Eigen,nlohmann,utf8cpp/utf8,utf8cpp/utf8.h,xbyak} \
+    ln -sf /usr/include/{CLI,eigen3/Eigen,nlohmann,utf8cpp/utf8,utf8cpp/utf8.h,xbyak} \
         "$sources"/{fmtlib/include/fmt,yaml-cpp/include/yaml-cpp,cpp-httplib/httplib.h} \
         "$suite"/{AMD,BTF,COLAMD,KLU}/Include/*.h "$suite/SuiteSparse_config/SuiteSparse_config.h" \
         "$prefix/include"
@@ -71,8 +71,6 @@ make_prefix() {
     provide "$prefix" Eigen3 Eigen3::Eigen
     provide "$prefix" fmt fmt::fmt fmt
     provide "$prefix" nlohmann_json nlohmann_json::nlohmann_json
-    provide "$prefix" spectra Spectra::Spectra
-    provide "$prefix" utf8cpp utf8cpp
     provide "$prefix" xbyak xbyak::xbyak
     provide "$prefix" yaml-cpp yaml-cpp yaml-cpp
     touch "$prefix/made"
