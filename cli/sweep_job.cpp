@@ -1,13 +1,13 @@
 #include "sweep_job.hpp"
 
 #include <cstdio>
-#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "event_log.hpp"
 #include "io/row_writer.hpp"
+#include "platform/paths.hpp"
 #include "present.hpp"
 #include "progress.hpp"
 #include "sweep/plotter.hpp"
@@ -119,7 +119,7 @@ public:
             rows_->finish();
         }
         if (has_statistics() && arguments_.has("--resume")) {
-            std::filesystem::remove(path_of_runs());
+            platform::remove_file(path_of_runs());
         }
         events_.finish();
         if (plotter_) {

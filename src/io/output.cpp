@@ -1,16 +1,15 @@
 #include "io/output.hpp"
 
-#include <filesystem>
-
 #include <fmt/format.h>
 
 #include "io/cell.hpp"
+#include "platform/paths.hpp"
 #include "platform/process.hpp"
 
 namespace odewire::io {
 namespace {
 
-namespace fs = std::filesystem;
+using platform::Entry;
 
 constexpr std::size_t buffer_size = 1U << 16U;
 
@@ -23,12 +22,10 @@ Output::Output(const std::string& path) : name_("'" + path + "'") {
         return;
     }
     target_ = platform::follow_links(path);
-    std::error_code error;
-    const fs::file_status old = fs::symlink_status(target_, error);
-    const bool stream = platform::names_stream(target_);
-    if (!stream && error == std::errc::no_such_file_or_directory) {
+    const Entry old = platform::entry_named(target_);
+    if (old == Entry::missing) {
         open_beside(target_);
-    } else if (stream || !fs::is_regular_file(old)) {
+    } else if (old != Entry::file) {
         check(file_.open(path, platform::File::Mode::append));
     } else {
         check(platform::check_writable(path));
@@ -40,18 +37,16 @@ Output::Output(const std::string& path) : name_("'" + path + "'") {
 Output::~Output() {
     file_.close();
     if (!temporary_.empty()) {
-        std::error_code ignored;
-        fs::remove(temporary_, ignored);
+        platform::remove_file(temporary_);
     }
 }
 
 void Output::open_beside(const std::string& path) {
-    const fs::path folder = fs::path(path).parent_path();
     std::error_code error;
     int attempt = 0;
     do {
         const auto name = fmt::format(".odewire-{}-{}.part", platform::process_id(), attempt++);
-        temporary_ = (folder / name).string();
+        temporary_ = platform::path_beside(path, name);
         error = file_.open(temporary_, platform::File::Mode::create);
     } while (error == std::errc::file_exists);
     check(error);
@@ -89,7 +84,7 @@ void Output::flush() {
 void Output::commit() {
     flush();
     // The new contents must be on the disk before the old ones go.
-    if (std::error_code unknown; !temporary_.empty() && fs::exists(target_, unknown)) {
+    if (!temporary_.empty() && platform::entry_at(target_) != Entry::missing) {
         check(file_.sync());
     }
     check(file_.close());
@@ -114,18 +109,17 @@ bool has_extension(std::string_view path, std::string_view extension) {
 }
 
 bool is_csv_file(const std::string& path) {
-    std::error_code error;
-    const auto status = std::filesystem::status(path, error);
+    const Entry entry = platform::entry_at(path);
     const bool stream = path.empty() || path == "-" || platform::names_stream(path);
-    return !stream && !has_extension(path, ".json") && (!exists(status) || is_regular_file(status));
+    return !stream && !has_extension(path, ".json") && entry != Entry::folder &&
+           entry != Entry::stream;
 }
 
 bool same_file(const std::string& a, const std::string& b) {
-    std::error_code error;
     const auto resolved = [](const std::string& path) {
         return platform::resolved_path(platform::follow_links(path));
     };
-    if (a.empty() || b.empty() || fs::is_other(a, error)) {
+    if (a.empty() || b.empty() || platform::entry_at(a) == Entry::stream) {
         return false;
     }
     const std::optional<std::string> first = resolved(a);

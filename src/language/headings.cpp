@@ -6,6 +6,7 @@
 
 #include "language/parser.hpp"
 #include "language/statements.hpp"
+#include "platform/paths.hpp"
 
 namespace odewire::language {
 
@@ -61,8 +62,8 @@ void parse_table(ExpressionParser& in, Body& top, TableFile::Kind kind) {
                                        "{} = [1, 2, 3]",
                                        table.at.text()));
         }
-        table.path = path_beside(table.at.file->name,
-                                 in.expect(Token::string, "a path in double quotes").at.text());
+        table.path = platform::path_beside(
+            table.at.file->name, in.expect(Token::string, "a path in double quotes").at.text());
     }
     if (kind != TableFile::Kind::array && in.sees(Token::name)) {
         if (!in.sees_word("steps") && !in.sees_word("smooth")) {

@@ -1,7 +1,6 @@
 // Follows `import` lines.
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
@@ -10,7 +9,7 @@
 #include "language/limits.hpp"
 #include "language/parser.hpp"
 #include "odewire/error.hpp"
-#include "platform/file.hpp"
+#include "platform/paths.hpp"
 
 namespace odewire::language {
 namespace {
@@ -53,7 +52,8 @@ public:
         open_.push_back(identity_of(origin));
         for (const Span at : importer.imports) {
             const bool is_standard = standard_file(at.text()).has_value();
-            const std::string path(is_standard ? at.text() : path_beside(origin, at.text()));
+            const std::string path(is_standard ? at.text()
+                                               : platform::path_beside(origin, at.text()));
             const std::string identity = is_standard ? path : identity_of(path);
             if (std::find(open_.begin(), open_.end(), identity) != open_.end()) {
                 fail(at, fmt::format("{} imports itself, directly or through this file; move what "
@@ -110,10 +110,6 @@ std::optional<std::string_view> standard_file(std::string_view path) {
         }
     }
     return std::nullopt;
-}
-
-std::string path_beside(const std::string& origin, std::string_view path) {
-    return (std::filesystem::path(origin).parent_path() / path).string();
 }
 
 void check_merge(const Body& body, const Body& other) {

@@ -38,9 +38,6 @@ void check_connector(const Body& connector);
 /// Whether a model can define this name as it stands: "k", "swing.x", "u[1,2]", "cell[3].v".
 bool is_name(std::string_view text);
 
-/// A path written in the file `origin`, as seen from the working directory.
-std::string path_beside(const std::string& origin, std::string_view path);
-
 /// The text of the built-in file at a path such as "std/electrical", if there is one.
 std::optional<std::string_view> standard_file(std::string_view path);
 

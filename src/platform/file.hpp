@@ -1,6 +1,4 @@
 // Files. Every path is UTF-8, bytes pass unchanged, and errors compare equal to a std::errc.
-// The standard library serves for the rest: give it a std::filesystem::path, never a `const char*`,
-// and take `string()` back.
 #pragma once
 
 #include <cstddef>
@@ -55,21 +53,5 @@ private:
     static constexpr std::intptr_t closed = -1;
     std::intptr_t handle_ = closed;
 };
-
-/// Renames a closed file. Whatever ends the process, `to` is either the old file or the new.
-[[nodiscard]] std::error_code replace_file(const std::string& from, const std::string& to);
-
-/// Why an existing file may not be written, or no error.
-std::error_code check_writable(const std::string& path);
-
-/// Whether the name alone makes it a stream, as with /dev/stdout or NUL.
-bool names_stream(const std::string& path);
-
-/// Where a chain of symbolic links ends, even if nothing is there yet. A link to an open file,
-/// such as /dev/stdout leads to, is not followed: that file's owner expects it to stay.
-std::string follow_links(const std::string& path);
-
-/// Absolute, with forward slashes, and the same for every path to one file, which need not exist.
-std::optional<std::string> resolved_path(const std::string& path);
 
 } // namespace odewire::platform

@@ -13,7 +13,7 @@ std::size_t usable_cores();
 /// on macOS.
 constexpr std::size_t stack_size = std::size_t{8} << 20U;
 
-/// A thread with that much stack. Its destructor waits for it.
+/// A thread with that much stack, which rounds as its maker does. Its destructor waits for it.
 class Thread {
 public:
     /// `work` must not throw. Throws std::system_error if the system gives no thread.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -24,7 +23,9 @@
 #include <sbml/packages/comp/util/SBMLUri.h>
 #include <sbml/packages/comp/validator/CompSBMLError.h>
 
+#include "io/cell.hpp"
 #include "odewire/error.hpp"
+#include "platform/paths.hpp"
 #include "sbml/fail.hpp"
 #include "sbml/screen.hpp"
 #include "sbml/submodels.hpp"
@@ -179,8 +180,7 @@ private:
         }
     }
 
-    static std::filesystem::path locate(const ExternalModelDefinition& link,
-                                        const std::string& origin) {
+    static std::string locate(const ExternalModelDefinition& link, const std::string& origin) {
         std::string source = link.getSource();
         if (source.starts_with("file:")) {
             source.erase(0, source.starts_with("file:///") ? 7 : 5);
@@ -193,15 +193,13 @@ private:
         }
         const std::unique_ptr<char, xmlFreeFunc> plain(
             xmlURIUnescapeString(source.c_str(), 0, nullptr), xmlFree);
-        const auto path = std::filesystem::path(origin).parent_path() / (plain ? plain.get() : "");
-        return path.lexically_normal();
+        return platform::normal_path(platform::path_beside(origin, plain ? plain.get() : ""));
     }
 
     /// A device or a pipe might never end, so it is not read.
     std::string bytes_at(const std::string& path, const SBase& link,
                          const std::string& origin) const {
-        std::error_code unreadable;
-        if (std::filesystem::is_other(path, unreadable)) {
+        if (platform::entry_at(path) == platform::Entry::stream) {
             fail(origin, link.getLine(), fmt::format("cannot find the external model '{}'", path));
         }
         try {
@@ -222,7 +220,7 @@ private:
                             file.path, found.getLevel(), found.getVersion(), link.getLevel(),
                             link.getVersion()));
         }
-        if (link.isSetMd5() && strcasecmp(link.getMd5().c_str(), file.md5.c_str()) != 0) {
+        if (link.isSetMd5() && io::lower_case(link.getMd5()) != file.md5) {
             warnings_.push_back(
                 fmt::format("{}:{}: the external model '{}' has changed since it was "
                             "linked: its md5 is {}, not {}",
@@ -232,7 +230,7 @@ private:
 
     const File& fetch(ExternalModelDefinition& link, const std::string& origin) {
         if (!files_.contains(link.getSource())) {
-            const std::string path = locate(link, origin).string();
+            const std::string path = locate(link, origin);
             const auto [entry, is_new] =
                 addresses_.try_emplace(path, fmt::format("odewire://shelf/{}", files_.size()));
             if (is_new) {

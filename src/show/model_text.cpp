@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "platform/file.hpp"
+#include "platform/paths.hpp"
 #include "show/listing.hpp"
 #include "show/reactions.hpp"
 #include "show/translate.hpp"

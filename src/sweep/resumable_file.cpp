@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 
 #include <fmt/format.h>
 
@@ -12,6 +10,7 @@
 #include "io/format.hpp"
 #include "io/output.hpp"
 #include "io/read_file.hpp"
+#include "platform/paths.hpp"
 #include "run/settings.hpp"
 #include "sweep/fingerprint.hpp"
 #include "sweep/plan.hpp"
@@ -19,8 +18,6 @@
 
 namespace odewire::sweep {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Two versions of the solver may differ by this many tolerances, since errors add up along a run.
 constexpr double tolerances_apart = 1000;
@@ -73,6 +70,10 @@ std::vector<std::string> csv_cells(std::string_view line) {
     return cells;
 }
 
+bool is_file(const std::string& path) {
+    return platform::entry_at(path) == platform::Entry::file;
+}
+
 /// Where a link leads, so that replacing the file leaves it a link.
 std::string resolved(const std::string& path) {
     return platform::resolved_path(path).value_or(path);
@@ -119,7 +120,8 @@ public:
         : path_(path), sweep_(sweep), range_(range), marked_(marked), kept_(kept) {
         run_.names = sweep.names();
         run_.runs = {range.first, range.first};
-        std::ifstream file(fs::path(path), std::ios::binary);
+        const auto stream = platform::open_stream(path);
+        std::istream& file = *stream;
         std::string line;
         std::getline(file, line);
         const std::string header = csv_header(sweep);
@@ -263,10 +265,9 @@ ResumableFile::ResumableFile(std::string path, Sweep sweep, RunRange range, bool
     if (!io::is_csv_file(path_)) {
         throw ModelError(fmt::format("'{}' cannot grow in place; name a CSV file", path_));
     }
-    std::error_code error;
     const bool replaces = !resuming && !platform::check_writable(path_) &&
-                          !fs::is_empty(path_, error) && !fs::exists(marker_, error);
-    if (!replaces && !fs::exists(growing_, error)) {
+                          platform::file_size(path_) > 0 && !is_file(marker_);
+    if (!replaces && !is_file(growing_)) {
         growing_ = path_;
     }
     check(file_.open(growing_, platform::File::Mode::create_or_append));
@@ -281,9 +282,8 @@ void ResumableFile::restart() {
 }
 
 RunRange ResumableFile::resume(const Sweep::Receiver& kept) {
-    std::error_code error;
-    const bool marked = fs::exists(marker_, error);
-    if (marked && fs::file_size(growing_, error) > 0 &&
+    const bool marked = is_file(marker_);
+    if (marked && platform::file_size(growing_) > 0 &&
         io::read_file(marker_) != fingerprint(sweep_, range_) + '\n') {
         refuse_resuming(path_, "the model, the options or the shard have changed");
     }
@@ -318,8 +318,7 @@ void ResumableFile::finish() {
     if (growing_ != path_) {
         check(platform::replace_file(growing_, target));
     }
-    std::error_code ignored;
-    fs::remove(marker_, ignored);
+    platform::remove_file(marker_);
 }
 
 void ResumableFile::check(std::error_code error) const {

@@ -8,7 +8,9 @@
 #include <gtest/gtest.h>
 
 #include "platform/file.hpp"
+#include "platform/native_path.hpp"
 #include "platform/numbers.hpp"
+#include "platform/paths.hpp"
 #include "platform/process.hpp"
 #include "platform/processor.hpp"
 #include "platform/thread.hpp"
@@ -24,10 +26,10 @@ protected:
     void SetUp() override { ASSERT_TRUE(fs::create_directory(folder)); }
     void TearDown() override { fs::remove_all(folder); }
 
-    std::string path(const char* name) const { return (folder / name).string(); }
+    std::string path(const char* name) const { return path_text(folder / native_path(name)); }
 
     std::string contents(const char* name) const {
-        std::ifstream file(folder / name, std::ios::binary);
+        std::ifstream file(folder / native_path(name), std::ios::binary);
         return {std::istreambuf_iterator<char>(file), {}};
     }
 
@@ -37,7 +39,7 @@ protected:
         ASSERT_FALSE(file.write(bytes));
     }
 
-    fs::path folder = fs::temp_directory_path() / ("odewire-é振𝑥-" + std::to_string(process_id()));
+    fs::path folder = fs::temp_directory_path() / u8"odewire-é振𝑥-" += std::to_string(process_id());
 };
 
 TEST_F(Folder, BytesPassUnchanged) {
@@ -62,7 +64,7 @@ TEST_F(Folder, ErrorsAreTheSameEverywhere) {
     EXPECT_EQ(File().open(path("a"), Mode::create), std::errc::file_exists);
     EXPECT_EQ(File().open(path("b"), Mode::append), std::errc::no_such_file_or_directory);
     EXPECT_EQ(File().open(path("b/c"), Mode::create), std::errc::no_such_file_or_directory);
-    EXPECT_EQ(File().open(folder.string(), Mode::append), std::errc::is_a_directory);
+    EXPECT_EQ(File().open(path_text(folder), Mode::append), std::errc::is_a_directory);
     EXPECT_FALSE(check_writable(path("a")));
 }
 
@@ -94,7 +96,7 @@ TEST_F(Folder, AFileReplacesAnother) {
     create("new", "2");
     ASSERT_FALSE(replace_file(path("new"), path("old")));
     EXPECT_EQ(contents("old"), "2");
-    EXPECT_FALSE(fs::exists(path("new")));
+    EXPECT_EQ(entry_at(path("new")), Entry::missing);
 }
 
 TEST_F(Folder, APathResolvesAlikeBeforeAndAfterItsFileExists) {
@@ -118,6 +120,18 @@ TEST(Thread, HasItsStackAndIsWaitedFor) {
         });
     }
     EXPECT_EQ(sum, 3);
+}
+
+TEST(Thread, RoundsAsItsMakerDoes) {
+    const auto third = [] {
+        const volatile long double one = 1;
+        return one / 3;
+    };
+    long double theirs = 0;
+    {
+        const Thread thread([&] { theirs = third(); });
+    }
+    EXPECT_EQ(theirs, third());
 }
 
 TEST(Module, AMissingOneIsNamed) {

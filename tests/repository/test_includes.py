@@ -65,11 +65,14 @@ def test_front_ends_take_no_more_from_the_inside_of_the_library():
 
 
 # A header of C or of the system has an extension, and so do those of these libraries.
-LIBRARIES = r"(CLI|Spectra|fmt|libxml|nanobind|nlohmann|sbml|xbyak|yaml-cpp|Random123)/.*|" + (
+LIBRARIES = r"(CLI|fmt|libxml|nanobind|nlohmann|sbml|xbyak|yaml-cpp|Random123)/.*|" + (
     r"(amd|btf|httplib|klu|md5|utf8|zlib)\.h|.*\.inc"
 )
 SYSTEM_MACROS = r"\b(_WIN32|_WIN64|_MSC_VER|__(APPLE|MACH|MINGW\d+|GLIBC|linux|unix)__)\b"
-UNPORTABLE = r"target_clones|gnu::target|__builtin_cpu|\bM_PI\b|\bfopen\(|std::(async|jthread)\b"
+UNPORTABLE = (
+    r"target_clones|gnu::target|__builtin_cpu|\bM_PI\b|\bfopen\(|<(filesystem|fstream)>"
+    r"|std::(async|jthread)\b"
+)
 
 
 def test_only_the_platform_layer_knows_the_system():

@@ -1,7 +1,6 @@
 #include "fit/petab/tables.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,6 +10,7 @@
 #include "io/cell.hpp"
 #include "io/columns.hpp"
 #include "io/read_file.hpp"
+#include "platform/paths.hpp"
 
 namespace odewire::fit::petab {
 namespace {
@@ -74,7 +74,7 @@ public:
 
 private:
     std::string beside(const YAML::Node& name) const {
-        return (std::filesystem::path(path_).parent_path() / name.as<std::string>()).string();
+        return platform::path_beside(path_, name.as<std::string>());
     }
 
     std::vector<std::string> paths(const YAML::Node& parent, const char* key, bool needed) const {

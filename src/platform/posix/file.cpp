@@ -2,8 +2,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
-#include <filesystem>
 #include <utility>
 
 #include <fcntl.h>
@@ -14,8 +12,6 @@
 
 namespace odewire::platform {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Of a call that returns a negative number on failure.
 std::error_code outcome(std::intptr_t returned) {
@@ -108,39 +104,6 @@ std::optional<std::uint64_t> File::size() const {
 
 bool File::is_terminal() const {
     return ::isatty(handle_) == 1;
-}
-
-std::error_code replace_file(const std::string& from, const std::string& to) {
-    return outcome(std::rename(from.c_str(), to.c_str()));
-}
-
-std::error_code check_writable(const std::string& path) {
-    return outcome(::access(path.c_str(), W_OK));
-}
-
-bool names_stream(const std::string& path) {
-    return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-           path.starts_with("/proc/");
-}
-
-std::string follow_links(const std::string& path) {
-    constexpr int most_links = 40;
-    fs::path end = path;
-    std::error_code error;
-    for (int k = 0; k < most_links && fs::is_symlink(end, error); ++k) {
-        if (fs::canonical(end.parent_path(), error).native().starts_with("/proc/")) {
-            break;
-        }
-        end = end.parent_path() / fs::read_symlink(end, error);
-    }
-    return end;
-}
-
-std::optional<std::string> resolved_path(const std::string& path) {
-    std::error_code error;
-    const fs::path absolute = fs::absolute(path, error);
-    const fs::path resolved = error ? absolute : fs::weakly_canonical(absolute, error);
-    return error || path.empty() ? std::nullopt : std::optional(resolved.string());
 }
 
 } // namespace odewire::platform

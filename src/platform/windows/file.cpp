@@ -2,17 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <utility>
 #include <vector>
 
+#include "platform/paths.hpp"
 #include "platform/windows/win32.hpp"
 
 namespace odewire::platform {
 namespace {
 
-/// As on other systems, a file may be read, written and renamed while it is open.
-constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 constexpr std::size_t largest_transfer = std::size_t{1} << 24U;
 
 HANDLE native(std::intptr_t handle) {
@@ -23,12 +21,6 @@ std::error_code outcome(bool succeeded) {
     return succeeded ? std::error_code() : last_error();
 }
 
-std::intptr_t create(const std::string& path, DWORD access, DWORD disposition, DWORD flags = 0) {
-    const std::wstring name = widened(path);
-    return reinterpret_cast<std::intptr_t>(
-        CreateFileW(name.c_str(), access, share_all, nullptr, disposition, flags, nullptr));
-}
-
 std::intptr_t duplicate(DWORD standard_stream) {
     HANDLE copy = nullptr;
     const bool copied =
@@ -37,41 +29,18 @@ std::intptr_t duplicate(DWORD standard_stream) {
     return copied ? reinterpret_cast<std::intptr_t>(copy) : -1;
 }
 
-std::string full_path(const std::string& path) {
-    return narrowed(text_from([name = widened(path)](wchar_t* buffer, DWORD size) {
-        return GetFullPathNameW(name.c_str(), size, buffer, nullptr);
-    }));
-}
-
-/// With links followed, and the case that the disk has. Empty if nothing is there.
-std::string final_path(const std::string& path) {
-    const std::intptr_t file = create(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
-    if (file == -1) {
-        return "";
-    }
-    const std::string name = narrowed(text_from([&](wchar_t* buffer, DWORD size) {
-        return GetFinalPathNameByHandleW(native(file), buffer, size, FILE_NAME_NORMALIZED);
-    }));
-    CloseHandle(native(file));
-    constexpr std::string_view local = R"(\\?\)";
-    constexpr std::string_view remote = R"(\\?\UNC)";
-    return name.starts_with(remote) ? '\\' + name.substr(remote.size())
-                                    : name.substr(name.starts_with(local) ? local.size() : 0);
-}
-
 } // namespace
 
 std::error_code File::open(const std::string& path, Mode mode) {
     constexpr std::array<DWORD, 4> dispositions{OPEN_EXISTING, CREATE_NEW, OPEN_EXISTING,
                                                 OPEN_ALWAYS};
-    handle_ = create(path, mode == Mode::read ? GENERIC_READ : GENERIC_WRITE,
-                     dispositions.at(static_cast<std::size_t>(mode)));
+    handle_ = reinterpret_cast<std::intptr_t>(
+        open_handle(path, mode == Mode::read ? GENERIC_READ : GENERIC_WRITE,
+                    dispositions.at(static_cast<std::size_t>(mode))));
     if (handle_ == closed) {
         const std::error_code error = last_error();
-        std::error_code unknown;
-        return std::filesystem::is_directory(widened(path), unknown)
-                   ? std::make_error_code(std::errc::is_a_directory)
-                   : error;
+        return entry_at(path) == Entry::folder ? std::make_error_code(std::errc::is_a_directory)
+                                               : error;
     }
     // A handle that can only append cannot truncate.
     return outcome(mode == Mode::read || !size() ||
@@ -156,42 +125,6 @@ std::optional<std::uint64_t> File::size() const {
 bool File::is_terminal() const {
     DWORD mode = 0;
     return GetConsoleMode(native(handle_), &mode);
-}
-
-std::error_code replace_file(const std::string& from, const std::string& to) {
-    const std::wstring source = widened(from);
-    const std::wstring target = widened(to);
-    return outcome(MoveFileExW(source.c_str(), target.c_str(), MOVEFILE_REPLACE_EXISTING));
-}
-
-std::error_code check_writable(const std::string& path) {
-    return File().open(path, File::Mode::append);
-}
-
-bool names_stream(const std::string& path) {
-    return full_path(path).starts_with(R"(\\.\)");
-}
-
-std::string follow_links(const std::string& path) {
-    const DWORD attributes = GetFileAttributesW(widened(path).c_str());
-    const bool link =
-        attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0;
-    return link ? resolved_path(path).value_or(path) : path;
-}
-
-std::optional<std::string> resolved_path(const std::string& path) {
-    const std::filesystem::path full = full_path(path);
-    if (full.empty() || names_stream(path)) {
-        return std::nullopt;
-    }
-    std::filesystem::path resolved = final_path(full.string());
-    if (resolved.empty()) {
-        const std::filesystem::path folder = final_path(full.parent_path().string());
-        resolved = folder.empty() ? full : folder / full.filename();
-    }
-    std::string text = resolved.string();
-    std::replace(text.begin(), text.end(), '\\', '/');
-    return text;
 }
 
 } // namespace odewire::platform

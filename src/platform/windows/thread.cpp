@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cerrno>
+#include <cfenv>
 #include <utility>
 
 #include <process.h>
@@ -20,15 +21,19 @@ std::size_t usable_cores() {
 
 struct Thread::Running {
     static unsigned __stdcall run(void* self) noexcept {
+        // Windows starts a thread with less precision in the x87 unit, where MinGW's maths runs.
+        std::fesetenv(&static_cast<Running*>(self)->arithmetic);
         static_cast<Running*>(self)->work();
         return 0;
     }
 
     std::function<void()> work;
+    std::fenv_t arithmetic{};
     HANDLE thread = nullptr;
 };
 
 Thread::Thread(std::function<void()> work) : running_(new Running{std::move(work)}) {
+    std::fegetenv(&running_->arithmetic);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     running_->thread =
         reinterpret_cast<HANDLE>(_beginthreadex(nullptr, stack_size, Running::run, running_.get(),

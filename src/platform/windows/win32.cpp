@@ -18,6 +18,11 @@ std::string narrowed(std::wstring_view text) {
     return narrow;
 }
 
+HANDLE open_handle(const std::string& path, DWORD access, DWORD disposition, DWORD flags) {
+    return CreateFileW(widened(path).c_str(), access, share_all, nullptr, disposition, flags,
+                       nullptr);
+}
+
 std::error_code last_error() {
     const DWORD code = GetLastError();
     switch (code) {

@@ -7,14 +7,15 @@
 
 #include <windows.h>
 
-#if !defined(__GLIBCXX__)
-#error "On Windows, build with MinGW-w64 and libstdc++, whose std::filesystem::path takes UTF-8"
-#endif
-
 namespace odewire::platform {
 
 std::wstring widened(std::string_view text);
 std::string narrowed(std::wstring_view text);
+
+/// As on other systems, a file may be read, written and renamed while it is open.
+constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+
+HANDLE open_handle(const std::string& path, DWORD access, DWORD disposition, DWORD flags = 0);
 
 /// The cause of this thread's last failure, as a std::errc where one fits.
 std::error_code last_error();
