@@ -39,6 +39,7 @@ void set_console(UINT code_page, DWORD added_modes) {
 void prepare_standard_streams() {
     _setmode(_fileno(stdout), _O_BINARY);
     _setmode(_fileno(stderr), _O_BINARY);
+    std::setvbuf(stderr, nullptr, _IONBF, 0); // Or a warning would wait in a buffer for a pipe.
     found_modes = {console_mode(Stream::output), console_mode(Stream::error)};
     // In a pipeline the console belongs to whoever writes on it.
     if (found_modes[0] || found_modes[1]) {
