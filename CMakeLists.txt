@@ -5,6 +5,7 @@ project(odewire VERSION 0.1.0 LANGUAGES CXX
 option(ODEWIRE_TESTS "Build the tests" OFF)
 option(ODEWIRE_PYTHON "Build the Python package" OFF)
 option(ODEWIRE_SBML "Build the module that reads SBML" ON)
+option(ODEWIRE_PAGE "Build the live page and the HTML reports" ON)
 option(ODEWIRE_FUZZ "With the tests, build the libFuzzer targets" OFF)
 option(ODEWIRE_WERROR "Treat warnings as errors" OFF)
 
@@ -20,6 +21,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/Targets.cmake)
 add_subdirectory(src)
+if(ODEWIRE_PAGE)
+  add_subdirectory(page)
+endif()
 
 # A project that fetches this one gets the library alone, and a wheel has its own layout.
 if(PROJECT_IS_TOP_LEVEL)

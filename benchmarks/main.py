@@ -51,6 +51,7 @@ SUITES = {
     "sweeps": Suite("sweeps", ("sundials", "heyoka")),
     "jumps": Suite("jumps", ("rebop",)),
     "sbml-jumps": Suite("jumps", ("libroadrunner",), data="stochastic"),
+    "page": Suite("live_page"),
     "fitting": Suite("fitting", data="petab"),
 }
 

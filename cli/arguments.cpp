@@ -31,6 +31,14 @@ Arguments Arguments::with(const std::string& option) const {
     return more;
 }
 
+std::string Arguments::line() const {
+    std::string whole = "odewire";
+    for (const std::string& word : words_) {
+        whole += ' ' + as_typed(word);
+    }
+    return whole;
+}
+
 std::string Arguments::text(std::string_view option) const {
     const auto values = all(option);
     return values.empty() ? "" : values.back();

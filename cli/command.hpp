@@ -52,6 +52,9 @@ public:
     /// As `number`, for a part of the option's value.
     double evaluate(std::string_view option, const std::string& part) const;
 
+    /// The whole line, as it was typed.
+    std::string line() const;
+
     /// Refuses more than one of these options.
     void at_most_one(const std::vector<std::string_view>& options) const;
     /// Points at the option, or at `part` of its value, or else at the end of the line.

@@ -18,5 +18,6 @@ Command converge_command();
 Command compare_command();
 Command sweep_command();
 Command fit_command();
+Command explore_command();
 
 } // namespace odewire::cli

@@ -77,7 +77,9 @@ std::pair<FitProblem, Sources> load_problem(const Arguments& arguments) {
 class FitOutputs {
 public:
     FitOutputs(const Arguments& arguments, const Sources& sources)
-        : report_(report_destination(arguments, sources)), plot_(arguments, sources),
+        : report_(ReportFile::is_asked_for(arguments) ? ""
+                                                      : report_destination(arguments, sources)),
+          plot_(arguments, sources),
           json_(arguments.has("--json") || io::has_extension(report_, ".json")) {
         std::vector<std::string> taken{report_, arguments.text("--plot")};
         for (const auto& [option, extension, text] : {
@@ -105,7 +107,12 @@ public:
 
     template <class Answer> void report(const Answer& answer) const {
         std::ranges::for_each(answer.warnings, warn);
-        io::write_file(report_, json_ ? answer.json() + '\n' : answer.report());
+        if (ReportFile* page = plot_.page()) {
+            page->add_text(answer.report());
+            page->write(); // It stands even if the picture is never drawn.
+        } else {
+            io::write_file(report_, json_ ? answer.json() + '\n' : answer.report());
+        }
     }
 
     void save(const Fit& fit) const {
@@ -117,6 +124,9 @@ public:
     void draw(const Fit& fit) const {
         if (plot_.wanted()) {
             plot_.draw(fit.figure());
+        }
+        if (plot_.page() != nullptr) {
+            plot_.page()->write();
         }
     }
 
@@ -193,6 +203,7 @@ Command fit_command() {
          {"--stats", "", "With --evaluate, end standard error with JSON on the work done"},
          {"--repeat", "N", "As --stats, with the least time of N evaluations"}}};
     OptionGroup output = report_options();
+    output.options.back().help += ", or a page if in .html";
     output.options.insert(output.options.end(),
                           {{"--save", "FILE.odw", "Write the model with the estimates in place"},
                            {"--simulations", "FILE.tsv", "Write PEtab's simulation table"},

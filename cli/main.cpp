@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
             cli::exact_command(),    cli::steady_command(),    cli::bifurcation_command(),
             cli::cycle_command(),    cli::linearize_command(), cli::phase_command(),
             cli::converge_command(), cli::compare_command(),   cli::sweep_command(),
-            cli::fit_command(),
+            cli::fit_command(),      cli::explore_command(),
         };
         cli::dispatch(commands, platform::arguments(argc, argv));
         return done;

@@ -61,12 +61,14 @@ std::string report_destination(const Arguments& arguments, const Sources& source
 }
 
 PlotTarget::PlotTarget(const Arguments& arguments, const Sources& sources)
-    : wanted_(arguments.has("--plot")), path_(destination(arguments, "--plot", sources)),
-      title_(arguments.text("--title")), x_label_(arguments.text("--x-label")),
-      y_labels_(arguments.all("--y-label")) {
+    : plots_(arguments.has("--plot")),
+      page_(ReportFile::is_asked_for(arguments) ? std::make_unique<ReportFile>(arguments, sources)
+                                                : nullptr),
+      path_(destination(arguments, "--plot", sources)), title_(arguments.text("--title")),
+      x_label_(arguments.text("--x-label")), y_labels_(arguments.all("--y-label")) {
     for (const char* option :
          {"--title", "--x-label", "--y-label", "--phase", "--log-y", "--lines"}) {
-        if (arguments.has(option) && !wanted_) {
+        if (arguments.has(option) && !wanted()) {
             arguments.refuse(option, std::string(option) + " shapes a plot; add --plot");
         }
     }
@@ -94,8 +96,13 @@ void PlotTarget::draw(Figure figure) const {
     for (std::size_t p = 0; p < std::min(y_labels_.size(), figure.panels.size()); ++p) {
         figure.panels[p].y.label = y_labels_[p];
     }
-    io::write_file(path_, path_.empty() ? figure.terminal(terminal_style(figure.panels.size()))
-                                        : figure.svg());
+    if (plots_) {
+        io::write_file(path_, path_.empty() ? figure.terminal(terminal_style(figure.panels.size()))
+                                            : figure.svg());
+    }
+    if (page_) {
+        page_->add_figure(std::move(figure));
+    }
 }
 
 } // namespace odewire::cli

@@ -3,6 +3,7 @@
 
 #include "io/output.hpp"
 #include "odewire/analysis.hpp"
+#include "report_file.hpp"
 #include "shared_options.hpp"
 
 namespace odewire::cli {
@@ -10,17 +11,21 @@ namespace odewire::cli {
 OptionGroup report_options(); ///< --json, -o
 OptionGroup plot_options();   ///< --plot and its labels
 
-/// Where --plot sends a figure, if anywhere. Make it first, so that a bad path costs no work.
+/// Where --plot and -o FILE.html send a figure, if anywhere. Make it first, so that a bad path
+/// costs no work.
 class PlotTarget {
 public:
     PlotTarget(const Arguments& arguments, const Sources& sources);
 
-    bool wanted() const { return wanted_; }
-    bool is_terminal() const { return wanted_ && path_.empty(); }
+    bool wanted() const { return plots_ || page_; }
+    bool is_terminal() const { return plots_ && path_.empty(); }
+    /// Null unless -o names one. The caller fills in the rest, and writes it.
+    ReportFile* page() const { return page_.get(); }
     void draw(Figure figure) const;
 
 private:
-    bool wanted_;
+    bool plots_;
+    std::unique_ptr<ReportFile> page_;
     std::string path_;
     std::string title_;
     std::string x_label_;

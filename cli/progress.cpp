@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 
 constexpr int signal_status_base = 128;
 
+std::vector<std::string> printed_warnings;
+
 // A signal handler can reach nothing but globals.
 std::atomic<int> stop_signal{0};
 std::atomic<int> orderly_tasks{0};
@@ -46,7 +48,12 @@ int interrupted_status() {
     return signal_status_base + (stop_signal != 0 ? stop_signal.load() : SIGINT);
 }
 
+const std::vector<std::string>& warnings_given() {
+    return printed_warnings;
+}
+
 void warn(const std::string& message) {
+    printed_warnings.push_back(message);
     std::fputs(("warning: " + message + "\n").c_str(), stderr);
 }
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <string>
+#include <vector>
 
 namespace odewire::cli {
 
@@ -13,6 +14,8 @@ int interrupted_status();
 
 /// Prints "warning: ..." on standard error.
 void warn(const std::string& message);
+/// All that `warn` has printed.
+const std::vector<std::string>& warnings_given();
 
 /// While one exists, Ctrl-C asks for an orderly stop instead of ending the process. So make it
 /// before opening any output. If standard error is a terminal, a long task shows a progress line.

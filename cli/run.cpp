@@ -18,8 +18,15 @@ namespace {
 class RunRecorder {
 public:
     RunRecorder(const Arguments& arguments, const Model& model, Options& options)
-        : rows_(table_destination(arguments, "-o", model), arguments.has("--json")),
-          plot_(arguments, model, options), events_(arguments, model, arguments.has("--columns")) {}
+        : plot_(arguments, model, options),
+          rows_(plot_.page() != nullptr ? io::RowWriter(plot_.page()->rows())
+                                        : io::RowWriter(table_destination(arguments, "-o", model),
+                                                        arguments.has("--json"))),
+          events_(arguments, model, arguments.has("--columns")) {
+        if (plot_.page() != nullptr) {
+            plot_.page()->add_equations(model);
+        }
+    }
 
     Observer observer() {
         Observer recording{.header = [this](std::span<const std::string> names) { header(names); },
@@ -45,12 +52,18 @@ public:
         return progress_.update(fraction);
     }
 
-    void finish() {
+    /// A page repeats the failure or the verdict, which its reader sees nowhere else.
+    void finish(const std::string& failure, const std::string& verdict = "") {
         progress_.clear();
         plot_.end_rows();
         rows_.finish();
         events_.finish();
         plot_.draw(progress_);
+        if (ReportFile* page = plot_.page()) {
+            page->add_warning(failure);
+            page->add_text(verdict);
+            page->write();
+        }
     }
 
 private:
@@ -62,8 +75,8 @@ private:
     }
 
     Progress progress_;
-    io::RowWriter rows_;
     RunPlot plot_;
+    io::RowWriter rows_;
     EventLog events_;
 };
 
@@ -147,15 +160,14 @@ void run_model(const Arguments& arguments) {
         } else {
             stats = model.stream(options, recorder.observer());
         }
-    } catch (const SolveError&) {
-        recorder.finish();
+    } catch (const SolveError& error) {
+        recorder.finish(error.what());
         throw;
     }
-    recorder.finish();
+    const std::string verdict = verification ? verification->report() : "";
+    recorder.finish("", verdict);
 
-    if (verification) {
-        std::fputs(verification->report().c_str(), stderr);
-    }
+    std::fputs(verdict.c_str(), stderr);
     if (arguments.has("--stats") || arguments.has("--repeat")) {
         stats.solve_seconds = least_solve_seconds(model, options, solves - 1, stats.solve_seconds);
         io::Json json = stats_json(stats);
@@ -172,7 +184,7 @@ Command run_command() {
     const OptionGroup output{
         "Output",
         {
-            {"-o,--output", "FILE", "Write the rows to a .csv or .json file"},
+            {"-o,--output", "FILE", "Write the rows to a .csv or .json file, or a report to .html"},
             {"--json", "", "Write the rows as JSON"},
             {"--verify", "", "Solve again in other ways, and report each column's error"},
             {"--stats", "", "End standard error with a line of JSON on the work done"},

@@ -19,6 +19,7 @@ public:
 
     /// Whether the picture takes the place of the rows on standard output.
     bool replaces_rows() const { return replaces_rows_; }
+    ReportFile* page() const { return target_.page(); }
     /// An observer that hands on to `next` all that the user asked for.
     Observer before(Observer next);
     /// Hands on the run's last row, if that is still held back.

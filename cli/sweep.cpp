@@ -37,7 +37,7 @@ Command sweep_command() {
                          {"--after", "T", "Count extremes and events only from this time on"}});
     const OptionGroup output{
         "Output",
-        {{"-o,--output", "FILE", "Write the rows to a .csv or .json file"},
+        {{"-o,--output", "FILE", "Write the rows to a .csv or .json file, or a report to .html"},
          {"--json", "", "Write the rows as JSON"},
          {"--stats", "", "End standard error with a line of JSON on the work done"}}};
     OptionGroup plot = plot_options();

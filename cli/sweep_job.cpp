@@ -49,26 +49,34 @@ public:
         count_ += batch.failures.size();
     }
 
+    /// Empty if none failed.
+    std::string message(const Sweep& sweep, RunRange range) const {
+        if (count_ == 0) {
+            return "";
+        }
+        const SweepOptions& options = sweep.options();
+        const bool is_left_out = options.runs == 0 && !options.quantiles.empty();
+        std::string text =
+            fmt::format("{} of {} runs failed{}. The first is {}: {}", count_, range.size(),
+                        is_left_out ? ", and the bands leave them out" : "",
+                        sweep.plan().design.describe(first_.run), first_.reason);
+        if (sweep.varied().empty()) {
+            text +=
+                fmt::format("\n--run-number {} in place of --runs repeats it alone", first_.run);
+        }
+        return text;
+    }
+
     /// Throws SolveError if no run at all has succeeded, or if they differ only by chance. Then
     /// the fault is the model's, and not that of some values.
     void report(const Sweep& sweep, RunRange range) const {
         if (count_ == 0) {
             return;
         }
-        const SweepOptions& options = sweep.options();
-        const bool is_left_out = options.runs == 0 && !options.quantiles.empty();
-        std::string message =
-            fmt::format("{} of {} runs failed{}. The first is {}: {}", count_, range.size(),
-                        is_left_out ? ", and the bands leave them out" : "",
-                        sweep.plan().design.describe(first_.run), first_.reason);
-        if (sweep.varied().empty()) {
-            message +=
-                fmt::format("\n--run-number {} in place of --runs repeats it alone", first_.run);
-        }
         if (count_ == range.size() || sweep.varied().empty()) {
-            throw SolveError(message, 0);
+            throw SolveError(message(sweep, range), 0);
         }
-        warn(message);
+        warn(message(sweep, range));
     }
 
     std::size_t count() const { return count_; }
@@ -82,7 +90,9 @@ class SweepJob {
 public:
     SweepJob(const Arguments& arguments, const Model& model, SweepOptions options)
         : arguments_(arguments), sweep_(model, with_progress(std::move(options))),
-          range_(read_shard(arguments, sweep_)), path_(table_destination(arguments, "-o", model)),
+          range_(read_shard(arguments, sweep_)),
+          path_(ReportFile::is_asked_for(arguments) ? ""
+                                                    : table_destination(arguments, "-o", model)),
           plot_(arguments, model), events_(arguments, model, true), collector_(sweep_) {
         for (const char* option : {"-o", "--events"}) {
             if (arguments.has(option) &&
@@ -95,6 +105,9 @@ public:
         std::vector<std::string> leading = sweep::header_of(sweep_);
         leading.resize(sweep::text_position(sweep_) + sweep_.options().labels.size());
         events_.header(std::move(leading), sweep_.plan().run_names);
+        if (plot_.page() != nullptr) {
+            plot_.page()->add_equations(model);
+        }
         if (plot_.wanted()) {
             plotter_.emplace(sweep_.plan(), PlotOptions{.against = arguments.text("--against"),
                                                         .log_y = arguments.has("--log-y")});
@@ -124,6 +137,10 @@ public:
         events_.finish();
         if (plotter_) {
             plot_.draw(plotter_->figure());
+        }
+        if (ReportFile* page = plot_.page()) {
+            page->add_warning(failures_.message(sweep_, range_));
+            page->write();
         }
         failures_.report(sweep_, range_);
         if (arguments_.has("--stats")) {
@@ -176,11 +193,13 @@ private:
     }
 
     void open_rows() {
-        if (!plot_.is_terminal() || arguments_.has("-o")) {
+        if (plot_.page() != nullptr) {
+            rows_.emplace(plot_.page()->rows());
+        } else if (!plot_.is_terminal() || arguments_.has("-o")) {
             rows_.emplace(path_, arguments_.has("--json"));
-            if (!has_statistics()) {
-                rows_->header(sweep::header_of(sweep_));
-            }
+        }
+        if (rows_ && !has_statistics()) {
+            rows_->header(sweep::header_of(sweep_));
         }
     }
 

@@ -9,11 +9,14 @@ build_packages=(
     g++ cmake ninja-build pkg-config libcli11-dev libeigen3-dev libfmt-dev libgtest-dev
     librandom123-dev libsbml5-dev libsuitesparse-dev libutfcpp-dev libxbyak-dev
     libxml2-dev libyaml-cpp-dev libbz2-dev libmd-dev zlib1g-dev python3-dev python3-venv
+    libcpp-httplib-dev nlohmann-json3-dev python3-plotly
 )
 test_packages=(ca-certificates dpkg-dev file git make)
+browser_packages=(chromium chromium-driver fonts-dejavu-core)
 bench_packages=(libboost-dev time)
 docs_packages=(doxygen python3-venv)
 ci_packages=(clang clang-format clang-tidy libclang-rt-dev llvm googletest qemu-user shellcheck)
+ci_packages+=(eslint node-typescript)
 if [[ $(uname -m) != aarch64 ]]; then
     ci_packages+=(g++-aarch64-linux-gnu)
 fi
@@ -25,6 +28,7 @@ missing_from_debian() {
         case $group in
         build) wanted+=("${build_packages[@]}") ;;
         test) wanted+=("${test_packages[@]}") ;;
+        browser) wanted+=("${browser_packages[@]}") ;;
         bench) wanted+=("${bench_packages[@]}") ;;
         docs) wanted+=("${docs_packages[@]}") ;;
         ci) wanted+=("${ci_packages[@]}") ;;
@@ -92,7 +96,8 @@ default_packages() {
     fi
 }
 
-# install_packages GROUP...: build, test, bench, docs or ci. conda-forge stands in for the first two.
+# install_packages GROUP...: build, test, browser, bench, docs or ci. conda-forge stands in for the
+# first two.
 install_packages() {
     case ${ODEWIRE_PACKAGES:-$(default_packages)} in
     system) install_from_debian "$@" ;;

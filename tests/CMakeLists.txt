@@ -5,6 +5,9 @@ find_package(GTest REQUIRED)
 file(GLOB all_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM all_tests REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
+if(NOT ODEWIRE_PAGE)
+  list(REMOVE_ITEM folders page)
+endif()
 
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -23,6 +26,10 @@ target_compile_options(solve_test PRIVATE -fopenmp-simd) # It takes steps on the
 # The longest start first, so that none runs on alone.
 set_tests_properties(solve PROPERTIES COST 2)
 set_tests_properties(analysis linear PROPERTIES COST 1)
+
+if(ODEWIRE_PAGE)
+  target_link_libraries(page_test PRIVATE odewire_session)
+endif()
 
 if(ODEWIRE_FUZZ)
   add_subdirectory(fuzz)

@@ -14,7 +14,11 @@
 namespace odewire {
 
 class Component;
+class Page;
 class Sweep;
+struct ExploreOptions;
+struct Measurements;
+struct Start;
 struct Fit;
 struct FitData;
 struct FitOptions;
@@ -84,6 +88,14 @@ public:
     Fit fit(const FitData& data, const FitOptions& options) const;
     /// As `stream`, then solves again in other ways to estimate the error. See verify.hpp.
     Verification verify(const Options& options = {}, const Observer& observer = {}) const;
+
+    // These need "odewire/page.hpp".
+    /// Serves a live page with a slider for each input. `Page::follow` also heeds edits of a file.
+    Page explore(const ExploreOptions& options) const;
+    /// The numbers that a run would start from, even if some are missing.
+    Start start(const Options& options = {}) const;
+    /// Reads data as `fit` does. Throws ModelError, with the file, the row and the cell.
+    Measurements measurements(const FitData& data) const;
 
     // These need "odewire/analysis.hpp".
     /// Time scales and stiffness at the start, or at the one time in `options.at`.

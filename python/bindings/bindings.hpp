@@ -17,6 +17,7 @@ void bind_analysis(nb::module_& module);
 void bind_dynamics(nb::module_& module);
 void bind_sweep(nb::module_& module);
 void bind_fit(nb::module_& module);
+void bind_page(nb::module_& module);
 void bind_ported(nb::module_& module);
 
 } // namespace odewire::python

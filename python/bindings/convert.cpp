@@ -3,6 +3,8 @@
 #include <nanobind/stl/string.h>
 
 #include "arrays.hpp"
+#include "odewire/dynamics.hpp"
+#include "odewire/fit.hpp"
 #include "odewire/plot.hpp"
 #include "odewire/result.hpp"
 
@@ -110,6 +112,23 @@ Options to_options(nb::handle options) {
     read("seed", made.seed);
     read("run_number", made.run_number);
     return made;
+}
+
+std::vector<Range> to_ranges(nb::handle triples) {
+    std::vector<Range> ranges;
+    for (const nb::handle triple : triples) {
+        ranges.push_back({nb::cast<std::string>(triple[0]), nb::cast<double>(triple[1]),
+                          nb::cast<double>(triple[2])});
+    }
+    return ranges;
+}
+
+FitData to_fit_data(const nb::dict& given) {
+    FitData data{nb::cast<std::string>(given["path"]), to_table(given["numbers"])};
+    for (const auto [name, cells] : nb::cast<nb::dict>(given["labels"])) {
+        data.labels[nb::cast<std::string>(name)] = to_strings(cells);
+    }
+    return data;
 }
 
 PlotOptions to_plot_options(nb::handle options) {

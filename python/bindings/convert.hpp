@@ -13,7 +13,9 @@
 namespace odewire {
 struct EventRecord;
 struct Figure;
+struct FitData;
 struct PlotOptions;
+struct Range;
 struct Stats;
 } // namespace odewire
 
@@ -24,6 +26,8 @@ Value to_value(nb::handle value);
 Table to_table(nb::handle columns);
 Settings to_settings(nb::handle settings);
 Options to_options(nb::handle options);
+std::vector<Range> to_ranges(nb::handle triples);
+FitData to_fit_data(const nb::dict& given);
 PlotOptions to_plot_options(nb::handle options);
 std::vector<std::string> to_strings(nb::handle strings);
 std::string to_bytes(nb::handle bytes);

@@ -76,15 +76,6 @@ nb::object complex_array(const std::vector<std::complex<double>>& values) {
     return nb::module_::import_("numpy").attr("array")(plain(values), "complex");
 }
 
-std::vector<Range> to_ranges(nb::handle triples) {
-    std::vector<Range> ranges;
-    for (const nb::handle triple : triples) {
-        ranges.push_back({nb::cast<std::string>(triple[0]), nb::cast<double>(triple[1]),
-                          nb::cast<double>(triple[2])});
-    }
-    return ranges;
-}
-
 } // namespace
 
 template <> nb::object Plain<Bifurcation>::of(const Bifurcation& item) {

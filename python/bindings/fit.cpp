@@ -105,14 +105,6 @@ FitOptions to_fit_options(const nb::dict& design, const nb::dict& run) {
     return options;
 }
 
-FitData to_fit_data(const nb::dict& given) {
-    FitData data{nb::cast<std::string>(given["path"]), to_table(given["numbers"])};
-    for (const auto [name, cells] : nb::cast<nb::dict>(given["labels"])) {
-        data.labels[nb::cast<std::string>(name)] = to_strings(cells);
-    }
-    return data;
-}
-
 std::vector<FitAttempt> to_attempts(nb::handle items) {
     std::vector<FitAttempt> attempts;
     for (const nb::handle item : items) {

@@ -13,5 +13,6 @@ NB_MODULE(_core, module) {
     bind_dynamics(module);
     bind_sweep(module);
     bind_fit(module);
+    bind_page(module);
     bind_ported(module);
 }

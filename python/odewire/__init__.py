@@ -8,6 +8,7 @@ from ._fit import Fit, FitProblem
 from ._model import Model, load
 from ._odeint import ODEintWarning, odeint
 from ._options import Options
+from ._page import Page
 from ._records import (
     Analysis,
     Bifurcation,
@@ -50,6 +51,7 @@ __all__ = [
     "OdeResult",
     "OdeSolution",
     "Options",
+    "Page",
     "Portrait",
     "Profile",
     "Result",

@@ -186,6 +186,27 @@ class FitProblem:
     def best_so_far(self, attempts: list[Any], /) -> Fit: ...
     def profile(self, best: Floats, parameter: int, /) -> records.Profile: ...
 
+# page.cpp
+
+class Page:
+    def __init__(
+        self,
+        model: Model,
+        path: str,
+        sliders: list[tuple[str, float, float]],
+        data: Fields | None,
+        port: int,
+        options: Fields,
+        /,
+    ) -> None: ...
+    def address(self) -> str: ...
+    def open_in_browser(self) -> bool: ...
+    def stop(self) -> None: ...
+
+def report_html(
+    title: str, figure: Figure, text: str, warnings: list[str], equations: str, csv: str, /
+) -> str: ...
+
 # ported.cpp
 
 class TracedModel:

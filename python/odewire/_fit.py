@@ -16,6 +16,7 @@ from ._errors import Interrupted, SolveError, warn_of
 from ._executor import Executor, first_copy, submitter
 from ._fit_input import Unknowns, to_data, to_unknowns
 from ._options import Floats, UnseededOptions, to_count, to_floats, to_options, to_text, to_texts
+from ._page import save_report
 from ._plot import draw
 from ._records import FitOutcome, Likelihood, Profile
 from ._typing import Self, Unpack
@@ -310,6 +311,11 @@ class Fit:
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The data, the fit with its 95% band, and the residuals, with matplotlib."""
         return draw(self.problem._recipe.core.figure(self.point), ax)
+
+    def to_html(self, path: str | os.PathLike[str], *, title: str = "") -> None:
+        """Writes one file for any browser: an interactive `plot`, and the report."""
+        figure = self.problem._recipe.core.figure(self.point)
+        save_report(path, figure, title, text=self.report)
 
     def model_text(self) -> str:
         """A model with the estimates in place."""

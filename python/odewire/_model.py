@@ -1,6 +1,7 @@
 """A system of equations, ready to run."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar, get_args
@@ -13,7 +14,7 @@ from ._component import Component
 from ._errors import Interrupted, ModelError, SolveError, warn_of
 from ._executor import Executor
 from ._fit import Fit, FitProblem
-from ._fit_input import Unknowns
+from ._fit_input import Unknowns, to_data
 from ._options import (
     Options,
     Settings,
@@ -26,6 +27,7 @@ from ._options import (
     to_settings,
     to_texts,
 )
+from ._page import Page
 from ._pickling import FORMAT, check_format
 from ._records import (
     Analysis,
@@ -285,6 +287,42 @@ class Model:
         return problem.fit(
             profile=profile, starts=starts, seed=seed, executor=executor, progress=progress
         )
+
+    def explore(
+        self,
+        sliders: Ranges | None = None,
+        *,
+        data: Any = None,
+        port: int = 0,
+        open_browser: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Page:
+        """Serves a page whose plots follow its sliders, and returns at once.
+
+        `sliders` come first, with these ranges. `data` is shown and can be fitted. Outside a
+        notebook it opens the browser, and a script must then `wait` for the page. The page of a
+        model from `load` follows the file's edits.
+        """
+        checked = to_options(options, self._is_table)
+        if "progress" in checked:
+            raise ModelError("the page shows its own progress")
+        if not 0 <= to_count("port", port) < 2**16:
+            raise ModelError("a port is a number up to 65535")
+        if path := self._file():
+            checked["set"] = self._settings | checked.get("set", {})
+        ranges = to_ranges("sliders", sliders or {})
+        measured = None if data is None else to_data(data)
+        core = self._run(_core.Page, self._core, path, ranges, measured, int(port), checked)
+        if open_browser or (open_browser is None and "ipykernel" not in sys.modules):
+            core.open_in_browser()
+        return Page(core, self)
+
+    def _file(self) -> str:
+        """The path of the file that still holds this model's text, or nothing."""
+        if isinstance(self._source, Component):
+            return ""
+        text, path = self._source
+        return path if os.path.isfile(path) and _core.read_file(path) == text else ""
 
     @cached_property
     def _tables(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The rows of a run."""
 
 import math
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._errors import ModelError, SolveError
 from ._options import Floats, at_times, position_of
+from ._page import save_report
 from ._plot import Figure, draw, needing
 from ._records import Event, Stats
 
@@ -180,19 +182,42 @@ class Result(Rows):
         Columns of very different size get panels of their own, unless `ax` is given. Unless `lines`
         is, a large array is a heat map, and the events of many instances are a raster.
         """
+        options = {"against": against or "", "log_x": log_x, "log_y": log_y, "title": title}
+        drawn = self._figure(columns, options | {"lines": lines})
+        if ax is not None and len(drawn.panels) > 1:
+            drawn = self._figure(columns, options | {"lines": True})
+        return draw(drawn, ax)
+
+    def to_html(
+        self,
+        path: str | os.PathLike[str],
+        *columns: str,
+        against: str | None = None,
+        log_x: bool = False,
+        log_y: bool = False,
+        title: str = "",
+        lines: bool = False,
+    ) -> None:
+        """Writes one file for any browser: an interactive `plot`, the rows and the equations."""
+        options = {"against": against or "", "log_x": log_x, "log_y": log_y, "lines": lines}
+        settings = self._options.get("set")
+        save_report(
+            path,
+            self._figure(columns, options | {"title": ""}),
+            title,
+            warnings=self.warnings,
+            equations=(self._model.with_(settings) if settings else self._model).show("latex"),
+            columns=list(zip(self.names, self.values.T, strict=True)),
+        )
+
+    def _figure(self, columns: tuple[str, ...], options: dict[str, Any]) -> Figure:
         names, values = self.names, self.values
         if columns:
-            wanted = [names[0], *columns, against or names[0]]
+            wanted = [names[0], *columns, options["against"] or names[0]]
             positions = list(dict.fromkeys(k for name in wanted for k in self._find(name)))
             names, values = [names[k] for k in positions], values[:, positions]
-        options = {"against": against or "", "log_x": log_x, "log_y": log_y, "title": title}
-        options["steps"] = self.stats.firings > 0
-
-        def figure(lines: bool) -> Figure:
-            return _core.plot_rows(names, values.ravel(), self.events, options | {"lines": lines})
-
-        drawn = figure(lines)
-        return draw(figure(True) if ax is not None and len(drawn.panels) > 1 else drawn, ax)
+        options = options | {"steps": self.stats.firings > 0}
+        return _core.plot_rows(names, values.ravel(), self.events, options)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"events": self.events, "_core": None, "_dense": None}

@@ -15,6 +15,7 @@ from . import _core
 from ._errors import Interrupted, ModelError, warn_of
 from ._executor import Executor, first_copy, submitter
 from ._options import to_columns, to_count, to_floats, to_text
+from ._page import save_report
 from ._pickling import check_format
 from ._plot import draw
 from ._records import Batch, Event
@@ -137,15 +138,40 @@ class SweepResult(Rows):
         frame = super().to_pandas()
         if self._has_runs:
             frame.isetitem(0, self.values[:, 0].astype(int))
+        for k, (name, cells) in enumerate(self._text_columns()):
+            frame.insert(self._time_column + k, name, cells, allow_duplicates=True)
+        return frame
+
+    def _text_columns(self) -> list[tuple[str, Any]]:
+        """Those that stand before time in the command line's CSV."""
+        columns: list[tuple[str, Any]] = list(self.labels.items())
         if self._has_runs and self._job.sweep.varied():
             runs = self.values[:, 0].astype(int)
             status = np.full(len(runs), "ok", dtype=object)
             for row in np.flatnonzero(np.isin(runs, list(self.failures))):
                 status[row] = f"failed: {self.failures[runs[row]]}"
-            frame.insert(self._time_column, "status", status, allow_duplicates=True)
-        for k, (name, cells) in enumerate(self.labels.items()):
-            frame.insert(self._time_column + k, name, cells)
-        return frame
+            columns.append(("status", status))
+        return columns
+
+    def to_html(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        against: str | None = None,
+        log_x: bool = False,
+        log_y: bool = False,
+        title: str = "",
+    ) -> None:
+        """Writes one file for any browser: an interactive `plot`, and the rows."""
+        options = {"against": against or "", "log_x": log_x, "log_y": log_y, "title": ""}
+        columns: list[tuple[str, Any]] = list(zip(self.names, self.values.T, strict=True))
+        columns[self._time_column : self._time_column] = self._text_columns()
+        failed = [
+            f"{len(self.failures)} of {self.runs} runs failed. The first is run {run}: {reason}"
+            for run, reason in list(self.failures.items())[:1]
+        ]
+        figure = self._job.sweep.plot(self._batch, options)
+        save_report(path, figure, title, warnings=self.warnings + failed, columns=columns)
 
     def plot(
         self,

@@ -49,7 +49,11 @@ void RowWriter::cell(std::string_view text) {
 
 void RowWriter::end_row() {
     line_ += json_ ? ']' : '\n';
-    output_.write(line_);
+    if (sink_) {
+        sink_(line_);
+    } else {
+        output_.write(line_);
+    }
     line_.clear();
     cells_ = 0;
     ++rows_;
@@ -63,7 +67,7 @@ void RowWriter::row(std::span<const double> values) {
 }
 
 void RowWriter::finish() {
-    if (started_) {
+    if (started_ && !sink_) {
         output_.write(json_ ? "\n ]}\n" : "");
         output_.commit();
     }

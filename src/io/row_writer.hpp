@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,7 +12,11 @@ namespace odewire::io {
 /// Streams a table as CSV or, if the path ends in .json, as {"columns": [...], "rows": [[...]]}.
 class RowWriter {
 public:
+    using Sink = std::function<void(std::string_view)>;
+
     explicit RowWriter(const std::string& path, bool always_json = false);
+    /// Hands each line of CSV to `sink`, and writes nothing.
+    explicit RowWriter(Sink sink) : sink_(std::move(sink)), json_(false) {}
 
     /// Once, before any row.
     void header(std::span<const std::string> names);
@@ -29,6 +34,7 @@ private:
     void begin_cell();
 
     Output output_;
+    Sink sink_;
     bool json_;
     bool started_ = false;
     std::size_t rows_ = 0;

@@ -91,16 +91,15 @@ std::shared_ptr<const Compiled> Family::rebuilt(const Settings& changes) const {
     return recent_.front().second;
 }
 
-Instance Family::instantiate(const Options& options, bool needs_state) const {
+const Family& Family::twin_for(const Options& options) const {
     if (!options.stochastic) {
-        return instance_for(options, needs_state);
+        return *this;
     }
-    std::unique_lock guard(mutex_);
+    const std::lock_guard guard(mutex_);
     if (!stochastic_) {
         stochastic_ = std::make_unique<const Family>(model::as_jump_process(source_), settings_);
     }
-    guard.unlock();
-    return stochastic_->instance_for(options, needs_state);
+    return *stochastic_;
 }
 
 std::shared_ptr<const Compiled> Family::compiled_for(const Options& options) const {
@@ -121,7 +120,8 @@ std::shared_ptr<const Compiled> Family::compiled_for(const Options& options) con
     }
 }
 
-Instance Family::instance_for(const Options& options, bool needs_state) const {
+std::pair<std::shared_ptr<const Compiled>, std::vector<double>>
+Family::place(const Options& options) const {
     std::shared_ptr<const Compiled> compiled = compiled_for(options);
     std::vector<double> given(compiled->slots(), solve::never);
     for (const auto& setting : options.set) {
@@ -135,8 +135,13 @@ Instance Family::instance_for(const Options& options, bool needs_state) const {
     given[compiled->from_slot()] = options.from.value_or(solve::never);
     given[compiled->to_slot()] =
         options.to.value_or(options.at.empty() ? solve::never : options.at.back());
+    return {std::move(compiled), std::move(given)};
+}
+
+Instance Family::instantiate(const Options& options, bool needs_state) const {
+    auto [compiled, given] = twin_for(options).place(options);
     Instance instance = instance_of(std::move(compiled), given, needs_state);
-    instance.start_seeds = start_seeds_;
+    instance.start_seeds = options.stochastic ? nullptr : start_seeds_;
     return instance;
 }
 

@@ -61,10 +61,13 @@ public:
     /// ModelError for whatever is still unset, unless `needs_state` forgives initial values,
     /// which are then NaN. With `Options::stochastic`, its system is the jump process.
     Instance instantiate(const Options& options, bool needs_state = true) const;
+    /// Its first half, without chance or checks: the build, and the list for `Compiled::complete`.
+    std::pair<std::shared_ptr<const Compiled>, std::vector<double>>
+    place(const Options& options) const;
 
 private:
     std::shared_ptr<const Compiled> rebuilt(const Settings& changes) const;
-    Instance instance_for(const Options& options, bool needs_state) const;
+    const Family& twin_for(const Options& options) const;
 
     std::shared_ptr<const model::Source> source_;
     Settings settings_;

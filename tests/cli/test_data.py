@@ -186,7 +186,7 @@ def test_a_dotted_definition_that_nothing_reads_is_warned_of(command):
 
 
 def test_rows_are_not_written_under_the_name_of_another_format(command, tmp_path):
-    assert "CSV" in command("run", "-e", RAMP, "-o", "a.html", status=2).err
+    assert "CSV" in command("run", "-e", RAMP, "-o", "a.pdf", status=2).err
     assert list(tmp_path.iterdir()) == []
 
 

@@ -46,6 +46,8 @@ PRIVATE_INCLUDES = {
         "text/suggest.hpp",
         "text/utf8.hpp",
     },
+    "page": {"api/page_module.hpp"},
+    "page/session": set(),
     "python/bindings": {
         "io/read_file.hpp",
         "plot/plotter.hpp",
@@ -76,7 +78,7 @@ UNPORTABLE = (
 
 
 def test_only_the_platform_layer_knows_the_system():
-    for folder in ("src", "cli", "include", "python/bindings"):
+    for folder in ("src", "cli", "include", "page/session", "python/bindings"):
         for path in ROOT.glob(f"{folder}/**/*.?pp"):
             if ROOT / "src/platform" not in path.parents:
                 headers = [name for name in includes(path, "<") if "." in name]

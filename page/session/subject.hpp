@@ -1,0 +1,57 @@
+// The model on the page, which may follow its files.
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <variant>
+
+#include "odewire/model.hpp"
+#include "odewire/page.hpp"
+
+namespace odewire::page {
+
+/// Threads may share it.
+class Subject {
+public:
+    struct File {
+        std::string path;
+        FileReader read;
+    };
+    using Source = std::variant<Model, File>;
+
+    /// The last that could be built, with the options' settings in it.
+    struct Version {
+        Model model;
+        std::optional<Measurements> measurements{};
+        std::size_t number = 1;
+    };
+
+    /// Throws ModelError.
+    Subject(Source source, const ExploreOptions& options);
+
+    /// Empty for a model in memory.
+    std::string path() const;
+    std::shared_ptr<const Version> latest() const;
+    /// Builds the model again if one of its files has changed. While that fails, it throws the
+    /// cause, and `latest` stays as it was.
+    void refresh();
+
+private:
+    using Stamp = std::pair<std::filesystem::file_time_type, std::uintmax_t>;
+
+    static Stamp stamp_of(const std::string& path);
+    void watch(const std::string& path);
+    void load();
+
+    const Source source_;
+    const Settings set_;
+    const std::optional<FitData> data_;
+
+    std::mutex loading_; // Guards `failure_`. A slow build keeps nobody from `latest`.
+    std::exception_ptr failure_;
+    mutable std::mutex mutex_;
+    std::map<std::string, Stamp> watched_;
+    std::shared_ptr<const Version> latest_;
+};
+
+} // namespace odewire::page
