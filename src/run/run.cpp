@@ -45,6 +45,13 @@ std::string instance_name(const model::Event& event) {
     return event.instance.substr(event.instance.starts_with("in ") ? 3 : 0);
 }
 
+void require_segments(const model::System& system) {
+    if (!system.noise_terms.empty()) {
+        throw ModelError("a path with noise has no dense solution and no exact extremes, since it "
+                         "is rough between any two times; ask for rows at the times wanted");
+    }
+}
+
 void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns,
                 solve::Saltation* follower) {
     integrator_.reset();
@@ -52,9 +59,8 @@ void Run::reset(Instance instance, const std::shared_ptr<const Columns>& columns
     solve::Settings settings = solver_settings(options_, instance);
     times_->request(settings);
     settings.reports_segments = sink_.wants_segments();
-    if (settings.reports_segments && !instance.system().noise_terms.empty()) {
-        throw ModelError("a path with noise has no dense solution and no exact extremes, since it "
-                         "is rough between any two times; ask for rows at the times wanted");
+    if (settings.reports_segments) {
+        require_segments(instance.system());
     }
     settings.keeps_past = options_.dense;
     if (options_.dense && !columns->varied().empty()) {

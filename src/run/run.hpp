@@ -27,6 +27,9 @@ inline std::size_t numbers_in(const EventRecord& event) {
 /// "cell[3]", "i = 3", or nothing for an event that is the only one of its kind.
 std::string instance_name(const model::Event& event);
 
+/// Throws ModelError if the system's runs can give a sink no segments.
+void require_segments(const model::System& system);
+
 /// Receives what a run finds. Throwing SolveError ends the run.
 class Sink {
 public:

@@ -142,6 +142,9 @@ void Sweep::Plan::probe(const std::shared_ptr<const run::Family>& given_family,
     }
     const run::Instance instance = family->instantiate(run);
     const solve::Settings settings = run::solver_settings(run, instance);
+    if (options.extremes) {
+        run::require_segments(instance.system());
+    }
     const double after = options.after.value_or(settings.from);
     if (!((settings.to < settings.from ? after >= settings.to : after <= settings.to))) {
         throw ModelError(Advice{Remedy{"after"},

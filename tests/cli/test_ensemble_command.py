@@ -7,6 +7,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 ARRIVALS = ["-e", "reaction 0 -> X: k; reaction X -> 0: 1; X(0) = 0; k = 10; time 0 to 2"]
+NOISY = "noise w; x' = w; x(0) = 0; time 0 to 1"
 RUN = ["run", *ARRIVALS, "--stochastic"]
 SWEEP = ["sweep", *ARRIVALS, "--stochastic"]
 
@@ -107,6 +108,7 @@ def test_pictures_say_what_they_show(command, tmp_path, words, text):
     ("words", "message"),
     [
         (["run", *ARRIVALS, "--runs", "5"], "--runs needs randomness"),
+        (["sweep", "-e", NOISY, "--runs", "5", "--extremes"], "no exact extremes"),
         ([*RUN, "--summary"], "add --runs N"),
         ([*RUN, "--runs", "0"], "from 1"),
         ([*RUN, "--runs", "5", "--verify"], "--verify is for one run"),

@@ -11,9 +11,10 @@ namespace {
 // From zero, X is Poisson with the mean k*(1 - exp(-t)).
 const char* const arrivals =
     "reaction 0 -> X: k; reaction X -> 0: 1; X(0) = 0; k = 10; time 0 to 2";
+const char* const drifting = "noise w; X' = -X + k*w; X(0) = 0; k = 1; time 0 to 2";
 
 TEST(Ensemble, RunsEqualLoneRunsOnAnyThreadsAndLanes) {
-    for (const char* const text : {arrivals}) {
+    for (const char* const text : {arrivals, drifting}) {
         const Model model = Model::parse(text);
         Options options{.points = 4, .stochastic = text == arrivals, .seed = 5};
         std::vector<double> alone;
