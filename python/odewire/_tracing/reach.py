@@ -37,7 +37,11 @@ _CALLED_UNNAMED = frozenset(
     {"__call__", "__getitem__", "__setitem__", "__getattr__", "__enter__", "__iter__", "__neg__"}
     | {f"__{r}{op}__" for op in ("add", "sub", "mul", "truediv", "matmul") for r in ("", "r")}
 )
-_GLOBAL_SHIFTS = {opmap["LOAD_GLOBAL"]: 1, opmap["STORE_GLOBAL"]: 0, opmap["LOAD_NAME"]: 0}
+_GLOBAL_SHIFTS = {
+    opmap["LOAD_GLOBAL"]: 1 if sys.version_info >= (3, 11) else 0,
+    opmap["STORE_GLOBAL"]: 0,
+    opmap["LOAD_NAME"]: 0,
+}
 _PARTS = (np.ndarray, FunctionType, MethodType)
 _MOST_OBJECTS = 20_000
 
@@ -56,12 +60,18 @@ def is_users(module: str | None) -> bool:
     return True
 
 
+def _has_try(operations: bytes) -> bool:
+    if sys.version_info < (3, 11):
+        return opmap["SETUP_FINALLY"] in operations
+    # `with` has a handler too.
+    return operations.count(opmap["PUSH_EXC_INFO"]) > operations.count(opmap["WITH_EXCEPT_START"])
+
+
 @lru_cache(maxsize=256)
 def names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
     """The globals that some code and the code within it name, and those with the attributes."""
     operations, operands = code.co_code[::2], code.co_code[1::2]
-    # A handler would see other exceptions on traced numbers than on real ones. `with` has one too.
-    if operations.count(opmap["PUSH_EXC_INFO"]) > operations.count(opmap["WITH_EXCEPT_START"]):
+    if _has_try(operations):  # It would see other exceptions on traced numbers than on real ones.
         raise Stateful("it catches exceptions")
     names = code.co_names
     if "random" in names or "rvs" in names:
