@@ -1,4 +1,5 @@
-// All that it takes to call Model::analyze, steady, bifurcation and the other analyses.
+/// \file
+/// All that it takes to call Model::analyze, steady, bifurcation and the other analyses.
 #pragma once
 
 #include "odewire/answers.hpp"

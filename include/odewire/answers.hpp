@@ -1,5 +1,6 @@
-// The answers of Model::analyze, exact, steady, converge and compare. Each has a `report` for a
-// person and `json` for a program. A figure that does not exist is NaN here and null in JSON.
+/// \file
+/// The answers of Model::analyze, exact, steady, converge and compare. Each has a `report` for a
+/// person and `json` for a program. A figure that does not exist is NaN here and null in JSON.
 #pragma once
 
 #include <complex>
@@ -49,6 +50,7 @@ struct Analysis {
         std::string formula{}; ///< Empty in a model of more than 200 variables.
     };
 
+    /// The time scales at one row of a run.
     struct Sample {
         double time = 0;
         double stiffness_ratio = 0;
@@ -60,7 +62,7 @@ struct Analysis {
     std::vector<std::string> variables{};
     std::string time_name{};
     double time = 0;
-    std::vector<double> state{};
+    std::vector<double> state{};        ///< The variables at `time`.
     std::vector<Derivative> jacobian{}; ///< The entries that are not always zero, by rows.
 
     std::vector<Mode> modes{}; ///< Fastest first.
@@ -72,7 +74,7 @@ struct Analysis {
 
     double stiffness_ratio = 0;  ///< max|Re| / min|Re| over the modes that decay or grow.
     double euler_step_limit = 0; ///< 0 with an undamped mode; infinite if nothing limits it.
-    bool stiff = false;
+    bool stiff = false;          ///< An explicit method would be held to needlessly short steps.
     Method recommended = Method::automatic;
     std::string verdict{};
     std::vector<std::string> notes{};
@@ -80,7 +82,9 @@ struct Analysis {
     /// From `analyze_along`, where all of the above describes the stiffest of these samples.
     std::vector<Sample> along{};
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
     /// The ratio and the time constants along the run, or else the eigenvalues in their plane.
     Figure figure() const;
@@ -97,6 +101,7 @@ struct ClosedForm {
         double sine = 0;
     };
 
+    /// An eigenvalue of A, with its eigenvector.
     struct Eigenpair {
         std::complex<double> eigenvalue{};
         std::vector<std::complex<double>> vector{}; ///< Its largest entry is 1.
@@ -117,7 +122,9 @@ struct ClosedForm {
 
     /// The variables at any time.
     std::vector<double> operator()(double time) const;
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
 };
 
@@ -129,7 +136,7 @@ struct SteadyState {
     std::string verdict{}; ///< "unstable: a saddle" and the like.
     /// None where the rates are not smooth. A few runs from nearby then decide `stable`.
     std::vector<Mode> modes{};
-    bool estimated = false;
+    bool estimated = false; ///< The model is large, and `modes` holds only the extremes.
     std::vector<ConservationLaw> conserved{};
     bool integrated = false; ///< Newton's method alone did not find it.
     /// If this state is unstable and a run settles at another, that one.
@@ -151,13 +158,16 @@ struct SteadyState {
     double operator[](std::string_view name) const;
     /// Settings that start a run at rest: at `settles_at` if there is one, and otherwise here.
     Settings initial_values() const;
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
 };
 
 /// The error of a fixed-step method as its step halves. An error is the largest over all times
 /// and columns, each column relative to its largest size. It is infinite if the run failed.
 struct Convergence {
+    /// The run at one step size.
     struct Row {
         double step = 0;
         double error = 0;
@@ -170,13 +180,17 @@ struct Convergence {
     std::vector<Row> rows{};
     std::vector<std::string> notes{};
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
+    /// Error against step, on logarithmic axes.
     Figure figure() const;
 };
 
 /// Several methods on one run. Errors are as in `Convergence`.
 struct Comparison {
+    /// The run by one method.
     struct Row {
         Method method = Method::automatic;
         double error = 0;
@@ -189,8 +203,11 @@ struct Comparison {
     std::vector<std::string> notes{};
     Figure picture{}; ///< The first columns by each method and the reference, and the errors.
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
+    /// The same as `picture`.
     Figure figure() const { return picture; }
 };
 

@@ -1,3 +1,5 @@
+/// \file
+/// Building a model in code, statement by statement.
 #pragma once
 
 #include <cstddef>
@@ -30,12 +32,14 @@ public:
     /// A child's ports, each with a number or an expression in the parent's names.
     using Bindings = std::vector<std::pair<std::string, Value>>;
 
+    /// An empty component.
     explicit Component(std::string name);
     /// The top level of a `.odw` file.
     static Component load(const std::string& path);
     /// Likewise from text. `origin` names it in messages and anchors relative paths.
     static Component parse(std::string_view text, const std::string& origin = "<text>");
 
+    /// The name that it was made with.
     const std::string& name() const;
     /// A component that this one's text defines, with what `import` would bring along.
     Component component(std::string_view name) const;
@@ -108,9 +112,11 @@ public:
     /// The same for a file's text, which `origin` names. `read` gives the files that it imports.
     Component& statements(std::string_view text, const std::string& origin, const FileReader& read);
 
+    /// \cond
     // For the library's own use. The external has one result, and gives the function its name.
     Component& function(graph::External external);
     std::shared_ptr<const language::Body> syntax() const { return body_; }
+    /// \endcond
 
 private:
     class Edit;

@@ -1,5 +1,7 @@
-// The answers of Model::steady_all, bifurcation, cycle, linearize and phase. Each has a `report`
-// for a person and `json` for a program. A figure that does not exist is NaN here and null in JSON.
+/// \file
+/// The answers of Model::steady_all, bifurcation, cycle, linearize and phase. Each has a `report`
+/// for a person and `json` for a program. A figure that does not exist is NaN here and null in
+/// JSON.
 #pragma once
 
 #include <complex>
@@ -27,19 +29,23 @@ struct Equilibria {
     std::string reason{};                  ///< Why it has not.
     std::vector<std::string> notes{};
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
 };
 
+/// What `Model::bifurcation` varies, and what it follows.
 struct BifurcationOptions {
     Range vary{}; ///< An input, or an initial value that sets a conserved total.
     /// Starts from every equilibrium in this box, and not only from the one that `steady` finds.
     std::vector<Range> within{};
-    bool cycles = true;
+    bool cycles = true; ///< False follows only equilibria.
 };
 
 /// How equilibria and cycles change with one input.
 struct Bifurcation {
+    /// What happens at a special point. `branch` is a crossing of two branches.
     enum class Kind { fold, branch, hopf, cycle_fold, cycle_branch, period_doubling, torus };
 
     /// An equilibrium, or a cycle.
@@ -52,6 +58,7 @@ struct Bifurcation {
         std::vector<double> greatest{};
     };
 
+    /// Where a branch turns, is crossed, or changes stability.
     struct Special {
         Kind kind = Kind::fold;
         Point point{};
@@ -59,6 +66,7 @@ struct Bifurcation {
         std::optional<bool> supercritical{};
     };
 
+    /// A curve of equilibria, or of cycles.
     struct Branch {
         bool cycles = false;
         std::vector<Point> points{};
@@ -74,8 +82,11 @@ struct Bifurcation {
     std::vector<Branch> branches{};
     std::vector<std::string> notes{};
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
+    /// The diagram, with stability shown by the style of line.
     Figure figure() const;
 };
 
@@ -101,11 +112,15 @@ struct Cycle {
     std::vector<std::string> notes{};
     Figure picture{}; ///< The columns over one period.
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
+    /// The same as `picture`.
     Figure figure() const { return picture; }
 };
 
+/// The inputs, outputs and point of `Model::linearize`.
 struct LinearizeOptions {
     std::vector<std::string> inputs{};
     std::vector<std::string> outputs{}; ///< Outputs or variables. None means all the variables.
@@ -142,7 +157,9 @@ struct StateSpace {
     std::vector<double> frequencies{}; ///< In radians for each unit of time.
     std::vector<std::string> notes{};
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
     /// The Bode plot, or the poles if there is no input.
     Figure figure() const;
@@ -156,8 +173,11 @@ struct Portrait {
     std::vector<std::string> notes{};
     Figure picture{};
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
+    /// The same as `picture`.
     Figure figure() const { return picture; }
 };
 

@@ -1,3 +1,5 @@
+/// \file
+/// What the library throws.
 #pragma once
 
 #include <functional>
@@ -53,6 +55,7 @@ public:
 /// The integration cannot go on.
 class SolveError : public Error {
 public:
+    /// `time` and `partial` tell how far the run came.
     SolveError(const std::string& message, double time, std::shared_ptr<const Result> partial = {})
         : Error(message), time_(time), partial_(std::move(partial)) {}
 

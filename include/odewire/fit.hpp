@@ -1,4 +1,5 @@
-// Estimating a model's inputs and initial values from measurements.
+/// \file
+/// Estimating a model's inputs and initial values from measurements.
 #pragma once
 
 #include <cstddef>
@@ -31,8 +32,9 @@ struct Unknown {
     double high = std::numeric_limits<double>::infinity();
 };
 
+/// How the noise of a measurement depends on the predicted value.
 enum class ErrorModel { additive, proportional, lognormal };
-/// Throws ModelError, with the nearest name.
+/// The model of that name. Throws ModelError, with the nearest name.
 ErrorModel parse_error_model(std::string_view name);
 
 /// A file of measurements, or its columns in memory, where NaN is an empty cell.
@@ -42,7 +44,7 @@ struct FitData {
     std::map<std::string, std::vector<std::string>> labels{}; ///< Columns of text, for `by`.
 };
 
-/// A PEtab problem states the first four itself.
+/// What to estimate, and how to search. A PEtab problem states the first four itself.
 struct FitOptions {
     std::vector<Unknown> estimate{};
     std::vector<std::string> by{};              ///< More columns that split the experiments.
@@ -68,7 +70,9 @@ struct Likelihood {
     std::vector<double> prior_gradient{}; ///< Of `log_prior`.
     std::vector<std::string> warnings{};  ///< Of the runs.
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
 };
 
@@ -98,52 +102,63 @@ public:
     /// Gives a file's bytes. Without one, files come from the disk.
     using Reader = std::function<std::string(const std::string& path)>;
 
-    /// Both throw ModelError, with the file, the row and the cell.
+    /// Reads the data. Throws ModelError, with the file, the row and the cell.
     FitProblem(const Model& model, const FitData& data, const FitOptions& options,
                const Reader& read = {});
+    /// Reads the YAML file of a PEtab problem, and throws likewise.
     static FitProblem petab(const std::string& path, const FitOptions& options = {},
                             const Reader& read = {});
 
+    /// What was doubtful in the data, such as a column that is left out.
     const std::vector<std::string>& warnings() const;
     /// The files that it was read from, apart from a `Model`'s.
     const std::vector<std::string>& files() const;
 
-    // A point has a number for each name, on its scale: linear, unless a PEtab table gives another.
+    /// What is estimated. A point has a number for each name, on its scale: linear, unless a PEtab
+    /// table gives another.
     std::vector<std::string> names() const;
+    /// The point that the model's own values make.
     std::vector<double> start() const;
+    /// The least value of each name, which may be infinite.
     std::vector<double> lower_bounds() const;
+    /// The greatest value of each name, which may be infinite.
     std::vector<double> upper_bounds() const;
-    /// Throws SolveError if a run fails. Where the data give no deviations, the likeliest are used.
+    /// The likelihood at a point. Throws SolveError if a run fails. Where the data give no
+    /// deviations, the likeliest are used.
     Likelihood evaluate(std::span<const double> point, bool gradient = true,
                         const Progress& progress = {}) const;
     /// The standard errors and all else that a fit would report if it ended at this point.
     Fit assess(std::span<const double> point, const Progress& progress = {}) const;
 
-    /// Throws ModelError for a start outside its bounds or too few data, SolveError if the start
-    /// cannot be solved, and FitInterrupted if `progress` asks.
+    /// Searches from every start. Throws ModelError for a start outside its bounds or too few data,
+    /// SolveError if the start cannot be solved, and FitInterrupted if `progress` asks.
     Fit fit(const Progress& progress = {}) const;
 
     // The parts of `fit`. Each gives the same in any process that builds the same problem.
+    /// How many starts to make.
     std::size_t starts(const Progress& progress = {}) const;
+    /// Descends from one of them, counted from 0.
     FitAttempt search(std::size_t start, const Progress& progress = {}) const;
     /// Refines the best of the attempts, which are in the order of their starts.
     Fit conclude(const std::vector<FitAttempt>& attempts, const Progress& progress = {}) const;
     /// The best of them as it stands, with no more runs. At least one must have been solved.
     Fit best_so_far(const std::vector<FitAttempt>& attempts) const;
-    /// `best` is a fit's `point`.
+    /// One parameter's interval. `best` is a fit's `point`.
     Profile profile(std::span<const double> best, std::size_t parameter,
                     const Progress& progress = {}) const;
 
+    /// \cond
     // For the library's own use.
     struct State;
     explicit FitProblem(std::shared_ptr<const State> state) : state_(std::move(state)) {}
     const State& state() const { return *state_; }
+    /// \endcond
 
 private:
     std::shared_ptr<const State> state_;
 };
 
-/// All on the linear scale. A figure that does not exist is NaN.
+/// One estimated name, on the linear scale. A figure that does not exist is NaN.
 struct Estimate {
     std::string name{};
     double value = 0;
@@ -154,6 +169,7 @@ struct Estimate {
     bool at_bound = false;
 };
 
+/// The estimates, how sure they are, and how the search went.
 struct Fit {
     FitProblem problem;
     std::vector<Estimate> estimates{};
@@ -173,10 +189,12 @@ struct Fit {
     std::vector<std::string> notes{};    ///< What is free, at a bound or strongly correlated.
     std::vector<std::string> warnings{}; ///< Of the runs at the estimates.
 
-    /// Throws ModelError, with the nearest name.
+    /// The estimate of one name. Throws ModelError, with the nearest name.
     const Estimate& operator[](std::string_view name) const;
 
+    /// What the command prints for a person.
     std::string report() const;
+    /// What the command prints under `--json`.
     std::string json() const;
 
     // These read only `problem` and `point`.
@@ -184,14 +202,16 @@ struct Fit {
     Figure figure() const;
     /// A model with the estimates in place.
     std::string model_text() const;
-    /// PEtab's tables, separated by tabs.
+    /// The fitted value of each measurement, as PEtab's table, separated by tabs.
     std::string simulation_table() const;
+    /// PEtab's table of parameters, with the estimates as its nominal values.
     std::string parameter_table() const;
 };
 
 /// `progress` has stopped a fit.
 class FitInterrupted : public Interrupted {
 public:
+    /// Keeps `best` for whoever catches it.
     explicit FitInterrupted(Fit best)
         : Interrupted("the fit was interrupted", std::numeric_limits<double>::quiet_NaN()),
           best_(std::make_shared<const Fit>(std::move(best))) {}

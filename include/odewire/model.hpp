@@ -1,3 +1,5 @@
+/// \file
+/// Loading a model, running it, and asking questions of it.
 #pragma once
 
 #include <functional>
@@ -43,6 +45,7 @@ namespace run {
 class Family;
 }
 
+/// The forms in which `Model::show` writes a model.
 enum class View { equations, ports, jacobian, latex, json, diagram, stoichiometry };
 
 /// Gives the bytes of a file that a model names: an import, a table or an SBML submodel.
@@ -53,6 +56,7 @@ using FileReader = std::function<std::string(const std::string& path)>;
 /// come from the disk.
 class Model {
 public:
+    /// The flat system of a component and all its parts. Throws ModelError.
     explicit Model(const Component& component, const Settings& set = {},
                    const FileReader& read = {});
     /// Reads a `.odw` or SBML file.
@@ -68,8 +72,11 @@ public:
     /// observer is warned if that rest is not stable. Throws as `steady` does.
     Model from_steady(const Options& before = {}, const Observer& observer = {}) const;
 
+    /// The names of the variables, in the order of the state.
     std::vector<std::string> variables() const;
+    /// The names of the inputs, which a run can set.
     std::vector<std::string> inputs() const;
+    /// The names of the outputs, which follow their formulas.
     std::vector<std::string> outputs() const;
     /// Each table's and array's path by its name. The path is empty for data in memory.
     std::map<std::string, std::string> tables() const;
@@ -78,7 +85,8 @@ public:
     /// The flat first-order system. `View::equations` is a model that runs to the same result.
     std::string show(View view = View::equations) const;
 
-    /// Throws ModelError before the run starts, or SolveError with the rows so far.
+    /// Solves the model. Throws ModelError before the run starts, or SolveError with the rows so
+    /// far.
     Result simulate(const Options& options = {}) const;
     /// As `simulate`, but hands over each row as it is found.
     Stats stream(const Options& options, const Observer& observer) const;
@@ -126,9 +134,11 @@ public:
     /// Runs each method under the same options. No methods means all that suit them.
     Comparison compare(const std::vector<Method>& methods = {}, const Options& options = {}) const;
 
+    /// \cond
     // For the library's own use.
     explicit Model(std::shared_ptr<const run::Family> family);
     const run::Family& family() const { return *family_; }
+    /// \endcond
 
 private:
     friend class Sweep;

@@ -1,3 +1,5 @@
+/// \file
+/// Solving equations that a C++ function gives.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +13,7 @@
 
 namespace odewire {
 
+/// \cond
 namespace trace {
 
 template <class Number>
@@ -57,6 +60,7 @@ std::vector<std::vector<double>> odeint(const Callable& rates, const std::vector
 Model to_model(const Callable& rates, const std::vector<double>& initial);
 
 } // namespace trace
+/// \endcond
 
 /// Solves dy/dt = f(t, y) from `initial` at times[0], and returns the state at each of the times.
 ///

@@ -1,3 +1,5 @@
+/// \file
+/// The settings, span, rows, method and tolerances of a run.
 #pragma once
 
 #include <cstddef>
@@ -15,6 +17,7 @@
 
 namespace odewire {
 
+/// How the steps are taken. `automatic` suits every model, and switches as stiffness changes.
 enum class Method {
     automatic,
     euler,
@@ -40,6 +43,7 @@ struct Table {
     std::vector<std::string> names;
     std::vector<std::vector<double>> columns;
 
+    /// Compares the contents.
     bool operator==(const Table&) const = default;
 };
 
@@ -52,19 +56,27 @@ struct Array {
     std::vector<double> values;
     std::size_t columns = 0; ///< Of a matrix.
 
+    /// Compares the contents.
     bool operator==(const Array&) const = default;
 };
 
 /// What a name is set to: a number, text (an expression, a list or a file's path) or data.
 struct Value {
+    /// A number of any arithmetic type.
     template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
     Value(Number number) : content(static_cast<double>(number)) {}
+    /// An expression, a list or a path.
     Value(std::string text) : content(std::move(text)) {}
+    /// Likewise.
     Value(const char* text) : content(std::string(text)) {}
+    /// The data of a table.
     Value(Table table) : content(std::move(table)) {}
+    /// The elements of an array.
     Value(Array array) : content(std::move(array)) {}
+    /// Zero.
     Value() = default;
 
+    /// Compares the contents.
     bool operator==(const Value&) const = default;
 
     std::variant<double, std::string, Table, Array> content;
@@ -86,25 +98,25 @@ struct StepLimits {
 
 /// One run. Whatever is left out comes from the model or has a safe default.
 struct Options {
-    std::optional<double> from{};
-    std::optional<double> to{};
+    std::optional<double> from{}; ///< The start, if not the model's.
+    std::optional<double> to{};   ///< The end, if not the model's.
     Settings set{};
 
     // Rows: at most one of `at`, `points` and `every`, to which `each_step` adds. The default is
     // 201 even points, or each step of a fixed-step run.
     std::vector<double> at{}; ///< In the run's direction; the last ends the run unless `to` does.
-    std::optional<std::size_t> points{};
-    bool log = false; ///< Spaces `points` evenly in log(time).
-    std::optional<double> every{};
-    bool each_step = false;
-    std::vector<std::string> columns{}; ///< Columns after time.
-    bool dense = false;                 ///< Keeps every step, so that `result(t)` works.
+    std::optional<std::size_t> points{}; ///< This many even rows.
+    bool log = false;                    ///< Spaces `points` evenly in log(time).
+    std::optional<double> every{};       ///< The time between rows.
+    bool each_step = false;              ///< Adds a row for each step of the solver.
+    std::vector<std::string> columns{};  ///< Columns after time.
+    bool dense = false;                  ///< Keeps every step, so that `result(t)` works.
     /// Inputs ("k") and initial values ("x(0)"). Each adds the columns' derivatives, as "dx/dk".
     std::vector<std::string> sensitivity{};
 
     Method method = Method::automatic;
     std::optional<double> step{}; ///< Fixes the step size, and turns error control off.
-    double rtol = 1e-8;
+    double rtol = 1e-8;           ///< The relative tolerance of each step's error.
     /// The default is per variable and follows its largest size so far, so units never matter.
     std::optional<double> atol{};
     std::vector<double> atols{}; ///< One absolute tolerance per variable, in place of `atol`.

@@ -1,4 +1,5 @@
-// A model in a browser: the live page, and reports that need nothing but a browser.
+/// \file
+/// A model in a browser: the live page, and reports that need nothing but a browser.
 #pragma once
 
 #include <memory>
@@ -56,14 +57,15 @@ public:
     /// False if there is no browser to open.
     bool open_in_browser() const;
 
-    /// For the library's own use.
+    /// \cond
+    // For the library's own use.
     struct Server {
         virtual ~Server() = default;
         /// As `Page::address`.
         virtual std::string address() const = 0;
     };
-    /// For the library's own use.
     explicit Page(std::unique_ptr<Server> server) : server_(std::move(server)) {}
+    /// \endcond
 
 private:
     std::unique_ptr<Server> server_;

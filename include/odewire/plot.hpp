@@ -1,4 +1,5 @@
-// Pictures: a plain description of a figure, drawn as SVG or as text for a terminal.
+/// \file
+/// Pictures: a plain description of a figure, drawn as SVG or as text for a terminal.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +12,7 @@
 
 namespace odewire {
 
+/// The size of a picture in characters, and whether it may use colour.
 struct TerminalStyle {
     std::size_t columns = 80;
     std::size_t rows = 24;
@@ -20,6 +22,7 @@ struct TerminalStyle {
 /// Panels stacked over one horizontal axis. Ranges, ticks, colours and the legend follow from the
 /// data. A value that an axis cannot show, such as NaN, leaves a gap.
 struct Figure {
+    /// The label and scale of an axis.
     struct Axis {
         std::string label{};
         bool log = false;
@@ -38,6 +41,7 @@ struct Figure {
         arrows,
         directed
     };
+    /// `automatic` takes the next colour that is free.
     enum class Colour { automatic, blue, red, green, purple, orange, sky, grey, black };
 
     /// Curves and bands of one name share a colour and a legend entry. No name means no entry.
@@ -73,6 +77,7 @@ struct Figure {
         std::vector<double> values{};
     };
 
+    /// One pair of axes, and all that is drawn in it.
     struct Panel {
         Axis y{};
         std::vector<Curve> curves{};
@@ -86,11 +91,14 @@ struct Figure {
     std::vector<Panel> panels{};
     std::vector<double> events{}; ///< Marked on the horizontal axis of every panel.
 
-    /// Both throw ModelError if the lengths of a curve, a band or a heat map disagree.
+    /// An SVG file's text. Throws ModelError if the lengths of a curve, a band or a heat map
+    /// disagree.
     std::string svg() const;
+    /// Lines of text for a terminal. Throws as `svg` does.
     std::string terminal(const TerminalStyle& style = {}) const;
 };
 
+/// How `plot` draws a result.
 struct PlotOptions {
     /// The column on the horizontal axis. Any but time makes a phase portrait.
     std::string against{};

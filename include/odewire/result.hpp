@@ -1,3 +1,5 @@
+/// \file
+/// What a run gives: its rows, its events and the work that it took.
 #pragma once
 
 #include <cstddef>
@@ -55,16 +57,22 @@ struct Observer {
 /// The rows of a run. Copies are cheap and share the numbers.
 class Result {
 public:
+    /// \cond
+    // For the library's own use.
     struct Data;
     explicit Result(std::shared_ptr<const Data> data);
+    /// \endcond
 
     /// Time first, then the columns.
     const std::vector<std::string>& names() const;
+    /// The number of rows.
     std::size_t rows() const;
     /// All rows, one after another, each as long as `names()`.
     std::span<const double> values() const;
+    /// One row, time first.
     std::span<const double> row(std::size_t index) const;
 
+    /// A copy of the first column.
     std::vector<double> time() const;
     /// One column; or for "I" or "I[*]", all of its elements, row after row. Throws ModelError,
     /// with the nearest name.
@@ -72,8 +80,11 @@ public:
     /// The columns after time, at any time in the span. Needs `Options::dense`.
     std::vector<double> operator()(double time) const;
 
+    /// Each firing, in order.
     const std::vector<EventRecord>& events() const;
+    /// What the run could not vouch for.
     const std::vector<std::string>& warnings() const;
+    /// The work that it took.
     const Stats& stats() const;
 
 private:

@@ -1,3 +1,5 @@
+/// \file
+/// Drawing a run while it streams.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// Many runs of one model, across vector lanes, threads and machines.
+/// \file
+/// Many runs of one model, across vector lanes, threads and machines.
 #pragma once
 
 #include <cstddef>
@@ -20,15 +21,17 @@ class Model;
 
 /// The values that a sweep gives an input ("k") or an initial value ("x(0)").
 struct Vary {
+    /// Each is made by the function of its name.
     enum class Kind { list, grid, uniform, normal };
 
+    /// These values, in order.
     static Vary list(std::string name, std::vector<double> values);
     /// `count` even values, both ends included.
     static Vary grid(std::string name, double low, double high, std::size_t count,
                      bool log = false);
-    /// These two are drawn at random, once for each of `SweepOptions::samples`.
+    /// Drawn at random, once for each of `SweepOptions::samples`.
     static Vary uniform(std::string name, double low, double high, bool log = false);
-    /// With `log`, `mean` is the median and `deviation` is that of the natural logarithm.
+    /// Drawn likewise. With `log`, `mean` is the median and `deviation` is that of the logarithm.
     static Vary normal(std::string name, double mean, double deviation, bool log = false);
     /// The command line's spelling: "k=0:1:100", "k=1,2,5", "k=normal(1,0.1)". Throws ModelError.
     static Vary parse(std::string_view text);
@@ -89,11 +92,13 @@ struct RunRange {
     std::size_t first = 0;
     std::size_t last = 0;
 
+    /// The number of runs.
     std::size_t size() const { return last - first; }
     /// One of `count` consecutive parts of nearly equal size, counted from 0.
     RunRange part(std::size_t index, std::size_t count) const;
 };
 
+/// A run that could not go on, and why.
 struct RunFailure {
     std::size_t run = 0;
     std::string reason{};
@@ -106,12 +111,13 @@ struct RunWarning {
     std::string first{}; ///< The first of them, with its values and its warning.
 };
 
+/// One firing of an event, in one run.
 struct RunEvent {
     std::size_t run = 0;
     EventRecord event{};
 };
 
-/// Plain data, so that it can pass between processes.
+/// The rows of some runs, as plain data that can pass between processes.
 struct SweepResult {
     /// "run", the varied names, time, then the columns. Statistics have an ensemble's varied names,
     /// time, "runs" (how many got there), then for each column NAME_mean, NAME_sd and
@@ -132,6 +138,7 @@ struct SweepResult {
     /// under `Sweep::names`.
     std::vector<double> paths{};
 
+    /// The number of rows.
     std::size_t rows() const { return names.empty() ? 0 : values.size() / names.size(); }
     /// One column, or an array's elements, as in `Result`.
     std::vector<double> operator[](std::string_view name) const;
@@ -141,15 +148,19 @@ struct SweepResult {
 /// that builds the same sweep can take any range of runs.
 class Sweep {
 public:
+    /// Takes each batch of rows.
     using Receiver = std::function<void(const SweepResult&)>;
 
-    /// Throws ModelError for whatever would be wrong with every run.
+    /// Plans the runs. Throws ModelError for whatever would be wrong with every run.
     Sweep(const Model& model, SweepOptions options);
 
+    /// Those that it was made with.
     const SweepOptions& options() const;
+    /// All of its runs.
     RunRange runs() const;
-    /// The names that vary, and their values in one run.
+    /// The names that vary.
     const std::vector<std::string>& varied() const;
+    /// Their values in one run.
     std::vector<double> values(std::size_t run) const;
     /// One run's cell in each of `options().labels`.
     std::vector<std::string> labels(std::size_t run) const;
@@ -172,10 +183,12 @@ public:
     void resume(RunRange range, const std::string& path, const Receiver& receive = {},
                 const Receiver& kept = {}) const;
 
+    /// \cond
     // For the library's own use.
     struct Plan;
     explicit Sweep(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
     const Plan& plan() const { return *plan_; }
+    /// \endcond
 
 private:
     std::shared_ptr<const Plan> plan_;
@@ -185,14 +198,18 @@ private:
 /// keeps no rows, and its memory is bounded.
 class SweepCollector {
 public:
+    /// Starts with no runs.
     explicit SweepCollector(const Sweep& sweep);
+    /// Takes over the batches so far.
     SweepCollector(SweepCollector&&) noexcept;
+    /// Likewise.
     SweepCollector& operator=(SweepCollector&&) noexcept;
     ~SweepCollector();
 
-    /// Throws ModelError if the batch has other columns, or holds a run that was added before.
+    /// Takes a batch. Throws ModelError if it has other columns, or holds a run that was added
+    /// before.
     void add(const SweepResult& batch);
-    /// Throws ModelError if runs are missing between those added.
+    /// All that was added. Throws ModelError if runs are missing between the batches.
     SweepResult result() const;
 
 private:

@@ -1,4 +1,5 @@
-// All that it takes to call Model::sweep, or to make a Sweep.
+/// \file
+/// All that it takes to call Model::sweep, or to make a Sweep.
 #pragma once
 
 #include "odewire/model.hpp"

@@ -1,3 +1,5 @@
+/// \file
+/// The number type through which a generic lambda is compiled.
 #pragma once
 
 #include <cstdint>
@@ -8,19 +10,23 @@ namespace odewire::trace {
 
 class Tracer;
 
-/// The number that `odeint` hands to a generic lambda. It records the arithmetic done with it.
+/// The number that `odeint` hands to a generic lambda. It records the arithmetic done with it,
+/// by the usual operators, the functions of `<cmath>`, `std::min` and `std::max`.
 /// Comparing it makes `odeint` call the lambda again, to record the other side of the branch.
 class Traced {
 public:
+    /// A plain number, which is a constant in the record.
     Traced(double value = 0) : value_(value) {}
 
     /// Leaves the record, so that the function runs uncompiled.
     explicit operator double() const;
 
+    /// \cond
     Traced& operator+=(const Traced& other);
     Traced& operator-=(const Traced& other);
     Traced& operator*=(const Traced& other);
     Traced& operator/=(const Traced& other);
+    /// \endcond
 
 private:
     friend class Tracer;
@@ -32,6 +38,7 @@ private:
     double value_ = 0;
 };
 
+/// \cond
 Traced operator+(const Traced& a);
 Traced operator-(const Traced& a);
 Traced operator+(const Traced& a, const Traced& b);
@@ -44,6 +51,7 @@ bool operator<=(const Traced& a, const Traced& b);
 bool operator>(const Traced& a, const Traced& b);
 bool operator>=(const Traced& a, const Traced& b);
 bool operator==(const Traced& a, const Traced& b);
+/// \endcond
 
 } // namespace odewire::trace
 

@@ -1,3 +1,5 @@
+/// \file
+/// The answer of Model::verify: how many of a run's digits are right.
 #pragma once
 
 #include <optional>
@@ -11,6 +13,7 @@ namespace odewire {
 /// How far a run's rows are from those of two much tighter solves in short steps, one by another
 /// method and one with atol 0: an estimate, not a bound.
 struct Verification {
+    /// The error of one column.
     struct Column {
         std::string name{};
         double error = 0;     ///< The largest absolute one of any row.
