@@ -6,6 +6,7 @@ Python imports. It needs nothing else. Prints a sweep and random runs, to compar
 
 import argparse
 import ctypes
+import http.client
 import json
 import math
 import os
@@ -14,6 +15,7 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parents[1]
 DECAY = "x' = -k*x; k = 1; x(0) = 3; time 0 to 4"
@@ -32,6 +34,22 @@ def require_close(value: float, expected: float) -> None:
     assert math.isclose(value, expected, rel_tol=1e-5), (value, expected)
 
 
+def check_page(address: str) -> None:
+    """Loads the page of DECAY, and asks for a run as a slider would."""
+    parts = urlsplit(address.strip())
+
+    def fetch(path: str, body: str | None = None) -> bytes:
+        connection = http.client.HTTPConnection(parts.netloc, timeout=60)
+        connection.request("POST" if body else "GET", f"{path}?{parts.query}", body)
+        response = connection.getresponse()
+        assert response.status == 200, response.reason
+        return response.read()
+
+    assert len(fetch("/")) > 1e6, "the page lacks its chart library"
+    rows = json.loads(fetch("/ask", json.dumps({"ask": "csv", "set": {"k": 0.5}})))["text"]
+    require_close(float(rows.split(",")[-1]), 3 * math.exp(-2))
+
+
 def check_command(command: str) -> None:
     def output(*words: str | Path) -> str:
         return subprocess.check_output([command, *words], text=True)
@@ -41,6 +59,12 @@ def check_command(command: str) -> None:
     fit = json.loads(output("fit", "decay.odw", "decay.csv", "--estimate=k", "--json"))
     require_close(fit["estimates"]["k"], 0.7)
     assert json.loads(output("fit", ROOT / "examples/petab/problem.yaml", "--json"))["estimates"]
+    explore = [command, "explore", "decay.odw", "--no-open"]
+    with subprocess.Popen(explore, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            check_page(server.stdout.readline())
+        finally:
+            server.terminate()
     print(output("sweep", "-e", SWEPT, "--vary=k=1:4:50", "--to=5", "--at=5"), end="")
     print(output("run", "-e", BIRTHS, "--stochastic", "--seed=7", "--runs=9", "--at=5"), end="")
 
@@ -53,7 +77,9 @@ def check_package() -> None:
     for model in [ow.Model(DECAY), ow.load("decay.xml")]:
         require_close(model.simulate(to=1)["x"][-1], 3 / math.e)
     require_close(ow.Model(DECAY).fit("decay.csv", estimate=["k"]).estimates["k"], 0.7)
-    traced = ow.solve_ivp(lambda t, y: -y, (0, 1), [3], rtol=1e-8, atol=1e-8)
+    with ow.Model(DECAY).explore(open_browser=False) as page:
+        check_page(page.address)
+    traced = ow.solve_ivp(lambda t, y: -2 * y * math.sqrt(t * t), (0, 1), [3], rtol=1e-8, atol=1e-8)
     assert traced.compiled
     require_close(traced.y[0, -1], 3 / math.e)
     try:
