@@ -34,10 +34,9 @@ struct Thread::Running {
 
 Thread::Thread(std::function<void()> work) : running_(new Running{std::move(work)}) {
     std::fegetenv(&running_->arithmetic);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    running_->thread =
-        reinterpret_cast<HANDLE>(_beginthreadex(nullptr, stack_size, Running::run, running_.get(),
-                                                STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr));
+    const std::uintptr_t made = _beginthreadex(nullptr, stack_size, Running::run, running_.get(),
+                                               STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr);
+    running_->thread = reinterpret_cast<HANDLE>(made); // NOLINT(performance-no-int-to-ptr)
     if (running_->thread == nullptr) {
         throw std::system_error(errno, std::generic_category());
     }
