@@ -7,7 +7,7 @@ find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS session/*.cpp)
 add_library(odewire_session OBJECT ${sources})
 odewire_configure(odewire_session)
-target_include_directories(odewire_session PUBLIC .)
+target_include_directories(odewire_session PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(odewire_session PUBLIC odewire fmt::fmt nlohmann_json::nlohmann_json)
 
 # plotly.js comes with its makers' Python package, which Debian keeps in a folder of its own.
@@ -28,7 +28,6 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/files.cpp PROPERTIES
 
 add_library(odewire_page MODULE document.cpp server.cpp ${CMAKE_CURRENT_BINARY_DIR}/files.cpp)
 odewire_configure(odewire_page)
-target_include_directories(odewire_page PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(odewire_page PRIVATE
   odewire_session Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
 set_target_properties(odewire_page PROPERTIES

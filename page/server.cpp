@@ -7,6 +7,7 @@
 
 #include "api/page_module.hpp"
 #include "document.hpp"
+#include "platform/socket.hpp"
 #include "platform/thread.hpp"
 #include "session/session.hpp"
 
@@ -81,14 +82,8 @@ private:
 
     void configure() {
         http_.new_task_queue = [] { return new httplib::ThreadPool(most_connections); };
-        // The library's default would let a second program listen on the same port. On Windows
-        // this option would too, and is not needed to take a port again that was just given up.
-        http_.set_socket_options([]([[maybe_unused]] auto socket) {
-#ifndef _WIN32
-            const int on = 1;
-            setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-#endif
-        });
+        // The library's default would let a second program listen on the same port.
+        http_.set_socket_options(platform::allow_recent_port);
         http_.set_tcp_nodelay(true);
         http_.set_keep_alive_max_count(SIZE_MAX);
         http_.set_keep_alive_timeout(1); // Stopping waits this long for an idle connection.

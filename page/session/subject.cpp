@@ -21,7 +21,7 @@ std::shared_ptr<const Subject::Version> Subject::latest() const {
 
 /// A missing file has one too, so that its return is noticed. A pipe's never changes.
 Subject::Stamp Subject::stamp_of(const std::string& path) {
-    const std::filesystem::path file(std::u8string(path.begin(), path.end()));
+    const std::filesystem::path file = platform::native_path(path);
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(file, ignored)) {
         return {};

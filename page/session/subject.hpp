@@ -1,12 +1,12 @@
 // The model on the page, which may follow its files.
 #pragma once
 
-#include <filesystem>
 #include <mutex>
 #include <variant>
 
 #include "odewire/model.hpp"
 #include "odewire/page.hpp"
+#include "platform/native_path.hpp"
 
 namespace odewire::page {
 

@@ -1,4 +1,4 @@
-// For this layer alone.
+// The way to std::filesystem, for what `paths.hpp` lacks.
 #pragma once
 
 #include <filesystem>

@@ -78,7 +78,7 @@ UNPORTABLE = (
 
 
 def test_only_the_platform_layer_knows_the_system():
-    for folder in ("src", "cli", "include", "page/session", "python/bindings"):
+    for folder in ("src", "cli", "include", "page", "python/bindings"):
         for path in ROOT.glob(f"{folder}/**/*.?pp"):
             if ROOT / "src/platform" not in path.parents:
                 headers = [name for name in includes(path, "<") if "." in name]
