@@ -80,7 +80,8 @@ make_prefix() {
 cross_build() {
     local folder=$1
     make_prefix "$folder/prefix" "$4" "$5"
-    cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING -DODEWIRE_SBML=OFF -DODEWIRE_WERROR=ON \
+    cmake --fresh -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
+        -DODEWIRE_SBML=OFF -DODEWIRE_WERROR=ON -DPython_EXECUTABLE="$venv/bin/python" \
         -DCMAKE_SYSTEM_NAME="$2" -DCMAKE_SYSTEM_PROCESSOR="$3" -DCMAKE_CXX_COMPILER="$5" \
         -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" -DCMAKE_FIND_ROOT_PATH="$folder/prefix" \
         -DCMAKE_PREFIX_PATH=/ -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY \
