@@ -120,6 +120,13 @@ private:
         const bool after_dashes = std::find(words_.begin(), words_.end(), "--") != words_.end();
         if (word.size() > 1 && word[0] == '-' && !io::plain_number(word) && !after_dashes) {
             const std::string name = word.substr(0, word.find('='));
+            if (name == "--stochastic") {
+                line_.refuse(
+                    name,
+                    fmt::format("{} cannot be combined with {}, which 'run' and 'sweep' take; "
+                                "without it, reactions are rate equations",
+                                command_.name, name));
+            }
             const bool lacks_dash =
                 std::find(known_.begin(), known_.end(), "-" + name) != known_.end();
             std::string hint =

@@ -113,7 +113,6 @@ def _beside_roadrunner(case: Case) -> tuple[float, float, float]:
     runner = roadrunner.RoadRunner(str(case.model))
     runner.integrator = "gillespie"
     runner.integrator.variable_step_size = False
-    runner.integrator.maximum_num_steps = 10**9
     runner.integrator.seed = 1
     runner.timeCourseSelections = case.variables
 
@@ -126,6 +125,7 @@ def _beside_roadrunner(case: Case) -> tuple[float, float, float]:
 
 
 def sbml_jumps(folder: Path) -> Report:
+    roadrunner.Logger.disableLogging()  # It warns of timed events in every run.
     rows, ratios = [], []
     with unpacked_cases(folder) as cases:
         for case in cases:

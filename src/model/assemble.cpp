@@ -151,6 +151,7 @@ private:
             return graph_.state(state_of(base, symbol.primes, symbol.at));
         }
         const std::size_t last = root.state + root.order - 1;
+        system_.variables[last].rate_is_read = true;
         return system_.implicit ? graph_.symbol(slope_bank, last) : system_.variables[last].rate;
     }
 

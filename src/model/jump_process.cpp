@@ -51,6 +51,11 @@ void stop_species(System& system, const Reaction& reaction) {
                 "'reaction {0} => 0: ...'",
                 species.name, described(reaction)));
         }
+        if (species.rate_is_read) {
+            throw ModelError(fmt::format("in a stochastic run '{0}' is a count, which has no "
+                                         "derivative, but the model reads {0}'",
+                                         species.name));
+        }
         if (const double amount = graph[change].value(); !(amount - std::floor(amount) == 0)) {
             throw ModelError(fmt::format("a stochastic run needs whole counts, but {} changes '{}' "
                                          "by a fractional count, {}",
@@ -58,6 +63,33 @@ void stop_species(System& system, const Reaction& reaction) {
                                          text::shortest(amount)));
         }
         species.rate = graph.constant(0);
+    }
+}
+
+/// As in S*I/(S + I), a rate may be 0/0 once its reactants are gone. Nothing can fire then.
+void silence_exhausted(System& system) {
+    graph::Graph& graph = system.graph;
+    std::vector<bool> divides(graph.size()); // By a variable.
+    for (Id id = 0; id < divides.size(); ++id) {
+        const graph::Node node = graph[id];
+        divides[id] = node.op == graph::Op::div && graph.uses(node.b, bit(graph::Bank::state));
+        for (int k = 0; k < arity(node.op); ++k) {
+            divides[id] = divides[id] || divides[node.operand(k)];
+        }
+    }
+    for (Reaction& reaction : system.reactions) {
+        if (!divides[reaction.forward]) {
+            continue;
+        }
+        Id exhausted = graph.constant(0);
+        for (const Participant& species : reaction.reactants) {
+            const Id lacks = graph.make(graph::Op::less, species.value, species.count);
+            exhausted = species.held ? exhausted : graph.logical_or(exhausted, lacks);
+        }
+        const Id rate = reaction.forward;
+        const Id if_defined =
+            graph.select(graph.make(graph::Op::equal, rate, rate), rate, graph.constant(0));
+        reaction.forward = graph.select(exhausted, if_defined, rate);
     }
 }
 
@@ -78,6 +110,7 @@ System with_firings(System system) {
             system.reactions.push_back(std::move(reaction));
         }
     }
+    silence_exhausted(system);
     return system;
 }
 

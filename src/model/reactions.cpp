@@ -44,24 +44,24 @@ bool is_held(Draft& draft, const Symbol& species) {
 
 /// Ports that are bound to one name are one species, so A + B may be 2*X.
 Symbol& identity(Draft& draft, Symbol& species) {
-    return root_of(behind(draft, species));
+    Symbol& port = behind(draft, species);
+    Symbol* number = port.kind == Symbol::Kind::bound ? draft.symbol_at(port.value) : nullptr;
+    return number != nullptr && number->kind == Symbol::Kind::constant ? *number : root_of(port);
 }
 
 std::vector<Participant> list_side(Draft& draft, const std::vector<Named>& written) {
     graph::Graph& graph = draft.graph;
     std::vector<Participant> side;
-    std::unordered_map<Id, std::size_t> places;
+    std::map<std::pair<Id, bool>, std::size_t> places;
     for (const Named& species : written) {
         if (species.count == 0) {
             continue;
         }
         const Symbol& symbol = identity(draft, *species.symbol);
-        // One that a port holds is another participant than the variable that is behind it.
-        const Id value =
-            species.symbol->variable || !symbol.variable ? symbol.node : species.symbol->node;
-        const auto [place, added] = places.emplace(value, side.size());
+        const bool held = !species.symbol->variable;
+        const auto [place, added] = places.emplace(std::pair(symbol.node, held), side.size());
         if (added) {
-            side.push_back({symbol.name, value, graph.constant(0), !species.symbol->variable});
+            side.push_back({symbol.name, symbol.node, graph.constant(0), held});
         }
         Id& count = side[place->second].count;
         count = graph.add(count, graph.constant(species.count));
@@ -146,6 +146,8 @@ void Expansion::expand(const language::Participant& written, Named& species, con
                        [this, &written, &species](const Frame&, std::span<const Id> known) {
                            species.count =
                                checked_count(draft_.graph[known[0]].value(), written.count.at);
+                           // Its propensity will have as many factors.
+                           draft_.spend(static_cast<std::size_t>(species.count), written.count.at);
                        });
     with_indices(written.name, frame,
                  [this, &written, &species](const Frame& now, std::span<const Id> known) {

@@ -28,6 +28,7 @@ struct Variable {
     bool start_is_solved = false; ///< Together with others', so a run cannot set it alone.
     /// Of a species, the part of `rate` that no reaction accounts for, if any.
     graph::Id other_terms = graph::none;
+    bool rate_is_read = false; ///< Some expression holds `rate` in place of its derivative.
 };
 
 /// Symbol i stands for the derivative of variable i, in an implicit system.

@@ -258,6 +258,7 @@ std::string reason(const model::System& system, const solve::Integrator& integra
     case Failure::bad_propensity:
     case Failure::negative_count:
     case Failure::bad_count:
+    case Failure::hasty_firing:
     case Failure::too_many_firings:
         return firing_failure(system, integrator, failure);
     case Failure::negative_delay:

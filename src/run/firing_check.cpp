@@ -27,9 +27,16 @@ std::string bad_rate(const model::System& system, const model::Reaction& reactio
     const double rate = graph::evaluate(system.graph, {&reaction.forward, 1}, memory)[0];
     const std::string subject = "the rate of " + model::described(reaction);
     if (rate < 0) {
-        return fmt::format("{} is negative, {}; a reaction that goes both ways needs a rate for "
-                           "each way",
-                           subject, text::rounded(rate));
+        std::string cause = reaction.at.file != nullptr
+                                ? ""
+                                : "; a reaction that goes both ways needs a law for each way";
+        for (const model::Participant& species : reaction.reactants) {
+            const double value = graph::evaluate(system.graph, {&species.value, 1}, memory)[0];
+            if (!solve::as_count(value) && value < system.graph[species.count].value() - 1) {
+                cause = fmt::format(", as '{}' is held at {}", species.name, not_a_count(value));
+            }
+        }
+        return fmt::format("{} is negative, {}{}", subject, text::rounded(rate), cause);
     }
     if (std::isnan(rate)) {
         const std::string cause = undefined_operation(system, reaction.forward, memory);
@@ -77,7 +84,7 @@ void check_counts(Instance& instance) {
 void refuse_stochastic(const Options& options, const std::string& what) {
     if (options.stochastic) {
         throw ModelError(Advice{what + " cannot be combined with ", Remedy{"stochastic"},
-                                ", which only 'run' and 'sweep' take; without it, reactions are "
+                                ", which 'run' and 'sweep' take; without it, reactions are "
                                 "rate equations"});
     }
 }
@@ -94,6 +101,11 @@ std::string firing_failure(const model::System& system, const solve::Integrator&
         return fmt::format("an event has left the species '{}' at {}; use round or max in it",
                            system.variables[failure.index].name,
                            not_a_count(w.now.y[failure.index]));
+    case solve::Failure::hasty_firing:
+        return fmt::format(
+            "the waits of {} are lost in the rounding of time, so the variables that "
+            "read its species cannot follow it",
+            model::described(system.reactions[failure.index]));
     default:
         return fmt::format("the run would take more than the limit of {} firings, the next being "
                            "of {}; raise the limit, or run such large counts deterministically",

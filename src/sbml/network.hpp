@@ -88,7 +88,7 @@ struct Network {
     std::vector<Event> events;
     std::vector<model::Delay> delays;
     std::vector<std::string> warnings;
-    bool counts_molecules = false; ///< For a stochastic run: what reactions change is an amount.
+    bool counts_molecules = false; ///< For a stochastic run: species without rules are amounts.
 
     std::optional<std::size_t> find(const std::string& id) const {
         const auto found = index.find(id);

@@ -52,6 +52,7 @@ Id RatesOf::rate_during_run(Id symbol) {
     if (node.bank() != graph::Bank::state) {
         return none;
     }
+    system_.variables[node.index()].rate_is_read = true;
     const Id rate = system_.variables[node.index()].rate;
     return rate != none ? rate : graph_.symbol(model::slope_bank, node.index());
 }

@@ -30,7 +30,7 @@ inline bool holds_amount(const Network& network, const Quantity& species) {
         return species.means_amount;
     }
     const Quantity& compartment = network.quantities[species.compartment];
-    return (network.counts_molecules && species.reacts) || may_change(compartment) ||
+    return network.counts_molecules || may_change(compartment) ||
            (network.graph.is_constant(compartment.initial) &&
             !std::isnormal(network.graph[compartment.initial].value()));
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <unordered_set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -49,6 +50,31 @@ void add_as_terms(model::System& system, const Reaction& reaction) {
                              sum != none ? sum : graph.constant(0), term);
         }
     });
+}
+
+/// Whether a unit of the species' state is one molecule, with the model's own inputs.
+bool is_counted(const model::System& system, const Participant& species) {
+    const auto is_one = [&](Id unit) {
+        if (unit == none) {
+            return true;
+        }
+        const graph::Node node = system.graph[unit];
+        const bool is_input = node.op == graph::Op::symbol && node.bank() == graph::Bank::input;
+        const Id value = is_input ? system.inputs[node.index()].value : unit;
+        return value != none && system.graph.is_constant(value, 1);
+    };
+    return is_one(species.size) && is_one(species.factor);
+}
+
+/// A stochastic run refuses a species with a rate term, so this gives it one that is 0.
+std::string bar_from_firing(model::System& system, const Participant& species) {
+    graph::Graph& graph = system.graph;
+    model::Variable& variable = system.variables[graph[species.value].index()];
+    const Id nought = graph.mul(graph.constant(0), species.value);
+    variable.rate = variable.rate != none ? variable.rate : nought;
+    return fmt::format("These reactions do not count molecules. The rate equation of {} keeps a "
+                       "stochastic run from them: it needs the original file.",
+                       variable.name);
 }
 
 /// A species is held by being defined, so one that a port holds needs a definition of its own.
@@ -104,7 +130,7 @@ std::vector<std::string> separate_reactions(model::System& system) {
         });
     }
     std::vector<std::string> remarks;
-    bool concentrations = false;
+    bool barred = false;
     for (Reaction& reaction : std::exchange(system.reactions, {})) {
         const Participant* unit = nullptr;
         if (!is_sayable(graph, reaction, unit)) {
@@ -116,13 +142,11 @@ std::vector<std::string> separate_reactions(model::System& system) {
         }
         if (unit != nullptr) {
             reaction.forward = in_units_of(*unit, graph, reaction.forward);
-            concentrations = concentrations || unit->size != none || unit->factor != none;
+            if (!is_counted(system, *unit) && !std::exchange(barred, true)) {
+                remarks.push_back(bar_from_firing(system, *unit));
+            }
         }
         system.reactions.push_back(std::move(reaction));
-    }
-    if (concentrations) {
-        remarks.emplace_back("These reactions do not count molecules, so a stochastic run needs "
-                             "the original file.");
     }
     define_held_species(system);
     return remarks;

@@ -49,6 +49,11 @@ TEST(SbmlReactions, AreShownToTheSameResult) {
     }
 }
 
+TEST(SbmlReactions, AreNotFiredAsShownIfThatWouldCountConcentrations) {
+    const Model model = Model::parse(with_plain_stoichiometries(fed_splitting("cell")));
+    EXPECT_THROW(Model::parse(model.show()).simulate({.to = 1, .stochastic = true}), ModelError);
+}
+
 TEST(SbmlReactions, FireOnAmounts) {
     constexpr std::size_t runs = 400;
     const Model model = Model::parse(fed_splitting("outside").text());

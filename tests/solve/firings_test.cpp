@@ -87,6 +87,7 @@ TEST(Firings, FollowRatesOfTime) {
     expect_poisson("10*sin(t)/t", 16.054129768);
     expect_poisson("10*t - 5*t*t", 20.0 / 3);
     expect_law("reaction 0 => X: 5/sqrt(t); X(0) = 0", "X", 1, 10, 10, 100);
+    expect_law("reaction 0 => X: 0.3*(t - 1)^(-0.7); X(0) = 0; time 1 to 2", "X", 2, 1, 1, 100);
     expect_binomial("reaction X -> 0: 2*t; X(0) = 30", 1, 30, std::exp(-1));
 }
 
@@ -104,6 +105,23 @@ TEST(Firings, DriveContinuousVariables) {
     expect_law("reaction 0 -> X: 3; y' = X; X(0) = 0; y(0) = 0", "y", 2, 6, 8, 300);
     // A clock that stops when X goes, which it does at the rate y: y^2/2 is exponential.
     expect_law("reaction X -> 0: y; y' = X; X(0) = 1; y(0) = 0; z = y^2/2", "z", 10, 1, 1, 300);
+}
+
+TEST(Firings, EndASlideWhoseThresholdTheyMove) {
+    for (const std::string line : {"reaction 0 -> X: 1", "reaction X -> 0: 0.2"}) {
+        const Result run =
+            fired(line + "; X(0) = 9; y' = 1e6*sign(X - y); y(0) = 0.5", {.to = 10, .points = 11});
+        EXPECT_GT(run.stats().firings, 1);
+        for (std::size_t k = 1; k < run.rows(); ++k) {
+            EXPECT_NEAR(run["y"][k], run["X"][k], 1e-6) << line;
+        }
+    }
+}
+
+TEST(Firings, TakeHeldPortsOfOneNameForOneSpecies) {
+    const std::string text = "component R; reaction a + b -> c: 10; end\n"
+                             "r = R(a = H, b = H, c = Y); H = 1; Y(0) = 0";
+    EXPECT_EQ(fired(text, {.to = 2}).stats().firings, 0);
 }
 
 TEST(Firings, LeaveOtherVariablesTheirAccuracy) {
@@ -138,6 +156,13 @@ TEST(Firings, SetOffAnEventBeforeTheNextRateIsJudged) {
     const Result stopped = fired("reaction X -> 0: 1; X(0) = 9; when X == 0: stop", {.to = 100});
     EXPECT_EQ(stopped["X"].back(), 0);
     EXPECT_EQ(stopped.time().back(), stopped.events().at(0).time);
+}
+
+TEST(Firings, AreNoPileUpHoweverClose) {
+    const Result run = fired("reaction 0 => X: if t > 1 then 1e10 else 0; X(0) = 0; n = 0\n"
+                             "when X > 0: X = 0, n += 1; when n == 100: stop",
+                             {.to = 2});
+    EXPECT_EQ(run["n"].back(), 100);
 }
 
 TEST(Firings, TakeOnePathWhateverIsAskedOfIt) {
@@ -177,6 +202,7 @@ TEST(Firings, RefuseWhatCannotBeFired) {
     expect_no_firing<ModelError>(decay + "y = X(t - 1)", {}, "delays");
     expect_no_firing<ModelError>(decay + "unknown y; y^3 + y = X", {}, "unknowns");
     expect_no_firing<ModelError>(decay, {.sensitivity = {"X(0)"}}, "sensitivities");
+    expect_no_firing<ModelError>(decay + "v = X'", {}, "reads X'");
     const Model model = Model::parse(decay);
     EXPECT_THROW(model.steady({.stochastic = true}), ModelError);
     EXPECT_THROW(model.verify({.stochastic = true}), ModelError);
@@ -198,6 +224,16 @@ TEST(Firings, FailWhereTheProcessEnds) {
                                  2);
     expect_no_firing<SolveError>("reaction X -> 2*X: 1; X(0) = 1",
                                  {.to = 100, .limits = {.firings = 500}}, "limit of 500 firings");
+    const std::string eleven = "reaction X -> 0: 1; X(0) = 11; ";
+    expect_no_firing<SolveError>(eleven + "at 100: X -= 20", far, "negative count", 100);
+    expect_no_firing<SolveError>(eleven + "when X < 5: X = 0.5, stop", far, "fractional");
+    expect_no_firing<SolveError>("reaction 2*A -> X: 1; A = 0.5; X(0) = 0", far, "'A' is held");
+    const std::string birth = "X(0) = 0; pulse = exp(-((t - 5.0003)*1e5)^2); reaction 0 => X: ";
+    expect_no_firing<SolveError>(birth + "1 - 2*pulse", far, "negative", 5.0003);
+    expect_no_firing<SolveError>(birth + "sqrt(1 - 2*pulse)", far, "'0 => X'", 5.0003);
+    expect_no_firing<SolveError>(birth + "1e-9/(t - 5.1)^2", far, "no finite bound", 5.1);
+    expect_no_firing<SolveError>("reaction X -> 0: 1e9; X(0) = 0; at 1e9: X = 1; y' = X; y(0) = 0",
+                                 {.to = 2e9}, "rounding of time", 1e9);
     const auto stop = [](double) { return false; };
     EXPECT_THROW(fired("reaction X -> 2*X: 1; X(0) = 1", {.to = 100, .progress = stop}),
                  Interrupted);
@@ -206,6 +242,16 @@ TEST(Firings, FailWhereTheProcessEnds) {
 TEST(Firings, ForgiveARateThatOnlyErrorMakesNegative) {
     EXPECT_EQ(fired("reaction 0 => X: 0.3 - 0.1*X; X(0) = 0", {.at = {1000}})["X"][0], 3);
     EXPECT_NO_THROW(fired("reaction 0 => X: 1 - y; y' = 1 - y; y(0) = 0; X(0) = 0", {.to = 100}));
+}
+
+TEST(Firings, ForgiveAnUndefinedRateOfWhatIsGone) {
+    for (const std::string line :
+         {"reaction S + I -> 2*I: 1/(S + I)", "reaction S => I: (2 + sin(t))*S*I/(S + I)"}) {
+        const Result run = fired(
+            line + "; reaction S -> 0: 1; reaction I -> 0: 1; S(0) = 10; I(0) = 5", {.at = {100}});
+        EXPECT_EQ(run["S"][0] + run["I"][0], 0);
+    }
+    EXPECT_NO_THROW(fired("reaction 0 => X: sqrt(c); c' = -c; c(0) = 1; X(0) = 0", {.to = 1000}));
 }
 
 TEST(SumTree, NeverFindsAWeightOfZero) {

@@ -20,19 +20,21 @@ struct Failure : std::exception {
         event_pile_up, ///< Event number `index` fires ever faster.
         cascade,       ///< Event number `index` keeps firing at one instant.
         too_many_events,
-        bad_schedule,     ///< Event number `index` has a period, time or delay that makes no sense.
-        bad_assignment,   ///< Event number `index` assigns something that is not finite.
-        negative_delay,   ///< Lookback number `index` has got ahead of the present.
-        stuck_delay,      ///< A delayed time keeps crossing a jump, and gets no further.
-        long_past,        ///< The past that must be kept has outgrown its room.
-        no_root,          ///< Algebraic variable number `index` has no value after a jump.
-        no_restart,       ///< Event number `index` leaves values that the constraints rule out.
-        impulse,          ///< An invariant has jumped.
-        algebraic_slide,  ///< Switch number `index` would slide through algebraic variables.
-        no_derivative,    ///< The derivatives that follow the run have no finite value.
-        bad_propensity,   ///< That of channel number `index` is negative, undefined or unbounded.
-        negative_count,   ///< Channel number `index` would use up more than there is.
-        bad_count,        ///< An event has left variable number `index` at what is no count.
+        bad_schedule,    ///< Event number `index` has a period, time or delay that makes no sense.
+        bad_assignment,  ///< Event number `index` assigns something that is not finite.
+        negative_delay,  ///< Lookback number `index` has got ahead of the present.
+        stuck_delay,     ///< A delayed time keeps crossing a jump, and gets no further.
+        long_past,       ///< The past that must be kept has outgrown its room.
+        no_root,         ///< Algebraic variable number `index` has no value after a jump.
+        no_restart,      ///< Event number `index` leaves values that the constraints rule out.
+        impulse,         ///< An invariant has jumped.
+        algebraic_slide, ///< Switch number `index` would slide through algebraic variables.
+        no_derivative,   ///< The derivatives that follow the run have no finite value.
+        bad_propensity,  ///< That of channel number `index` is negative, undefined or unbounded.
+        negative_count,  ///< Channel number `index` would use up more than there is.
+        bad_count,       ///< An event has left variable number `index` at what is no count.
+        hasty_firing, ///< Channel number `index` is too fast for time to tell, and the rates read
+                      ///< it.
         too_many_firings, ///< Channel number `index` would be the next.
         interrupted,
     };

@@ -4,13 +4,15 @@
 #include <map>
 #include <utility>
 
+#include "graph/rewrite.hpp"
+
 namespace odewire::solve {
 namespace {
 
 using graph::Op;
 
 /// Up to here, to evaluate every channel without a branch beats following the dependencies.
-constexpr std::size_t most_channels_in_whole_firing = 24;
+constexpr std::size_t most_channels_to_cruise = 24;
 /// A large network has a small routine for each species, and each must repay its own compiling.
 constexpr std::uint32_t patience_of_species = 400;
 
@@ -95,6 +97,31 @@ Id combined(graph::Graph& graph, Op op, std::vector<Id> terms) {
     return terms[0];
 }
 
+/// For each channel but the last, whether the choice falls on a later one.
+std::vector<Id> passed_channels(graph::Graph& graph, std::vector<Id> sums, Id choice) {
+    for (std::size_t k = 1; k < sums.size(); ++k) {
+        sums[k] = graph.add(sums[k - 1], sums[k]);
+    }
+    const Id target = graph.mul(choice, sums.back());
+    sums.pop_back();
+    for (Id& sum : sums) {
+        sum = graph.make(Op::less_equal, sum, target);
+    }
+    return sums;
+}
+
+/// Each channel that is passed moves the change on from its own amount to the next one's.
+Id changed(graph::Graph& graph, Id count, std::span<const double> amounts,
+           std::span<const Id> passed) {
+    std::vector<Id> terms{graph.add(count, graph.constant(amounts[0]))};
+    for (std::size_t k = 0; k < passed.size(); ++k) {
+        if (const double rise = amounts[k + 1] - amounts[k]; rise != 0) {
+            terms.push_back(graph.select(passed[k], graph.constant(rise), graph.constant(0)));
+        }
+    }
+    return combined(graph, Op::add, terms);
+}
+
 } // namespace
 
 Propensities::Propensities(Workshop& workshop, const Lowered& lowered,
@@ -109,9 +136,10 @@ Propensities::Propensities(Workshop& workshop, const Lowered& lowered,
     find_readers(lowered.rates.size());
     find_effects(lowered, continuous);
     const auto is_idle = [](const Entry& entry) { return entry.effect == Effect::nothing; };
-    if (size() <= most_channels_in_whole_firing && all().varying.empty() &&
+    if (size() <= most_channels_to_cruise && all().varying.empty() &&
         std::ranges::all_of(entries_, is_idle)) {
-        record_whole_firing(lowered.rates.size());
+        const std::size_t variables = lowered.rates.size();
+        cruise_ = {record_firings(1, variables), record_firings(Cruise::stride, variables)};
     }
     graph::Graph& graph = workshop.graph;
     std::vector<Id> logarithms(batch);
@@ -200,41 +228,44 @@ void Propensities::find_effects(const Lowered& lowered, std::span<const Id> cont
     }
 }
 
-/// Each running sum that the target passes moves the change on from one channel's to the next's.
-void Propensities::record_whole_firing(std::size_t variables) {
+codegen::Kernel Propensities::record_firings(std::size_t count, std::size_t variables) const {
     graph::Graph& graph = workshop_->graph;
-    std::vector<Id> sums{values_[0]};
-    for (std::size_t k = 1; k < size(); ++k) {
-        sums.push_back(graph.add(sums.back(), values_[k]));
-    }
-    const Id target = graph.mul(graph.symbol(Bank::work, 0), sums.back());
-    std::map<std::uint32_t, std::vector<double>> amounts;
+    std::map<Id, std::vector<double>> amounts; // By a species' symbol, for each channel.
+    std::map<Id, Id> counts;
     for (std::size_t k = 0; k < size(); ++k) {
         for (const auto& [species, amount] : entries_[k].changes) {
-            amounts.try_emplace(species, size()).first->second[k] = amount;
+            const Id symbol = graph.state(species);
+            amounts.try_emplace(symbol, size()).first->second[k] = amount;
+            counts[symbol] = symbol;
         }
     }
-    std::vector<codegen::Store> stores;
-    std::vector<Id> counts{graph.constant(0)};
-    for (const auto& [species, amount] : amounts) {
-        std::vector<Id> terms{graph.add(graph.state(species), graph.constant(amount[0]))};
-        for (std::size_t k = 1; k < size(); ++k) {
-            if (amount[k] != amount[k - 1]) {
-                terms.push_back(graph.select(graph.make(Op::less_equal, sums[k - 1], target),
-                                             graph.constant(amount[k] - amount[k - 1]),
-                                             graph.constant(0)));
-            }
+    std::vector<Id> totals;
+    std::vector<Id> all_propensities;
+    std::vector<Id> all_counts{graph.constant(0)};
+    Id elapsed = graph.time();
+    for (std::size_t firing = 0; firing < count; ++firing) {
+        const std::vector<Id> now = graph::rewrite(graph, values_, [&](Id original, Id rebuilt) {
+            const auto found = counts.find(original);
+            return found != counts.end() ? found->second : rebuilt;
+        });
+        all_propensities.insert(all_propensities.end(), now.begin(), now.end());
+        totals.push_back(graph.make(Op::abs, combined(graph, Op::add, now))); // Never -0.
+        const Id wait = graph.symbol(Bank::work, batch + firing);
+        elapsed = graph.add(elapsed, graph.div(wait, totals.back()));
+        const std::vector<Id> passed =
+            passed_channels(graph, now, graph.symbol(Bank::work, firing));
+        for (auto& [symbol, value] : counts) {
+            all_counts.push_back(value = changed(graph, value, amounts[symbol], passed));
         }
-        stores.push_back(
-            {Bank::result, species, counts.emplace_back(combined(graph, Op::add, terms))});
     }
-    const auto report = [&](Report which, Id value) {
-        stores.push_back({Bank::result, static_cast<std::uint32_t>(variables + which), value});
-    };
-    report(total, graph.make(Op::abs, combined(graph, Op::add, values_))); // Never -0.
-    report(least_propensity, combined(graph, Op::min, values_));
-    report(least_count, combined(graph, Op::min, counts));
-    whole_.emplace(graph, stores);
+    const std::array reports{combined(graph, Op::add, totals), elapsed,
+                             combined(graph, Op::min, all_propensities),
+                             combined(graph, Op::min, all_counts)};
+    std::vector<codegen::Store> stores = codegen::stores_to(Bank::result, reports, variables);
+    for (const auto& [symbol, value] : counts) {
+        stores.push_back({Bank::result, graph[symbol].index(), value});
+    }
+    return {graph, stores};
 }
 
 graph::Tape Propensities::tape_of(std::size_t channel) const {

@@ -48,10 +48,19 @@ public:
         std::unique_ptr<Routine> value{};
     };
 
-    /// What `whole_firing` stores after the counts.
-    enum Report : std::uint8_t { total, least_propensity, least_count, reports };
-    /// Numbers that `logarithms` takes at once.
+    /// Random numbers come in batches of this many firings: their choices, and then their waits.
     static constexpr std::size_t batch = 32;
+
+    /// Kernels that take whole firings without a branch, for a few steady channels that affect
+    /// nothing else. They read the counts, the time since the start and a batch from work[0] on.
+    struct Cruise {
+        static constexpr std::size_t stride = 4;
+        /// What they store after the new counts. The first adds up each firing's propensities.
+        enum Report : std::uint8_t { totals, elapsed, least_propensity, least_count, reports };
+
+        codegen::Kernel one;
+        codegen::Kernel several; ///< `stride` of them, which keeps the counts in registers.
+    };
 
     /// The caller holds the workshop's lock. `values` stand for the channels' propensities.
     Propensities(Workshop& workshop, const Lowered& lowered, std::span<const Channel> channels,
@@ -65,9 +74,8 @@ public:
     const graph::Tape& varying_tape() const { return varying_tape_; }
     graph::Tape tape_of(std::size_t channel) const;
 
-    /// For a few steady channels that affect nothing else, a firing without a branch: from the
-    /// counts and a uniform number in work[0] to the next counts. Otherwise null.
-    const codegen::Kernel* whole_firing() const { return whole_ ? &*whole_ : nullptr; }
+    /// Null if the channels are not of that kind.
+    const Cruise* cruise() const { return cruise_ ? &*cruise_ : nullptr; }
     /// Minus the logarithm of each number in the work bank.
     const Routine& logarithms() const { return *logarithms_; }
 
@@ -76,7 +84,7 @@ private:
     void find_readers(std::size_t variables);
     void compile(Readers& readers, std::uint32_t patience);
     void find_effects(const Lowered& lowered, std::span<const Id> continuous);
-    void record_whole_firing(std::size_t variables);
+    codegen::Kernel record_firings(std::size_t count, std::size_t variables) const;
 
     Workshop* workshop_;
     std::vector<Id> values_;
@@ -84,7 +92,7 @@ private:
     std::deque<Readers> readers_;
     const Readers* all_ = nullptr;
     graph::Tape varying_tape_;
-    std::optional<codegen::Kernel> whole_;
+    std::optional<Cruise> cruise_;
     std::optional<Routine> logarithms_;
 };
 

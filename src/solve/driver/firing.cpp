@@ -16,7 +16,7 @@ void Integrator::fire_inside() {
         step_.cut_at(firings_->time());
         step_.failure = failure; // Any other lay further on.
         if (jumps_ != nullptr) {
-            jumps_->expect_jump();
+            jumps_->expect_firing(firings_->last_changes());
         }
     }
     if (noisy_ != nullptr && step_.is_cut()) {

@@ -20,6 +20,9 @@ void Integrator::stop_here(bool discontinuous) {
     }
     if (jumps) {
         jumps_->arrive();
+        if (firings_ && jumps_->has_assigned()) {
+            firings_->check_counts();
+        }
     } else if (discontinuous && !w_.dynamics().algebraic().empty()) {
         w_.consistency().solve(w_.time(), w_.now.y);
     }
@@ -31,6 +34,9 @@ void Integrator::stop_here(bool discontinuous) {
         jumps_->depart();
     }
     finished_ = w_.time() == settings_.to || (jumps && jumps_->stopped());
+    if (finished_ && firings_) { // An event that the departure set off may have stopped the run.
+        firings_->check_counts();
+    }
     if (finished_ && !discontinuous) {
         for (const auto& safeguard : *safeguards_) {
             safeguard->finish();

@@ -7,6 +7,7 @@
 namespace odewire::solve {
 namespace {
 
+using Cruise = Propensities::Cruise;
 using Effect = Propensities::Effect;
 
 /// Candidates between the driver's turns: a few milliseconds' worth, even if each updates all.
@@ -23,7 +24,7 @@ Firings::Firings(const Scene& scene, Jumps* jumps, Random random, std::uint64_t 
     : problem_(scene.problem), w_(scene.w), listener_(scene.listener), jumps_(jumps),
       channels_(&problem_.propensities(problem_.plain())), most_(most), from_(scene.timeline.from),
       span_(scene.timeline.span()), draws_(random, channels_->logarithms()),
-      tree_(channels_->size()), y_(w_.size + Propensities::reports), values_(channels_->size()),
+      tree_(channels_->size()), y_(w_.size + Cruise::reports), values_(channels_->size()),
       time_(from_), burst_left_(burst_length(channels_->size())), window_width_(span_) {}
 
 void Firings::restart(const Mode& mode, bool assigned) {
@@ -57,6 +58,7 @@ void Firings::forget_wait(double t) {
 
 void Firings::enter(const Segment& segment) {
     segment_ = &segment;
+    last_changes_ = {};
     time_ = segment.from;
     window_end_ = std::numeric_limits<double>::infinity();
     window_is_void_ = !channels_->all().varying.empty();
@@ -82,7 +84,7 @@ void Firings::copy_counts(double* y) const {
 
 Firings::Halt Firings::advance(double until, bool singly) {
     while (burst_left_ > 0) {
-        if (!singly && channels_->whole_firing() != nullptr && cruise(until - from_)) {
+        if (!singly && channels_->cruise() != nullptr && cruise(until - from_)) {
             time_ = until;
             return Halt::reached;
         }
@@ -100,7 +102,7 @@ Firings::Halt Firings::advance(double until, bool singly) {
         --burst_left_;
         time_ = std::clamp(from_ + due, time_, std::max(time_, until));
         waiting_since_ = due;
-        const std::size_t channel = tree_.find(*draws_.choice());
+        const std::size_t channel = tree_.find(draws_.choice());
         draws_.pass();
         if ((*channels_)[channel].root != graph::none && !survives(channel)) {
             continue;
@@ -108,6 +110,7 @@ Firings::Halt Firings::advance(double until, bool singly) {
         const Effect effect = fire(channel);
         if (effect == Effect::on_course ||
             (effect == Effect::on_guards && !jumps_->holds_at(time_, state()))) {
+            last_changes_ = (*channels_)[channel].changes;
             return Halt::ends_step;
         }
         if (singly) {
@@ -121,35 +124,42 @@ Firings::Halt Firings::advance(double until, bool singly) {
     return Halt::ends_step;
 }
 
-/// Takes ordinary firings through one kernel, and returns whether it got to the limit. Any other
+/// Takes ordinary firings through the kernels, and returns whether it got to the limit. Any other
 /// firing, and the last of a burst, is left to the tree, which makes the same of its draw.
 bool Firings::cruise(double limit) {
-    const codegen::Kernel& firing = *channels_->whole_firing();
+    constexpr double least_expected = 1.5 * Cruise::stride; // For a stride to be likely to fit.
+    const Cruise& kernels = *channels_->cruise();
     const auto most = static_cast<std::size_t>(
         std::min<std::uint64_t>(burst_left_ - 1, most_ - w_.stats.firings));
-    graph::Memory memory{nullptr, y_.data(), w_.inputs.data(), nullptr, next_y_.data()};
-    const std::size_t size = w_.size;
     double elapsed = waiting_since_;
+    graph::Memory memory{&elapsed, y_.data(), w_.inputs.data(), nullptr, next_y_.data()};
+    const std::size_t size = w_.size;
     bool reached = false;
+    bool strides = false;
     std::size_t count = 0;
-    for (; count < most; ++count) {
-        memory.work = draws_.choice();
-        firing(memory, w_.scratch);
+    while (count < most) {
+        const std::size_t firings =
+            strides && std::min(most - count, draws_.left()) >= Cruise::stride ? Cruise::stride : 1;
+        memory.work = draws_.rest();
+        (firings == 1 ? kernels.one : kernels.several)(memory, w_.scratch);
         const double* report = memory.result + size;
-        const double due = elapsed + draws_.wait() / report[Propensities::total];
-        if (!(report[Propensities::least_propensity] >= 0 &&
-              report[Propensities::total] <= std::numeric_limits<double>::max())) {
+        const bool is_sound = report[Cruise::least_propensity] >= 0 &&
+                              report[Cruise::totals] <= std::numeric_limits<double>::max();
+        if (is_sound && report[Cruise::elapsed] <= limit && report[Cruise::least_count] >= 0) {
+            elapsed = report[Cruise::elapsed];
+            strides = (limit - elapsed) * report[Cruise::totals] >
+                      least_expected * static_cast<double>(firings);
+            count += firings;
+            draws_.pass(firings);
+            std::swap(memory.state, memory.result);
+        } else if (firings == 1) {
+            reached = is_sound && report[Cruise::elapsed] > limit;
             break;
+        } else {
+            strides = false;
         }
-        reached = due > limit;
-        if (reached || report[Propensities::least_count] < 0) {
-            break;
-        }
-        elapsed = due;
-        draws_.pass();
-        std::swap(memory.state, memory.result);
     }
-    if (count % 2 == 1) {
+    if (memory.state != y_.data()) {
         y_.swap(next_y_);
     }
     if (count > 0) {
@@ -166,6 +176,9 @@ Effect Firings::fire(std::size_t channel) {
     const Propensities::Entry& entry = (*channels_)[channel];
     if (w_.stats.firings >= most_) {
         throw Failure(Failure::too_many_firings, channel);
+    }
+    if (entry.effect == Effect::on_course && tree_[channel] * resolution(time_) > 1) {
+        throw Failure(Failure::hasty_firing, channel);
     }
     for (const auto& [species, amount] : entry.changes) {
         if (y_[species] + amount < 0) {

@@ -30,7 +30,12 @@ public:
     void enter(const Segment& segment);
     Halt advance(double until, bool singly);
 
+    /// Rounds the workspace's counts, which an event may have assigned.
+    void check_counts();
+
     double time() const { return time_; }
+    /// Those of the firing that has ended this step, if one has.
+    std::span<const Channel::Change> last_changes() const { return last_changes_; }
     /// The counts, and the other variables at `time`.
     const double* state() { return state_at(time_); }
     /// Overwrites the species in a state.
@@ -41,7 +46,6 @@ private:
     /// Starts the wait anew.
     void forget_wait(double t);
 
-    void check_counts();
     bool cruise(double limit);
     Propensities::Effect fire(std::size_t channel);
     void bring_up_to_date();
@@ -55,6 +59,7 @@ private:
     void open_window();
     double bound_window(double width);
     bool may_hide_fault(double width);
+    bool is_worth_a_look(double width);
     double blind_bound(std::size_t channel);
     void update_bounds(const Propensities::Readers& readers);
 
@@ -70,18 +75,20 @@ private:
 
     Draws draws_;
     SumTree tree_;
-    std::vector<double> y_, next_y_; // Each ends in room for a `Propensities::Report`.
+    std::vector<double> y_, next_y_; // Each ends in room for a kernel's reports.
     std::vector<double> values_;
     double time_;
     double waiting_since_ = 0; // From the start of the run, so that small waits survive a late one.
     std::size_t burst_left_ = 0;
     bool started_ = false;
     std::span<const Propensities::Readers* const> outdated_;
+    std::span<const Channel::Change> last_changes_;
 
     std::vector<graph::Interval> bounds_; // On the varying tape, over the window.
     double window_end_ = std::numeric_limits<double>::infinity();
     double window_width_;
     bool window_is_void_ = false;
+    std::size_t close_looks_ = 0;
     std::size_t refusals_ = 0;      // In this window.
     std::size_t blind_windows_ = 0; // In a row.
 };

@@ -10,12 +10,37 @@ using graph::Interval;
 constexpr double waste_per_channel = 2;
 /// The counts may outgrow a window. It ends once it has wasted this multiple of its allowance.
 constexpr double most_waste = 4;
-/// A propensity that may be negative is looked at this often in a span, at least.
-constexpr double looks_for_negatives = 1000;
+/// A window whose bounds allow a negative or undefined propensity is halved down to the first share
+/// of the span, and then so many times in a run towards the second. A bound that is loose at a
+/// double root would take any number.
+constexpr double share_of_any_look = 1e-3;
+constexpr double share_of_closest_look = 1e-12;
+constexpr std::size_t most_close_looks = 2000;
 /// Where no bound is finite, as around 0/0, a window too short to halve may go by the values at its
 /// ends. It must then expect next to no firing, and be one of few.
-constexpr double negligible_firings = 1e-6;
+constexpr double negligible_firings = 1e-4;
 constexpr std::size_t most_blind_windows = 1000;
+
+/// An amount that is zero to within its tolerance may have dipped below it, under a root.
+double lifted(const Workspace& w, std::size_t i, double value) {
+    constexpr double tolerances = 100;
+    return value < 0 && value > -tolerances * w.now.atol[i] ? 0 : value;
+}
+
+/// Bounds leave out what is undefined, so this asks whether an operand may leave its domain.
+bool may_be_undefined(const graph::Tape& tape, std::span<const Interval> bounds) {
+    return std::ranges::any_of(tape.nodes, [&](const graph::Node& node) {
+        using enum graph::Op;
+        const graph::Op op = node.op;
+        if (op == asin || op == acos || op == atanh) {
+            return bounds[node.a].magnitude() > 1;
+        }
+        const bool is_root = op == pow && bounds[node.b].low != std::floor(bounds[node.b].high);
+        const bool needs_sign = is_root || op == sqrt || op == log || op == log2 || op == log10;
+        return (needs_sign && bounds[node.a].low < 0) || (op == log1p && bounds[node.a].low < -1) ||
+               (op == acosh && bounds[node.a].low < 1);
+    });
+}
 
 bool is_plain(Interval bound) {
     return bound.low >= 0 && std::isfinite(bound.high);
@@ -24,14 +49,18 @@ bool is_plain(Interval bound) {
 } // namespace
 
 double Firings::value_at(std::size_t channel, double t) {
+    double* y = state_at(t);
+    for (const Id i : problem_.continuous()) {
+        y[i] = lifted(w_, i, y[i]);
+    }
     double value = 0;
-    w_.evaluate(*(*channels_)[channel].value, t, state_at(t), &value);
+    w_.evaluate(*(*channels_)[channel].value, t, y, &value);
     return value;
 }
 
 /// Whether a candidate fires.
 bool Firings::survives(std::size_t channel) {
-    const double level = *draws_.choice() * tree_[channel];
+    const double level = draws_.choice() * tree_[channel];
     draws_.pass();
     if (level < bounds_[(*channels_)[channel].root].low ||
         level < checked(channel, value_at(channel, time_), time_)) {
@@ -55,7 +84,11 @@ void Firings::open_window() {
     window_width_ = width < room ? width : std::max(window_width_, width);
     blind_windows_ = std::isfinite(waste) ? 0 : blind_windows_ + 1;
     for (const std::size_t channel : varying) {
-        const double high = bounds_[(*channels_)[channel].root].high;
+        const auto [low, high] = bounds_[(*channels_)[channel].root];
+        if (std::isfinite(high) && width * (high - std::max(low, 0.0)) > allowance) {
+            throw Failure(Failure::bad_propensity,
+                          channel); // It changes faster than time can tell.
+        }
         tree_.set(channel, std::isfinite(high) ? std::max(0.0, high) : blind_bound(channel));
     }
     window_is_void_ = false;
@@ -76,9 +109,11 @@ double Firings::bound_window(double width) {
             return Interval::point(y_[i]);
         }
         const Polynomial& along = segment_->polynomial;
-        return bound_polynomial(along.of(i), along.degree, segment_->fraction(time_),
-                                segment_->fraction(window_end_))
-            .first;
+        const Interval range =
+            bound_polynomial(along.of(i), along.degree, segment_->fraction(time_),
+                             segment_->fraction(window_end_))
+                .first;
+        return Interval{lifted(w_, i, range.low), lifted(w_, i, range.high)};
     };
     graph::bound(channels_->varying_tape(), std::ref(leaf), bounds_);
     double waste = 0;
@@ -91,19 +126,24 @@ double Firings::bound_window(double width) {
 /// Whether a propensity could turn negative or undefined in the window, and no candidate show it.
 /// It fails if one is negative already.
 bool Firings::may_hide_fault(double width) {
-    bool may = false;
+    bool is_doubtful = may_be_undefined(channels_->varying_tape(), bounds_);
     for (const std::size_t channel : channels_->all().varying) {
         const double last = value_at(channel, window_end_);
-        may = may || std::isnan(last);
-        if (!(bounds_[(*channels_)[channel].root].low >= 0)) {
-            if (const double now = value_at(channel, time_); now < 0) {
-                checked(channel, now, time_);
-            }
-            may = may || width * looks_for_negatives > span_ ||
-                  (last < 0 && is_below_zero(channel, window_end_));
+        const bool may_be_negative = !(bounds_[(*channels_)[channel].root].low >= 0);
+        if (const double now = may_be_negative ? value_at(channel, time_) : 0; now < 0) {
+            checked(channel, now, time_);
         }
+        if (std::isnan(last) || (last < 0 && is_below_zero(channel, window_end_))) {
+            return true;
+        }
+        is_doubtful = is_doubtful || may_be_negative;
     }
-    return may;
+    return is_doubtful && is_worth_a_look(width);
+}
+
+bool Firings::is_worth_a_look(double width) {
+    return width > share_of_any_look * span_ ||
+           (width > share_of_closest_look * span_ && ++close_looks_ <= most_close_looks);
 }
 
 double Firings::blind_bound(std::size_t channel) {

@@ -27,6 +27,8 @@ public:
     bool run_due(Listener& listener);
     /// Tells of the events that a passive switch has just set off, at a point inside a step.
     void record_passing(double t, const double* y, Listener& listener);
+    /// The next gap between events is no sign of a pile-up.
+    void forget_paces() { std::fill(paces_.begin(), paces_.end(), Pace{}); }
     bool stopped() const { return stopped_; }
     std::size_t last_event() const { return last_event_; }
 

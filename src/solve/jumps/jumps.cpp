@@ -313,6 +313,11 @@ void Jumps::arrive() {
         last_stop_ = w_.time();
         return;
     }
+    // A firing comes after the arrival, as an event does, so that it can end a slide.
+    const std::span<const Channel::Change> fired = std::exchange(fired_, {});
+    for (const auto& [species, amount] : fired) {
+        w_.now.y[species] -= amount;
+    }
     if (std::exchange(jumped_, false)) {
         switches_.update();
     }
@@ -320,6 +325,9 @@ void Jumps::arrive() {
         watch_for_creep(crossed);
         watch_for_chatter(crossed);
         watch_for_pile_up(crossed);
+    }
+    for (const auto& [species, amount] : fired) {
+        w_.now.y[species] += amount;
     }
     halfway_.clear();
     overshot_.clear();
@@ -329,11 +337,12 @@ void Jumps::arrive() {
     if (follower_ != nullptr) {
         follower_->cross();
     }
-    disturbed_ = events_->run_due(listener_);
+    assigned_ = events_->run_due(listener_);
     if (switches_.pass_thresholds()) {
         switches_.update();
-        disturbed_ = events_->run_due(listener_) || disturbed_;
+        assigned_ = events_->run_due(listener_) || assigned_;
     }
+    disturbed_ = assigned_ || !fired.empty();
 }
 
 void Jumps::depart() {
@@ -348,7 +357,7 @@ void Jumps::depart() {
 void Jumps::settle_switches() {
     for (int round = 0; switches_.depart(disturbed_, is_wavering()) && events_->run_due(listener_);
          ++round) {
-        disturbed_ = true;
+        disturbed_ = assigned_ = true;
         if (round > most_rounds) {
             throw Failure(Failure::cascade, events_->last_event());
         }

@@ -25,7 +25,7 @@ public:
     bool is_wavering() const { return unresolved_ > 1; }
     bool stopped() const { return events_->stopped(); }
     /// Whether an event may have changed something at the last stop.
-    bool has_assigned() const { return disturbed_; }
+    bool has_assigned() const { return assigned_; }
     /// Whether every switch would keep its level at a point.
     bool holds_at(double t, const double* y);
 
@@ -40,6 +40,13 @@ public:
     double time_to_crossing(std::span<const double> rates, double reach);
     /// Says that the guards will have jumped by the next stop, rather than crossed.
     void expect_jump() { jumped_ = true; }
+    /// The same for a firing that has made these changes. Chance may bring one on however soon
+    /// after the last.
+    void expect_firing(std::span<const Channel::Change> changes) {
+        expect_jump();
+        fired_ = changes;
+        events_->forget_paces();
+    }
     /// Updates the switches and runs the events, once the workspace has got to a stop.
     void arrive();
     /// Settles the way on from there.
@@ -73,7 +80,9 @@ private:
     CrossingSearch search_;
     std::optional<Events> events_;
     double last_stop_;
-    bool disturbed_ = false;
+    std::span<const Channel::Change> fired_;
+    bool assigned_ = false;
+    bool disturbed_ = false; // By an event or a firing.
     bool grazed_ = false;
     bool jumped_ = false;
     bool passed_knots_ = false;    // And nothing else, at this stop.
