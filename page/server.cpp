@@ -109,8 +109,9 @@ private:
         });
         http_.Post("/ask", [this](const Request& request, Response& response) {
             Session::Reply reply;
-            // The pool's own threads may have too little stack for a model.
-            platform::Thread([&] { reply = session_.answer(request.body); });
+            { // The pool's own threads may have too little stack for a model.
+                const platform::Thread worker([&] { reply = session_.answer(request.body); });
+            }
             send(response, reply.understood ? 200 : 400, std::move(reply.json), "application/json");
         });
     }

@@ -28,7 +28,10 @@ const painted = () => new Promise((resolve) => requestAnimationFrame(() => {
   const times = [];
   for (let k = 0; k < count; ++k) {
     await painted();
-    const drawn = new Promise((resolve) => plot.once("plotly_react", resolve));
+    const drawn = new Promise((resolve) => {
+      const lines = new MutationObserver(() => resolve(lines.disconnect()));
+      lines.observe(plot, { subtree: true, attributeFilter: ["d"] });
+    });
     const start = performance.now();
     slider.value = 80 + (k % 40);
     slider.dispatchEvent(new Event("input"));
@@ -65,7 +68,7 @@ def page() -> Report:
         cases = {
             "The food chain": ("culling", 200, examples / "food-chain.odw"),
             "A rod of 1,000 variables, as a heat map": (
-                "D",
+                "u[0]",
                 40,
                 examples / "heat-rod.odw",
                 "--set=N=1000",

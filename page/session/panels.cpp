@@ -89,7 +89,7 @@ Figure phase_backdrop(const Setup& setup, const std::vector<std::string>& axes, 
         try {
             Portrait portrait = setup.model().phase(axes, {}, for_rates(setup.options));
             for (const std::string& note : portrait.notes) {
-                reply["notes"].push_back(note);
+                reply["notes"].push_back("About the field: " + note);
             }
             std::erase_if(portrait.picture.panels.at(0).curves, [](const Figure::Curve& curve) {
                 return curve.name == "run" || curve.faint;

@@ -14,16 +14,16 @@ constexpr double missing_span = 10;
 constexpr std::size_t most_first_columns = 12;
 constexpr std::size_t fewest_elements_folded = 20; // From here on a plot makes a heat map of them.
 
-/// "cell[*].v" for "cell[3].v".
+/// "cell[*].v" for "cell[3].v". SBML's "[S]" holds no index, and stays.
 std::string pattern_of(std::string_view name) {
     std::string pattern;
-    bool in_brackets = false;
-    for (const char c : name) {
-        in_brackets = in_brackets && c != ']';
-        if (!in_brackets) {
-            pattern += c == '[' ? "[*" : std::string(1, c);
+    for (std::size_t k = 0; k < name.size(); ++k) {
+        pattern += name[k];
+        const std::size_t end = name[k] == '[' ? name.find_first_not_of("0123456789,-", k + 1) : k;
+        if (end < name.size() && end > k + 1 && name[end] == ']') {
+            pattern += '*';
+            k = end - 1;
         }
-        in_brackets = in_brackets || c == '[';
     }
     return pattern;
 }

@@ -1,14 +1,9 @@
 import { button, download, make } from "dom";
+import { Painter } from "painter";
 import { darkness, Pens } from "pens";
 import { marginOf, sceneOf } from "scene";
 import { symbols } from "traces";
 
-const config = {
-  displayModeBar: false,
-  showTips: false,
-  showAxisRangeEntryBoxes: false,
-  doubleClick: "autosize",
-};
 const keyboardSteps = 50;
 const mostInLegend = 6; // Of a crowd.
 
@@ -41,6 +36,7 @@ export class Chart {
       fixed: Boolean(onPoint),
       zoom: { range: null, log: false, count: 0 },
     };
+    this.painter = new Painter(this.drawn());
     this.legendKey = "";
     this.cursor = keyboardSteps / 2;
 
@@ -66,7 +62,7 @@ export class Chart {
     if (this.figure && this.look.width > 0 && this.look.height > 0) {
       this.list(this.figure);
       const { data, layout } = sceneOf(this.figure, this.look);
-      Plotly.react(this.plot, data, layout, config);
+      this.painter.paint(data, layout);
     }
   }
 

@@ -10,9 +10,10 @@ const mostOpenAtFirst = 40;
  */
 function placeOf(name) {
   const dot = name.lastIndexOf(".");
-  const component = name.slice(0, Math.max(dot, 0));
-  if (component.includes("[") || (dot < 0 && name.includes("["))) {
-    return { group: (component || name).replace(/\[[^\]]*\]/g, "[…]"), label: name, rank: 3 };
+  const component = name.startsWith("[") ? "" : name.slice(0, Math.max(dot, 0));
+  const family = (component || name).replace(/\[[-\d,]+\]/g, "[…]");
+  if (family !== (component || name)) {
+    return { group: family, label: name, rank: 3 };
   }
   if (component) {
     return { group: component, label: name.slice(dot + 1), rank: 3 };

@@ -94,14 +94,21 @@ interface SavedReport {
   csv: string;
 }
 
+interface DrawnAxis {
+  range: number[];
+  type: string;
+  autorange: boolean;
+}
+
 interface DrawnPlot extends HTMLDivElement {
   data: { name?: string }[];
-  layout: { margin: object } & Record<"xaxis" | "yaxis", { range: number[]; type: string }>;
+  layout: Record<string, DrawnAxis>;
 }
 
 /** The part of plotly.js that is used, which all its versions since 2.6 share. */
 declare const Plotly: {
   react(plot: HTMLElement, data: object[], layout: object, config: object): Promise<unknown>;
+  animate(plot: HTMLElement, frame: object, options: object): Promise<unknown>;
   toImage(figure: object, options: object): Promise<string>;
   Fx: { hover(plot: HTMLElement, at: object, subplots: string[]): void };
 };

@@ -51,6 +51,10 @@ def test_it_follows_edits_and_keeps_its_plot_while_the_file_is_broken(tab, serve
     model, part = tmp_path / "decay.odw", tmp_path / "part.odw"
     model.write_text(DECAY)
     tab.open(serve(model))
+    line = tab["#time-chart .js-line"].get_attribute("d")
+    tab.set("k", 0.9)  # This needs no new axes.
+    tab.until(lambda: tab["#time-chart .js-line"].get_attribute("d") != line)
+    tab['[data-name="k"] button'].click()
     tab.set("x(0)", 3)
     ends_at(tab, "x", 1, 3 / math.e)
     model.write_text(DECAY.replace("k = 1", "k = 2"))
@@ -181,6 +185,23 @@ def test_a_random_path_keeps_its_seed_as_sliders_move(tab, serve, command):
     tab.until(lambda: rows.items() <= tab.curve("X").items())
     tab.view("equations")
     tab.says("#mathematics", "→")
+
+
+def test_noise_keeps_its_path_as_run_gives_it(tab, serve, command):
+    model = ["-e", "noise w; x' = -x + s*w; s = 0.5; x(0) = 1; time 0 to 2", "--seed", "3"]
+    tab.open(serve(*model))
+    tab.set("s", 0.2)
+    rows = {row["t"]: row["x"] for row in command("run", *model, "--set=s=0.2").rows}
+    tab.until(lambda: rows.items() <= tab.curve("x").items())
+    tab.says("#view-notes", "noise")
+
+
+def test_sbml_s_concentrations_have_sliders_and_a_phase_view(tab, serve, command):
+    model = EXAMPLES / "enzyme.xml"
+    tab.open(serve(model, "--to", "5"))
+    tab.set("[S](0)", 7)
+    ends_at(tab, "[P]", 5, command("run", model, "--at=5", "--set=[S](0)=7").column("[P]")[0])
+    tab.until(lambda: list(tab.curve("run", "#phase-chart", "markers")) == [7])
 
 
 def test_python_serves_the_page_for_a_notebook_s_frame(tab, tmp_path):

@@ -41,6 +41,12 @@ def test_a_sweep_s_report_has_its_fan_and_tells_of_failures(command, report):
     tab.says("#warnings", "3 of 7 runs failed")
 
 
+def test_an_ensemble_s_report_has_its_fan(command, report):
+    model = ["-e", "noise w; x' = -x + w; x(0) = 1; time 0 to 2"]
+    command("run", *model, "--runs", "40", "--summary", "-o", "report.html")
+    assert "toself" in [trace["fill"] for trace in report().traces(FIGURE)]
+
+
 def test_a_fit_s_report_has_its_data_and_estimates(command, report, tmp_path):
     (tmp_path / "data.csv").write_text("t,x\n0.2,0.61\n0.5,0.28\n1,0.083\n")
     fit = ["fit", "-e", DECAY, "data.csv", "--estimate", "k"]
