@@ -114,7 +114,7 @@ def _our_bias(model: Linear, ours: odewire.Model) -> float:
         drift = expm(np.array(model.drift) * h)
         z = h * np.array(model.drift)
         answer = one + z / 2 + z @ z / 6
-        kick = answer @ (one + drift) / 2
+        kick = answer @ ((one + drift) / 2 + z @ (one - drift) / 8)
         variance = model.scaled**2 * h
         square = np.kron(drift, drift) + (variance + variance**2 / 2) * np.kron(kick, kick)
         return drift, _bordered(square, math.sqrt(h) * answer @ model.added, 1)

@@ -78,6 +78,10 @@ public:
             subjects.push_back((is_algebraic ? "the equation for " : "the rate of ") +
                                variable.name);
         }
+        for (const graph::NoiseTerm& term : system_.noise_terms) {
+            roots.push_back(term.value);
+            subjects.push_back("the noise in the rate of " + system_.variables[term.variable].name);
+        }
         for (const model::Event& event : system_.events) {
             if (event.action.condition != graph::none && !system_.allows_nan) {
                 roots.push_back(event.action.condition);

@@ -4,6 +4,7 @@
 #include "odewire/answers.hpp"
 #include "odewire/component.hpp"
 #include "odewire/model.hpp"
+#include "odewire/runs.hpp"
 #include "odewire/verify.hpp"
 
 namespace odewire::model {
@@ -94,6 +95,7 @@ TEST(NoiseInModels, WhatNeedsASmoothSolutionRefusesIt) {
     expect_words([&] { model.simulate({.dense = true}); }, {"dense", "noise"});
     expect_words([&] { model.simulate({.columns = {"f"}}); }, {"'f'", "noise"});
     expect_words([&] { model.simulate({.set = {{"w", 1}}}); }, {"'w'", "noise"});
+    expect_words([&] { model.sweep({.extremes = true, .runs = 2}); }, {"extremes", "noise"});
     expect_words([&] { model.verify(); }, {"verify", "noise"});
     expect_words([&] { model.exact(); }, {"exact", "noise"});
     expect_words([&] { model.converge({.method = Method::euler, .step = 0.1}); }, {"noise"});

@@ -161,6 +161,36 @@ TEST(Noise, AJumpInTheDriftConfinesAPath) {
     expect_law("noise w; x' = -sign(x) + w; x(0) = 0", 4, 0, std::sqrt(0.5), 60, 1.6);
 }
 
+TEST(Noise, PassesDownAChainThatStartsAtZero) {
+    const Result result =
+        Model::parse("noise w; u[0] = w; for i in 1..20; u[i]' = u[i-1] - u[i]; u[i](0) = 0; end")
+            .simulate({.at = {10}});
+    EXPECT_NE(result["u[20]"][0], 0);
+    EXPECT_LT(result.stats().steps, 2000);
+}
+
+TEST(Noise, MeetsFirings) {
+    // The variance of x is the integral of E X^2 = 5t + 25t^2.
+    const SweepResult driven =
+        Model::parse("noise w; reaction 0 -> X: 5; x' = X*w; x(0) = 0; X(0) = 0")
+            .sweep({.run = {.at = {0.6}, .stochastic = true}, .runs = 200, .summary = true});
+    EXPECT_NEAR(driven["x_sd"][0], std::sqrt(2.7), 0.5);
+    // The mean of X is the integral of 40 E x^2 = 40t.
+    const SweepResult driving =
+        Model::parse("noise w; reaction 0 -> X: 40*x^2; x' = w; x(0) = 0; X(0) = 0")
+            .sweep({.run = {.at = {1}, .stochastic = true}, .runs = 40, .summary = true});
+    EXPECT_NEAR(driving["X_mean"][0], 20, 15);
+}
+
+TEST(Noise, ATermWithoutAValueIsNamed) {
+    try {
+        Model::parse("noise w; x' = log(x)*w; x(0) = -1").simulate({.to = 1});
+        ADD_FAILURE();
+    } catch (const Error& error) {
+        EXPECT_NE(std::string(error.what()).find("noise in the rate of x"), std::string::npos);
+    }
+}
+
 TEST(Noise, ABlowUpIsAnError) {
     EXPECT_THROW(Model::parse("noise w; x' = x^2 + 0.01*w; x(0) = 1").simulate({.to = 2}),
                  SolveError);

@@ -105,15 +105,19 @@ template <class Algebra> void explicit_noisy_step(Algebra& algebra) {
     const Scalar error = algebra.most(
         [&](Scalar error, Scalar variance, Scalar from, Scalar to, Scalar atol, Scalar given) {
             const Scalar allowed = algebra.number(drift_error_share) * sqrt(variance * step);
-            // A variable that is only just leaving zero soon outgrows any error.
+            // A variable that has yet to leave zero, or is just doing so, outgrows any error.
             const Scalar counted = if_less(algebra.number(2) * atol, algebra.peak_share() * abs(to),
                                            algebra.number(0), error);
-            return ratio(counted, allowed + given, from, to, atol);
+            return ratio(if_less(algebra.number(least_tolerance), atol, counted, algebra.number(0)),
+                         allowed + given, from, to, atol);
         },
         algebra[NoisyRow::error], algebra[NoisyRow::spare], algebra[Row::y], algebra[Row::next],
         algebra.atol(), algebra.given_atol());
 
-    add_row(algebra, NoisyRow::middle, Row::zero, half, Row::y);
+    // By Hermite's cubic.
+    add_row(algebra, NoisyRow::middle, Row::rate, algebra.number(-1), Row::next_rate);
+    add_row(algebra, NoisyRow::middle, Row::zero, algebra.number(0.125) * step, NoisyRow::middle);
+    add_row(algebra, NoisyRow::middle, NoisyRow::middle, half, Row::y);
     add_row(algebra, NoisyRow::middle, NoisyRow::middle, half, Row::next);
     algebra.kick(NoisyRow::kick, stage_time(algebra, 0.5), NoisyRow::middle, step, 0);
     add_row(algebra, Row::next, Row::next, one, NoisyRow::kick);

@@ -74,19 +74,20 @@ double Stride::heeding_thresholds(const Report& report, double usual) const {
     return size;
 }
 
-void Stride::choose_for_fixed_step(const Report& report) {
-    if (automatic_) {
-        const bool is_stiff = report.pace[Pace::drift] * fixed_ > explicit_reach_if_fixed;
-        method_ = is_stiff ? Method::rodas5p : Method::tsit5;
+Method Stride::method_for_fixed_step(const Report& report) const {
+    if (!automatic_) {
+        return method_;
     }
-    size_ = fixed_;
+    const bool is_stiff = report.pace[Pace::drift] * fixed_ > explicit_reach_if_fixed;
+    return is_stiff ? Method::rodas5p : Method::tsit5;
 }
 
 void Stride::restart(const Report& here, bool fresh, bool must_resolve) {
     must_resolve_ = must_resolve;
     steps_to_hold_ = 0;
     if (fixed_ > 0) {
-        return choose_for_fixed_step(here);
+        method_ = method_for_fixed_step(here);
+        return;
     }
     if (fresh) {
         method_ = automatic_ ? Method::tsit5 : method_;
@@ -113,7 +114,8 @@ bool Stride::accepts(const Report& report, double step) const {
     }
     // Beyond a crossing the levels are stale, and at an edge the slopes are infinite.
     const bool is_telling = report.pace[Pace::edge] >= 0 && report.pace[Pace::room] >= 0;
-    const double reach = age_ == 0 ? explicit_reach : reckless_reach;
+    // A first step knows too little, and one far beyond the usual is as short as time can tell.
+    const double reach = age_ == 0 || step > 2 * usual_ ? explicit_reach : reckless_reach;
     return report.error <= 1 &&
            !(method_ == Method::tsit5 && is_telling && report.pace[Pace::drift] * step > reach);
 }
@@ -121,6 +123,9 @@ bool Stride::accepts(const Report& report, double step) const {
 bool Stride::holds(const Report& report, double step) {
     constexpr double comfortable_error = 0.25;
     const auto& pace = report.pace;
+    if (fixed_ > 0) {
+        return method_ == method_for_fixed_step(report);
+    }
     const double rate = std::max({pace[Pace::drift] * (1 / explicit_reach), pace[Pace::smooth],
                                   pace[Pace::near], pace[Pace::finest], pace[Pace::event]});
     if (steps_to_hold_ == 0 || rate * size_ > fineness_ * (1 + Decimal::slack) ||
@@ -135,7 +140,8 @@ bool Stride::holds(const Report& report, double step) {
 
 void Stride::after_acceptance(const Report& report, double step) {
     if (fixed_ > 0) {
-        return choose_for_fixed_step(report);
+        method_ = method_for_fixed_step(report);
+        return;
     }
     age_ += step;
     steps_since_crossing_ += steps_since_crossing_ < quick_succession ? 1 : 0;

@@ -18,6 +18,7 @@ public:
     Stride(Method asked, double step, double fineness, double span);
 
     Method method() const { return method_; }
+    /// Unless it is fixed.
     double size() const { return size_; }
     /// Whether a time is too soon after the last fresh start for the steps that lead to it.
     bool is_early(double elapsed) const { return elapsed < steps_per_age * first_; }
@@ -41,7 +42,7 @@ private:
 
     double smooth_step(const Report& report, Method method) const;
     double heeding_thresholds(const Report& report, double usual) const;
-    void choose_for_fixed_step(const Report& report);
+    Method method_for_fixed_step(const Report& report) const;
     void review(const Report& report);
     void turn_explicit();
 
