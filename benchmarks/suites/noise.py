@@ -7,6 +7,7 @@ each method's mean and variance follow exactly from what its steps do to them.
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numba
@@ -18,7 +19,8 @@ from harness.report import Figure, Report, duration, geometric_mean, ratio, tabl
 
 RUNS = 20_000
 FEWEST_RUNS = 20
-STEPS_OF_PEER = 2e7  # In one timing.
+PROMISED_BIAS = 5e-3
+STEPS_OF_PEER = 1e7  # In one timing.
 
 
 class Linear(NamedTuple):
@@ -106,7 +108,7 @@ def _euler_bias(model: Linear, steps: int) -> float:
 def _our_bias(model: Linear, ours: odewire.Model) -> float:
     """From the explicit step's formula, on the steps that a run takes."""
     if abs(np.array(model.drift)).max() * model.end > 1e4:
-        return 5e-3  # The implicit step is only held to its promise.
+        return PROMISED_BIAS  # The implicit step is only held to its promise.
     ends = ours.simulate(to=model.end, each_step=True).t
     one = np.eye(len(model.start))
 
@@ -167,26 +169,37 @@ def _cpu_seconds(call: Callable[[], object]) -> float:
     return min(times)
 
 
-def _row(model: Linear) -> tuple[list[str], float]:
-    ours = odewire.Model("noise w\n" + model.text)
-    bias = _our_bias(model, ours)
+def _euler_steps(model: Linear, bias: float) -> int:
     steps = 1
     while not _euler_bias(model, steps) <= bias:
         steps = math.ceil(1.05 * steps)
-    runs = RUNS if bias < 5e-3 else RUNS // 20
-    our_time = _cpu_seconds(
-        lambda: ours.sweep(runs=runs, summary=True, at=_times(model), threads=1)
-    )
-    peer, peer_runs = _peer(model), max(int(STEPS_OF_PEER / 4 / steps), FEWEST_RUNS)
-    times = our_time / runs, _cpu_seconds(lambda: peer(peer_runs, steps)) / peer_runs
-    cells = [model.name, f"{bias:.3%}", f"{4 * steps:,}", *map(duration, times)]
-    return [*cells, ratio(times[1] / times[0])], times[1] / times[0]
+    return steps
+
+
+def _row(model: Linear) -> tuple[list[str], list[float]]:
+    ours, peer = odewire.Model("noise w\n" + model.text), _peer(model)
+    bias = _our_bias(model, ours)
+    runs = RUNS if bias < PROMISED_BIAS else RUNS // 20
+    ensemble = partial(ours.sweep, runs=runs, summary=True, at=_times(model), threads=1)
+    seconds = _cpu_seconds(ensemble) / runs
+    cells, ratios = [model.name, f"{100 * bias:.2g}%", duration(seconds)], []
+    for allowed in (bias, PROMISED_BIAS):
+        steps = _euler_steps(model, allowed)
+        runs = max(int(STEPS_OF_PEER / 4 / steps), FEWEST_RUNS)
+        theirs = _cpu_seconds(partial(peer, runs, steps)) / runs
+        ratios.append(theirs / seconds)
+        cells += [duration(theirs), ratio(ratios[-1])]
+    return cells, ratios
 
 
 def noise() -> Report:
     rows, ratios = zip(*map(_row, MODELS), strict=True)
-    header = ["Model", "Bias", "Euler's steps", "odewire, a path", "numba, a path", "Ratio"]
+    equal, promised = map(geometric_mean, zip(*ratios, strict=True))
+    header = ["Model", "Bias", "odewire", "numba, same bias", "Ratio", "numba, 0.5%", "Ratio"]
     return Report(
         [table(header, list(rows))],
-        [Figure("Ensembles with noise", "Euler-Maruyama in numba", geometric_mean(ratios))],
+        [
+            Figure("Ensembles with noise, at equal bias", "Euler-Maruyama in numba", equal),
+            Figure("The same, if a bias of 0.5% will do", "Euler-Maruyama in numba", promised),
+        ],
     )
