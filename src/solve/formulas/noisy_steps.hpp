@@ -76,7 +76,8 @@ void finish_noisy_step(Algebra& algebra, Scalar error, Row bend) {
             algebra[Row::y], algebra[Row::next], algebra[bend]);
         algebra.screen();
     }
-    const Scalar lost = algebra.most([](Scalar y) { return y - y; }, algebra[Row::next]);
+    const Scalar lost =
+        algebra.most([&](Scalar y) { return algebra.number(0) * y; }, algebra[Row::next]);
     algebra.finish(error + lost, stage_time(algebra, 1));
 }
 
@@ -267,7 +268,7 @@ private:
         Scalar largest = weigh(NoisyRow::error, fast_error);
         const auto heed = [&](Row errors, double share) {
             const Scalar error = weigh(errors, share);
-            largest = greater(error, largest) + (error - error);
+            largest = greater(error, largest) + number(0) * error; // Passes on a NaN.
         };
         filter(found, NoisyRow::carried);
         filter(found, found);

@@ -63,6 +63,11 @@ void Domain::enter(double t, double* point) {
     }
 }
 
+bool Domain::is_repaying(const double* end) const {
+    return std::ranges::any_of(debts_,
+                               [&](const Debt& debt) { return end[debt.variable] != debt.place; });
+}
+
 std::optional<Id> Domain::settle(double t, double* end) {
     for (const Debt& debt : debts_) {
         end[debt.variable] -= debt.amount;

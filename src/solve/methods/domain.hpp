@@ -18,6 +18,8 @@ public:
     explicit Domain(Workspace& workspace) : w_(workspace) {}
 
     bool is_owed() const { return !debts_.empty(); }
+    /// Whether a step has moved a variable that owes. One that it has not rests on its edge.
+    bool is_repaying(const double* end) const;
     /// Takes the debts off the end of an accepted step at time t, and moves it into the domain.
     /// Returns a variable that an edge has reflected, if any has.
     std::optional<Id> settle(double t, double* end);

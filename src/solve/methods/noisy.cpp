@@ -224,6 +224,9 @@ Verdict NoisyStepper::judge(bool /*interpolated*/) {
         }
         return {false, unlimited};
     }
+    // On an edge the pace sees no noise, yet a long step would run up a large debt.
+    const bool keeps_size = domain_.is_repaying(w_.next.y);
+    const double size = stride_.size();
     if (report.pace[Pace::edge] < 0 || domain_.is_owed()) {
         if (const std::optional reflected = domain_.settle(end_time_, w_.next.y)) {
             listener_.doubt({Doubt::reflection, *reflected, end_time_});
@@ -237,6 +240,9 @@ Verdict NoisyStepper::judge(bool /*interpolated*/) {
     crossed_ = report.pace[Pace::room] < 0;
     if (!stride_.holds(report, w_.step())) {
         stride_.after_acceptance(report, w_.step());
+    }
+    if (keeps_size) {
+        stride_.shorten_to(size);
     }
     return {true, unlimited};
 }

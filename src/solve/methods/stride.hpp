@@ -34,6 +34,7 @@ public:
     /// must.
     bool holds(const Report& report, double step);
     void after_acceptance(const Report& report, double step);
+    void shorten_to(double most) { size_ = std::min(size_, most); }
     void after_refusal(const Report& report, double step);
 
 private:
