@@ -27,6 +27,7 @@ SBML = """<?xml version="1.0" encoding="UTF-8"?>
 <math xmlns="http://www.w3.org/1998/Math/MathML"><apply><minus/><ci>x</ci></apply></math>
 </rateRule></listOfRules></model></sbml>"""
 BIRTHS = "reaction 0 -> A: 20; reaction 2*A -> 0: 0.01; A(0) = 5; time 0 to 5"
+NOISY = "noise w; x' = -x + 0.3*x*w; x(0) = 1; time 0 to 5"
 SWEPT = "x'' = exp(-t)*cos(k*t) - k*sin(x) - tanh(x')*(1 + x^2)^0.3; k = 1; x(0) = 1; x'(0) = 0"
 
 
@@ -67,6 +68,7 @@ def check_command(command: str) -> None:
             server.terminate()
     print(output("sweep", "-e", SWEPT, "--vary=k=1:4:50", "--to=5", "--at=5"), end="")
     print(output("run", "-e", BIRTHS, "--stochastic", "--seed=7", "--runs=9", "--at=5"), end="")
+    print(output("run", "-e", NOISY, "--seed=7", "--runs=9", "--at=5"), end="")
 
 
 def check_package() -> None:
