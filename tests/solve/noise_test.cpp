@@ -132,6 +132,15 @@ TEST(Noise, APathStaysInTheDomainOfARootWithoutRaisingItsMean) {
     EXPECT_TRUE(share.back() == 0 || share.back() == 1);
 }
 
+TEST(Noise, AnEdgeThatIsOftenMetBiasesTheMeanLittle) {
+    // M has mean 0 and all of the randomness of x, whose mean stays 0.5 and deviation is 0.47.
+    const SweepResult found =
+        Model::parse("noise w; kick = 2*sqrt(x*(1 - x))*w; x' = 0.1*(0.5 - x) + kick; x(0) = 0.5;"
+                     "M' = -0.1*M + kick; M(0) = 0; excess = abs(x - M - 0.5)")
+            .sweep({.run = {.at = {0.6}}, .runs = 12, .summary = true});
+    EXPECT_LT(found["excess_mean"][0], 0.005 * 0.47);
+}
+
 TEST(Noise, AnEdgeThatIsPushedAcrossReflectsAndWarns) {
     const Result result =
         Model::parse("noise w; x' = -5 - sqrt(x) + w; x(0) = 0.1").simulate({.to = 0.1});

@@ -20,7 +20,7 @@ constexpr double clearance = 12;
 /// Of the time in which drift outruns noise, which is the scale of a layer that it confines.
 constexpr double share_of_layer = 0.004;
 /// Steps stop shrinking where a radicand is this share of the size that it has had.
-constexpr double depth_of_root = 0.004;
+constexpr double depth_of_root = 0.04;
 /// Beyond this many e-folds an exponential is lost, or saturates whatever holds it.
 constexpr double telling_folds = 20;
 
