@@ -38,8 +38,7 @@ TEST(Reactions, ReadWhatIsDefinedWithoutChangingIt) {
           "global F = 2; component P; reaction F + a -> 0: 1; end; p = P(a = A)",
           "component P; reaction f + a -> 0: 1; end; p = P(a = A, f = F); F = 2",
           "component P; input f; reaction f + a -> 0: 1; end; p = P(a = A, f = 1 + 2*t)",
-          "component P; input f; reaction f + a -> 0: 1; end; p = P(a = A, f = F)\n"
-          "F' = 0; F(0) = 2"}) {
+          "component P; input f; reaction f + A -> 0: 1; end; p = P(A = A, f = F); F'=0; F(0)=2"}) {
         const std::string text = lines + "\nA(0) = 1";
         EXPECT_NEAR(at_one(text, "A"), std::exp(-2), 1e-10) << lines;
         EXPECT_EQ(at_one(Model::parse(text).show(), "A"), at_one(text, "A")) << lines;
