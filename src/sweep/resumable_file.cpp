@@ -178,6 +178,13 @@ private:
             if (std::has_single_bit(run_.runs.last - range_.first) && !warned_) {
                 check_by_running(false);
             }
+            if (!marked_ && sweep_.options().run.stochastic && run_.runs.first == range_.first) {
+                // Paths of whole numbers often agree by chance.
+                run_.warnings.push_back(fmt::format(
+                    "the rows of '{}' are kept, but only a few runs could be compared with this "
+                    "model and seed; if either has changed, start again",
+                    path_));
+            }
             if (!has_status(sweep_) && ends_without_values()) {
                 run_.failures.push_back({run_.runs.first, "it failed before the file was resumed"});
             }

@@ -118,3 +118,8 @@ def test_pictures_say_what_they_show(command, tmp_path, words, text):
 )
 def test_bad_usage(command, words, message):
     assert message in command(*words, status=2).err
+
+
+def test_a_file_with_no_fingerprint_is_extended_with_a_warning(command):
+    command(*RUN, "--runs", "9", "-o", "out.csv")
+    assert "only a few runs" in command(*RUN, "--runs", "20", "-o", "out.csv", "--resume").err

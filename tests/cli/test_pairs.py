@@ -30,6 +30,8 @@ MODELS = {
     "tables": """table level = "level.csv"; x' = a*level.u(t) - k*x; y' = -y""",
     "schedules": """table doses = "doses.csv"; at doses: y += doses.amt; x' = a - k*x; y' = -y""",
     "events": "x' = a - k*x; y' = -y; when y < 0.5: y = 0.75",
+    "reactions": "reaction 0 <-> x: a, k; reaction y -> 0: 1",
+    "noise": "noise w; x' = a - k*x; y' = -y + w",
 }
 
 
@@ -114,3 +116,23 @@ def test_a_pair_works_or_is_refused_by_name(command, tmp_path, feature, job):
             job(ask)
     else:
         job(ask)
+
+
+@pytest.mark.parametrize("feature", [name for name in MODELS if name != "noise"])
+@pytest.mark.parametrize(
+    ("chance", "flags", "variance"),
+    [("noise w; n' = 3 + w", [], 2), ("reaction 0 -> n: 3", ["--stochastic"], 6)],
+)
+def test_a_feature_meets_chance(command, tmp_path, feature, chance, flags, variance):
+    model = f"{SHARED}{MODELS[feature]}; {chance}; n(0) = 0"
+    for name, text in {**FILES, "m.odw": model}.items():
+        (tmp_path / name).write_text(text)
+    runs = 400
+    words = ["run", "m.odw", *flags, "--runs", str(runs), "--summary", "--at", "2"]
+    if cause := {"unknowns": "unknown", "connectors": "unknown", "delays": "delay"}.get(feature):
+        assert cause in command(*words, status=2).err
+        return
+    (row,) = command(*words).rows
+    assert row["n_mean"] == approx(6, abs=4 * math.sqrt(variance / runs))
+    assert row["n_sd"] ** 2 == approx(variance, rel=4 * math.sqrt(2 / runs))
+    assert row["x_mean"] == approx(x_at(2), rel=1e-3, abs=4 * row["x_sd"] / math.sqrt(runs))
