@@ -22,7 +22,7 @@ def test_rates_run_as_machine_code(command, name):
 
 
 def test_paths_and_arguments_may_have_any_letters(command, tmp_path):
-    folder = tmp_path / "Größe 振動 𝑥"
+    folder = tmp_path / "Größe 振動 🌊"
     folder.mkdir()
     (folder / "данные.csv").write_text("t,y\n0,1\n9,1\n")
     (folder / "модель.odw").write_text('table d = "данные.csv"; θ\' = ω*d.y(t); θ(0) = 0')
