@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 __all__ = ["Axis", "Band", "Curve", "Figure", "HeatMap", "Label", "Panel"]
 
 
-class Stats(NamedTuple):
-    """The work that a run took."""
-
+class _Work(NamedTuple):
     steps: int  #: Accepted ones.
     rejected: int
     rate_evaluations: int
@@ -34,7 +32,17 @@ class Stats(NamedTuple):
     backend: str  #: "x86-64", "aarch64" or "interpreter".
     build_seconds: float  #: From the model's source to its first kernels.
     solve_seconds: float
-    firings: int = 0
+
+
+class Stats(_Work):
+    """The work that a run took, as a named tuple of ten fields."""
+
+    firings: int = 0  #: Of reactions, in a stochastic run. It is an attribute outside the tuple.
+
+    def __new__(cls, *fields: Any, firings: int = 0, **named: Any) -> "Stats":
+        stats = super().__new__(cls, *fields, **named)
+        stats.firings = firings
+        return stats
 
 
 @dataclass(frozen=True, eq=False)

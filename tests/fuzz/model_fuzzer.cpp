@@ -39,7 +39,8 @@ void start_to_solve(const model::System& system) {
         return;
     }
     show::as_latex(system);
-    const Options options{.to = 1, .points = 3, .rtol = 1e-3, .limits = {.count = 20}};
+    Options options{.to = 1, .points = 3, .rtol = 1e-3, .limits = {.count = 20, .firings = 20}};
+    options.stochastic = !system.reactions.empty();
     run::collect(run::Family(model::source_from_system(system), {}).instantiate(options), options);
 }
 

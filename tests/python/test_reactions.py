@@ -19,7 +19,8 @@ def decay():
 def test_one_model_runs_both_ways(decay):
     assert decay.simulate(at=[1])["A"][0] == pytest.approx(30 / math.e)
     path = decay.simulate(to=100, stochastic=True, each_step=True)
-    assert path.stats.firings == 30
+    assert pickle.loads(pickle.dumps(path.stats)).firings == path.stats.firings == 30
+    assert len(path.stats) == 10  # Programs unpack it.
     assert list(path["A"][:31]) == list(range(30, -1, -1))
     assert decay.show("stoichiometry") == "species,A -> 2*B\nA,-1\nB,2\n"
 
