@@ -94,6 +94,9 @@ public:
         add_all(system.variables);
         add_all(system.inputs);
         add_all(system.outputs);
+        for (const std::string& noise : system.noises) {
+            add(noise);
+        }
     }
 
     std::string operator()(std::string_view name) const {

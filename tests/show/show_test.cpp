@@ -197,6 +197,8 @@ TEST(Show, LatexKeepsDifferentNamesApart) {
     EXPECT_TRUE(has_text(latex, R"(\frac{d^{2} \mathrm{y\_1}}{d t^{2}} &= \mathrm{y1} + )"));
     EXPECT_TRUE(
         has_text(latex, R"(\mathrm{alpha} \, \mathrm{{\alpha}} \, \mathrm{y\_1}' + y_{2})"));
+    EXPECT_TRUE(has_text(Model::parse("noise w1; w_1' = w1").show(View::latex),
+                         R"(\frac{d \mathrm{w\_1}}{d t} &= \mathrm{w1})"));
 }
 
 TEST(Show, Latex) {
