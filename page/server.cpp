@@ -95,6 +95,8 @@ private:
     void route() {
         using httplib::Request, httplib::Response;
         http_.set_pre_routing_handler([this](const Request& request, Response& response) {
+            // Every answer is whole. Older versions of the library do not check a range's ends.
+            const_cast<Request&>(request).ranges.clear();
             const std::optional<Refusal> refusal = screen(request);
             if (!refusal) {
                 return httplib::Server::HandlerResponse::Unhandled;

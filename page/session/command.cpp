@@ -42,7 +42,7 @@ std::string setting_text(const std::string& name, const Value& value) {
 
 } // namespace
 
-std::string command_for(const Setup& setup, const std::string& path, const Settings& own) {
+std::string command_for(const Setup& setup, const std::string& path) {
     const Options& options = setup.options;
     std::string line = "odewire run";
     const auto add = [&](const char* flag, const auto& value) {
@@ -56,7 +56,7 @@ std::string command_for(const Setup& setup, const std::string& path, const Setti
         }
     } else {
         line += " " + shell_word(path.starts_with('-') ? "./" + path : path);
-        set.insert(own.begin(), own.end());
+        set.insert(setup.version->set.begin(), setup.version->set.end());
     }
     for (const auto& [name, value] : set) {
         add("--set", setting_text(name, value));
@@ -83,6 +83,9 @@ std::string command_for(const Setup& setup, const std::string& path, const Setti
     if (options.run_number != usual.run_number) {
         add("--run-number", options.run_number);
     }
+    if (options.limits.firings != usual.limits.firings) {
+        add("--max-firings", options.limits.firings);
+    }
     line += options.log ? " --log" : "";
     if (options.columns != setup.start.columns) {
         add("--columns", fmt::to_string(fmt::join(options.columns, ",")));
@@ -90,10 +93,13 @@ std::string command_for(const Setup& setup, const std::string& path, const Setti
     return line.ends_with("\\\n ") ? line.substr(0, line.size() - 4) : line;
 }
 
-std::string message_of(const Error& error) {
-    const auto as_flag = [](const Remedy& remedy) {
+std::string message_of(const Error& error, std::string_view command) {
+    const auto as_flag = [&](const Remedy& remedy) {
         std::string flag = "--" + remedy.option;
         std::ranges::replace(flag, '_', '-');
+        if (remedy.option == "at" || remedy.option == "points") {
+            flag = fmt::format("odewire {} {}", command, flag);
+        }
         const std::string value = (remedy.name.empty() ? "" : remedy.name + "=") + remedy.value;
         return value.empty() ? flag : flag + " " + shell_word(value);
     };

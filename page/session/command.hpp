@@ -5,11 +5,11 @@
 
 namespace odewire::page {
 
-/// The `odewire run` that repeats what the page shows, quoted for a POSIX shell. `own` are the
-/// settings that the file at `path` was read with. Throws ModelError if they hold data in memory.
-std::string command_for(const Setup& setup, const std::string& path, const Settings& own);
+/// The `odewire run` that repeats what the page shows, quoted for a POSIX shell. Throws
+/// ModelError if the settings hold data in memory.
+std::string command_for(const Setup& setup, const std::string& path);
 
-/// An error's message, with its remedies as flags.
-std::string message_of(const Error& error);
+/// An error's message, with its remedies as flags. One that the page lacks is put as `command`'s.
+std::string message_of(const Error& error, std::string_view command = "run");
 
 } // namespace odewire::page

@@ -10,12 +10,14 @@
 #include "odewire/analysis.hpp"
 #include "odewire/running_plot.hpp"
 #include "session/command.hpp"
+#include "session/spikes.hpp"
 
 namespace odewire::page {
 namespace {
 
 constexpr std::size_t rows_against_time = 401;
 constexpr std::size_t rows_of_a_trajectory = 1601;
+constexpr std::size_t rows_of_a_fast_output = 6401;
 constexpr std::size_t stiffness_samples = 21;
 
 /// Steps crowd where the solution is quick, so with them no spike is lost between even rows.
@@ -29,16 +31,13 @@ Options with_rows_to_draw(Options options, std::size_t even_rows) {
 }
 
 /// A run that fails is drawn as far as it came.
-Figure drawn_run(const Model& model, const Options& options, const PlotOptions& style,
-                 Json& reply) {
+Figure drawn_rows(const Model& model, const Options& options, const PlotOptions& style,
+                  Spikes& spikes, Json& reply) {
     const RunningPlot plot(style);
-    Observer observer = plot.observer();
+    Observer observer = spikes.watching(plot.observer());
     observer.warning = [&](const std::string& warning) { reply["notes"].push_back(warning); };
     try {
-        const Stats stats =
-            model.stream(with_rows_to_draw(options, style.against.empty() ? rows_against_time
-                                                                          : rows_of_a_trajectory),
-                         observer);
+        const Stats stats = model.stream(options, observer);
         std::vector<std::string_view> methods;
         for (const Method method : stats.methods) {
             methods.push_back(to_string(method));
@@ -54,6 +53,34 @@ Figure drawn_run(const Model& model, const Options& options, const PlotOptions& 
         reply["error"] = message_of(error);
     }
     return plot.figure();
+}
+
+/// The steps resolve the variables, but an output may be quicker than any of them. Then it gets
+/// more rows, and a note if those are still too few.
+Figure drawn_run(const Setup& setup, const Options& options, const PlotOptions& style,
+                 Json& reply) {
+    std::vector<std::string> unresolved;
+    const auto draw = [&](std::size_t even_rows) {
+        Spikes spikes;
+        Figure figure =
+            drawn_rows(setup.model(), with_rows_to_draw(options, even_rows), style, spikes, reply);
+        unresolved = spikes.columns();
+        std::erase_if(unresolved, [&](const std::string& name) {
+            return options.stochastic || setup.entry(name + "(0)") != nullptr;
+        });
+        return figure;
+    };
+    Figure figure = draw(style.against.empty() ? rows_against_time : rows_of_a_trajectory);
+    if (!unresolved.empty() && !options.step) {
+        figure = draw(rows_of_a_fast_output);
+    }
+    if (!unresolved.empty()) {
+        reply["notes"].push_back(fmt::format(
+            "The rows are too far apart to follow {}{}, so the plot may mislead. Try a {}.",
+            unresolved[0], unresolved.size() > 1 ? " and others" : "",
+            options.step ? "smaller --step" : "shorter span"));
+    }
+    return figure;
 }
 
 void add_measurements(const Measurements& data, Figure& figure, Json& reply) {
@@ -98,7 +125,7 @@ Figure phase_backdrop(const Setup& setup, const std::vector<std::string>& axes, 
         } catch (const Interrupted&) {
             throw;
         } catch (const Error& error) {
-            reply["notes"].push_back("No field is drawn: " + message_of(error));
+            reply["notes"].push_back("No field is drawn: " + message_of(error, "phase"));
         }
     } else {
         reply["notes"].push_back("No field is drawn, as these two are not the whole state.");
@@ -140,7 +167,7 @@ void append_csv_name(std::string& csv, const std::string& name) {
 void show_run(const Setup& setup, const Request& request, Json& reply) {
     reply["notes"] = setup.notes;
     Figure figure = drawn_run(
-        setup.model(), setup.options,
+        setup, setup.options,
         {.log_x = setup.options.log, .log_y = request.log_y, .steps = setup.options.stochastic},
         reply);
     if (setup.version->measurements) {
@@ -161,7 +188,7 @@ void show_phase(const Setup& setup, const Request& request, Json& reply) {
     Options options = setup.options;
     options.log = false;
     const auto add_trajectory = [&](const char* name, Figure::Colour colour) {
-        const Figure run = drawn_run(setup.model(), options, {.against = axes[0]}, reply);
+        const Figure run = drawn_run(setup, options, {.against = axes[0]}, reply);
         if (run.panels.empty() || run.panels[0].curves.at(0).x.empty()) {
             return;
         }
@@ -236,7 +263,7 @@ void show_fit(const Setup& setup, const Request& request, const FitData& data, J
     reply["figure"] = figure_json(fit.figure());
 }
 
-std::string rows_as_csv(const Setup& setup) {
+void show_rows(const Setup& setup, Json& reply) {
     std::string csv;
     std::size_t cells = 0;
     const auto header = [&](std::span<const std::string> names) {
@@ -253,8 +280,13 @@ std::string rows_as_csv(const Setup& setup) {
         }
         csv += fmt::format("{}\n", fmt::join(values, ","));
     };
-    setup.model().stream(setup.options, {.header = header, .row = row});
-    return csv;
+    try {
+        setup.model().stream(setup.options, {.header = header, .row = row});
+    } catch (const SolveError&) {
+        reply["text"] = csv;
+        throw;
+    }
+    reply["text"] = csv;
 }
 
 } // namespace odewire::page

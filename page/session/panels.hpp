@@ -14,7 +14,7 @@ void show_run(const Setup& setup, const Request& request, Json& reply);
 void show_phase(const Setup& setup, const Request& request, Json& reply);
 void show_stability(const Setup& setup, const Request& request, Json& reply);
 void show_fit(const Setup& setup, const Request& request, const FitData& data, Json& reply);
-/// The rows that `odewire run` would print.
-std::string rows_as_csv(const Setup& setup);
+/// The rows that `odewire run` would print, even if it then fails.
+void show_rows(const Setup& setup, Json& reply);
 
 } // namespace odewire::page

@@ -47,8 +47,9 @@ void Session::check_options() const {
 Session::Reply Session::answer(std::string_view bytes) {
     Json reply = Json::object();
     bool understood = true;
+    Request request;
     try {
-        const Request request = parse_request(bytes);
+        request = parse_request(bytes);
         if (request.ask == Request::Ask::status) {
             tell_status(request, reply);
         } else {
@@ -62,7 +63,8 @@ Session::Reply Session::answer(std::string_view bytes) {
     } catch (const Interrupted&) {
         reply = {{"cancelled", true}};
     } catch (const Error& error) {
-        reply["error"] = message_of(error);
+        reply["error"] =
+            message_of(error, request.ask == Request::Ask::stability ? "analyze" : "run");
     } catch (const std::bad_alloc&) {
         reply = {{"error", "out of memory"}};
     } catch (const std::exception& error) {
@@ -106,10 +108,10 @@ void Session::work_on(const Request& request, Json& reply) {
         reply["text"] = setup.model().with(setup.options.set).show(View::latex);
         return;
     case Ask::command:
-        reply["text"] = command_for(setup, subject_.path(), options_.run.set);
+        reply["text"] = command_for(setup, subject_.path());
         return;
     default:
-        reply["text"] = rows_as_csv(setup);
+        show_rows(setup, reply);
     }
 }
 
@@ -138,6 +140,7 @@ void Session::describe(const Setup& setup, const Request& request, Json& reply) 
     }
     reply["shape"] = shape;
     reply["values"] = packed(values);
+    reply["from"] = setup.start.from;
     reply["to"] = setup.start.to.value_or(0);
     reply["columns"] = setup.options.columns;
 }

@@ -117,15 +117,36 @@ void Setup::settle(std::map<std::string, double>& wanted) {
         return options.set.size() > before;
     };
     do {
-        start = model().start(options);
+        read_start();
     } while (place(true) || place(false));
 
+    if (!version->left_out.empty()) {
+        notes.push_back(fmt::format("The model no longer takes --set {}, so the page does without.",
+                                    fmt::join(version->left_out, ", ")));
+    }
     constexpr std::size_t most_listed = 8;
     if (!filled.empty()) {
         notes.push_back(fmt::format(
             "The model gives no value to {}{}, so the page takes {}.",
             fmt::join(std::span(filled).first(std::min(filled.size(), most_listed)), ", "),
             filled.size() > most_listed ? " and others" : "", missing_value));
+    }
+}
+
+/// A new size may take away a name that the options have set.
+void Setup::read_start() {
+    try {
+        start = model().start(options);
+    } catch (const ModelError&) {
+        if (version->set.empty()) {
+            throw;
+        }
+        auto smaller = Subject::Version::fitting(version->build, version->set, options.set);
+        smaller.left_out = without_repeats({version->left_out, smaller.left_out});
+        smaller.measurements = version->measurements;
+        smaller.number = version->number;
+        version = std::make_shared<const Subject::Version>(std::move(smaller));
+        start = model().start(options);
     }
 }
 

@@ -24,6 +24,7 @@ struct Setup {
 
 private:
     void settle(std::map<std::string, double>& wanted);
+    void read_start();
     std::vector<std::string> first_columns() const;
 };
 

@@ -36,18 +36,59 @@ void Subject::watch(const std::string& path) {
     watched_.emplace(path, stamp_of(path));
 }
 
-void Subject::load() {
-    const auto build = [&] {
-        if (const Model* model = std::get_if<Model>(&source_)) {
-            return set_.empty() ? *model : model->with(set_);
+Subject::Version Subject::Version::fitting(const Build& build, Settings wanted,
+                                           const Settings& fixed) {
+    const auto attempt = [&](const Settings& set) -> std::optional<Model> {
+        Settings all = fixed;
+        all.insert(set.begin(), set.end());
+        try {
+            return build(all);
+        } catch (const ModelError&) {
+            return {};
         }
-        const FileReader read = [this](const std::string& file) {
-            watch(file);
-            return std::get<File>(source_).read(file);
-        };
-        return Model::parse(read(path()), set_, path(), read);
     };
-    Version version{build()};
+    if (const std::optional<Model> whole = attempt(wanted)) {
+        return {*whole, build, wanted};
+    }
+    std::optional<Model> model;
+    Settings kept;
+    const auto keep = [&](const Settings::value_type& setting) {
+        kept.insert(setting);
+        const std::optional<Model> next = attempt(kept);
+        if (next) {
+            model = next;
+        } else {
+            kept.erase(setting.first);
+        }
+        return next.has_value();
+    };
+    while (std::erase_if(wanted, keep) > 0) { // A size may bring the name of another setting.
+    }
+    Version version{model ? *model : build(fixed), build, kept};
+    for (const auto& setting : wanted) {
+        version.left_out.push_back(setting.first);
+    }
+    return version;
+}
+
+Subject::Version::Build Subject::read_source() {
+    if (const Model* model = std::get_if<Model>(&source_)) {
+        return [model](const Settings& set) { return set.empty() ? *model : model->with(set); };
+    }
+    const FileReader read = [this](const std::string& file) {
+        watch(file);
+        return std::get<File>(source_).read(file);
+    };
+    return [text = read(path()), origin = path(), read](const Settings& set) {
+        return Model::parse(text, set, origin, read);
+    };
+}
+
+void Subject::load() {
+    const Version::Build build = read_source();
+    // At first a setting that does not fit is a mistake. Later an edit has outdated it.
+    Version version =
+        latest() ? Version::fitting(build, set_, {}) : Version{build(set_), build, set_};
     version.model.start(); // Throws if a table is left to the run, since no slider can give one.
     if (data_) {
         watch(data_->path);

@@ -21,7 +21,15 @@ public:
 
     /// The last that could be built, with the options' settings in it.
     struct Version {
+        using Build = std::function<Model(const Settings&)>;
+
+        /// Leaves out each of `wanted` that the model refuses beside `fixed`, and lists it.
+        static Version fitting(const Build& build, Settings wanted, const Settings& fixed);
+
         Model model;
+        Build build;  ///< The same source, with other settings.
+        Settings set; ///< Those of the options that are in `model`.
+        std::vector<std::string> left_out{};
         std::optional<Measurements> measurements{};
         std::size_t number = 1;
     };
@@ -41,6 +49,7 @@ private:
 
     static Stamp stamp_of(const std::string& path);
     void watch(const std::string& path);
+    Version::Build read_source();
     void load();
 
     const Source source_;

@@ -1,4 +1,4 @@
-import { button, download, make } from "dom";
+import { button, download, make, numbers, say } from "dom";
 import { Painter } from "painter";
 import { darkness, Pens } from "pens";
 import { marginOf, sceneOf } from "scene";
@@ -22,7 +22,8 @@ export class Chart {
       role: "application",
       "aria-label": "Plot. Left and right read values; plus, minus and zero zoom.",
     }, this.plot);
-    parent.append(this.legend, this.frame);
+    this.note = make("p", { class: "note", role: "status", hidden: "" });
+    parent.append(this.legend, this.frame, this.note);
 
     /** @type {Figure | null} */
     this.figure = null;
@@ -53,14 +54,23 @@ export class Chart {
 
   /** @param {Figure} figure */
   draw(figure) {
+    if (this.figure && this.figure.x.label !== figure.x.label) {
+      this.unzoom();
+    }
     this.figure = figure;
     this.frame.style.setProperty("--panels", String(figure.panels.length));
     this.redraw();
   }
 
+  /** From the next drawing on. */
+  unzoom() {
+    this.look.zoom = { range: null, log: false, count: this.look.zoom.count + 1 };
+  }
+
   redraw() {
     if (this.figure && this.look.width > 0 && this.look.height > 0) {
       this.list(this.figure);
+      say(this.note, omissions(this.figure, Boolean(this.look.pinned)));
       const { data, layout } = sceneOf(this.figure, this.look);
       this.painter.paint(data, layout);
     }
@@ -200,6 +210,28 @@ export class Chart {
     this.look.zoom = { range: zoomed, log: type === "log", count: this.look.zoom.count + 1 };
     this.redraw();
   }
+}
+
+/**
+ * What the picture cannot show. A curve that only touches zero goes without saying.
+ * @param {Figure} figure
+ * @param {boolean} pinned
+ */
+function omissions({ panels }, pinned) {
+  const onLogScales = panels.flatMap(({ y, curves, bands, heat }) => [
+    ...(y.log ? [...curves, ...bands.map(({ name, low }) => ({ name, y: low }))] : []),
+    ...(heat && heat.scale.log ? [{ name: heat.scale.label, y: heat.values }] : []),
+  ]);
+  const cut = onLogScales.filter(({ y }) => {
+    const values = numbers(y);
+    return values.some((value) => value < 0) || values.every((value) => value === 0);
+  });
+  const names = [...new Set(cut.map(({ name }) => name || "a curve"))];
+  const listed = names.slice(0, mostInLegend).join(", ") + (names[mostInLegend] ? ", …" : "");
+  return [
+    listed && `The log scale leaves out what is zero or negative in ${listed}.`,
+    pinned && panels.some(({ heat }) => heat) && "Pin keeps curves, but no heat map.",
+  ].filter(Boolean).join(" ");
 }
 
 /**

@@ -47,6 +47,49 @@ export function say(element, text = "") {
 }
 
 /**
+ * If the change replaces the control that has the focus, its successor gets it.
+ * @param {() => void} change
+ */
+export function keepingFocus(change) {
+  const nameOf = (/** @type {Element} */ control) =>
+    control.getAttribute("aria-label") || control.getAttribute("value") || control.textContent;
+  const old = document.activeElement;
+  const parent = old && old.closest("[id]");
+  change();
+  if (old && parent && !old.isConnected) {
+    const next = [...parent.querySelectorAll(old.tagName)].find((one) =>
+      nameOf(one) === nameOf(old)
+    );
+    if (next instanceof HTMLElement) {
+      next.focus({ preventScroll: true });
+    }
+  }
+}
+
+/** Dims an answer whose question has changed, unless a new one comes soon. */
+export class Staleness {
+  /** @param {string} id */
+  constructor(id) {
+    this.classes = byId(id).classList;
+    this.timer = 0;
+  }
+
+  begin() {
+    this.timer = this.timer || setTimeout(() => this.classes.add("stale"), 300);
+  }
+
+  /** @param {boolean} again whether this answer is outdated in its turn */
+  end(again) {
+    clearTimeout(this.timer);
+    this.timer = 0;
+    this.classes.remove("stale");
+    if (again) {
+      this.begin();
+    }
+  }
+}
+
+/**
  * @param {string} name
  * @param {string} url
  */

@@ -1,7 +1,17 @@
 // The live page: a change of any control asks for a run, and the open view then follows.
 import { Chart } from "chart";
 import { Controls } from "controls";
-import { byId, downloadRows, field, numbers, rounded, say, stem } from "dom";
+import {
+  byId,
+  downloadRows,
+  field,
+  keepingFocus,
+  numbers,
+  rounded,
+  say,
+  Staleness,
+  stem,
+} from "dom";
 import { loadPlotly } from "library";
 import { Picker } from "lists";
 import { ask, Lane } from "server";
@@ -13,10 +23,14 @@ const statusInterval = 250;
 const viewInterval = 150; // While a slider moves, the time plot gets most of each frame.
 
 const lanes = { run: new Lane(), view: new Lane(), task: new Lane() };
+const stale = { run: new Staleness("time-chart"), view: new Staleness("views") };
 const state = {
   name: "model",
   shape: 0,
+  /** The model's latest, and the one that the page shows. */
   version: 0,
+  versionShown: 0,
+  span: "",
   /**
    * None means the server's choice.
    * @type {string[]}
@@ -31,7 +45,10 @@ const state = {
 };
 
 const chart = new Chart(byId("time-chart"));
-const controls = new Controls(run);
+const controls = new Controls(() => {
+  byId("fit-answer").classList.add("stale");
+  run();
+});
 const columns = new Picker(byId("columns"), () => {
   state.columns = columns.names.filter((name) => columns.chosen.has(name));
   run();
@@ -70,6 +87,8 @@ function run() {
     log_y: field("log-y").checked,
     shape: state.shape,
   }, showRun);
+  stale.run.begin();
+  refreshViewSoon();
 }
 
 /** @param {Reply} reply */
@@ -81,24 +100,27 @@ function showRun(reply) {
     return;
   }
   if (values !== undefined) {
-    controls.update(numbers(values), description);
+    keepingFocus(() => {
+      controls.update(numbers(values), description);
+      if (description) {
+        describe(description, reply.columns || []);
+      }
+    });
     field("to").placeholder = String(reply.to);
     state.shape = reply.shape || 0;
-  }
-  if (description) {
-    describe(description, reply.columns || []);
+    const span = `${reply.from} ${reply.to}`;
+    if (span !== state.span) {
+      state.span = span;
+      chart.unzoom();
+    }
   }
   showRemarks("run", reply);
   say(byId("work"), reply.work);
-  byId("time-chart").classList.toggle("stale", !figure);
   if (figure) {
+    stale.run.end(lanes.run.behind);
     field("log-x").checked = "log_x" in state.chosen ? field("log-x").checked : figure.x.log;
     say(byId("caption"), figure.title);
     chart.draw(figure);
-  }
-  if (!state.viewIsDue) {
-    state.viewIsDue = true;
-    setTimeout(refreshView, viewInterval);
   }
 }
 
@@ -108,7 +130,11 @@ function showRun(reply) {
  */
 function describe(description, shown) {
   state.name = stem(description.path) || "model";
-  state.version = description.version;
+  if (description.version !== state.versionShown) { // A fit was of the old model or data.
+    views.fit.show({});
+    showRemarks("view", {});
+  }
+  state.version = state.versionShown = description.version;
   document.title = `${state.name} · odewire`;
   byId("title").textContent = state.name;
   columns.offer(description.choices, shown);
@@ -119,6 +145,15 @@ function describe(description, shown) {
       description.has_data ? "fit" : description.choices.length > 1 ? "phase" : "stability",
     );
   }
+  refreshViewSoon();
+}
+
+function refreshViewSoon() {
+  stale.view.begin();
+  if (!state.viewIsDue) {
+    state.viewIsDue = true;
+    setTimeout(refreshView, viewInterval);
+  }
 }
 
 function refreshView() {
@@ -128,12 +163,15 @@ function refreshView() {
   const question = view && view.question();
   if (!question) {
     lanes.view.cancel();
+    stale.view.end(false);
     return;
   }
+  stale.view.begin();
   lanes.view.put({ ...settings(), ...question }, (reply) => {
     if (tabs.current === name && !reply.unknown) {
       showRemarks("view", reply);
       view.show(reply);
+      stale.view.end(lanes.view.behind || state.viewIsDue);
     }
   });
 }
@@ -167,6 +205,21 @@ function choose(key, value) {
   run();
 }
 
+function fit() {
+  const version = state.versionShown;
+  lanes.task.put({ ask: "fit", ...settings(), estimate: [...views.fit.picker.chosen] }, (reply) => {
+    tabs.select("fit");
+    if (version !== state.version) {
+      showRemarks("view", { notes: ["A file changed during the fit. Press Fit again."] });
+      return;
+    }
+    const estimates = Object.entries(reply.estimates || {});
+    controls.change(estimates.map(([name, value]) => [name, rounded(value, 7)]));
+    showRemarks("view", reply);
+    views.fit.show(reply);
+  });
+}
+
 function connect() {
   field("to").onchange = () =>
     choose("to", field("to").value ? field("to").valueAsNumber : undefined);
@@ -178,22 +231,19 @@ function connect() {
   byId("csv").onclick = () =>
     lanes.task.put(
       { ask: "csv", ...settings(), columns: state.columns },
-      ({ text, error }) => (text ? downloadRows(state.name, text) : say(byId("run-error"), error)),
-    );
-  byId("fit-start").onclick = () =>
-    lanes.task.put(
-      { ask: "fit", ...settings(), estimate: [...views.fit.picker.chosen] },
-      (reply) => {
-        tabs.select("fit");
-        showRemarks("view", reply);
-        views.fit.show(reply);
-        const estimates = Object.entries(reply.estimates || {});
-        controls.change(estimates.map(([name, value]) => [name, rounded(value, 7)]));
+      ({ text, error }) => {
+        if (text) {
+          downloadRows(state.name, text);
+        }
+        if (error) {
+          say(byId("run-error"), error);
+        }
       },
     );
+  byId("fit-start").onclick = fit;
   byId("stop").onclick = () => {
     if (lanes.run.busy) {
-      byId("time-chart").classList.add("stale");
+      say(byId("work"));
       showRemarks("run", { notes: ["The run was stopped. Change any value to start again."] });
     }
     Object.values(lanes).forEach((lane) => lane.cancel());

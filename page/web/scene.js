@@ -23,7 +23,7 @@ const mostEventsRuled = 40;
  */
 export function marginOf(figure) {
   return {
-    l: 62,
+    l: 82,
     r: figure.panels.some((panel) => panel.heat) ? 84 : 14,
     t: 8,
     b: 42,

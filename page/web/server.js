@@ -28,6 +28,7 @@ export class Lane {
   constructor() {
     this.id = crypto.getRandomValues(new Uint32Array(1))[0];
     this.serial = 0;
+    this.answered = 0;
     this.unanswered = 0;
     this.sentAt = 0;
     /** @type {{question: Question, show: (reply: Reply) => void} | null} */
@@ -37,6 +38,11 @@ export class Lane {
 
   get busy() {
     return this.unanswered > 0 || this.waiting !== null;
+  }
+
+  /** Whether there is a question after the last one shown. Earlier ones may still be at work. */
+  get behind() {
+    return this.answered !== this.serial || this.waiting !== null;
   }
 
   /**
@@ -81,6 +87,7 @@ export class Lane {
       setTimeout(() => this.send(), patience);
     }
     if (isLatest && !reply.cancelled) {
+      this.answered = serial;
       show(reply);
     }
   }

@@ -64,6 +64,7 @@ interface Reply {
   description?: Description;
   shape?: number;
   values?: Packed;
+  from?: number;
   to?: number;
   columns?: string[];
   work?: string;

@@ -135,6 +135,7 @@ export class Fit {
   /** @param {Reply} reply */
   show({ figure, text = "" }) {
     byId("fit-answer").hidden = !figure;
+    byId("fit-answer").classList.remove("stale");
     byId("fit-report").textContent = text;
     if (figure) {
       this.chart.draw(figure);

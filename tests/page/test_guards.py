@@ -90,6 +90,12 @@ def test_a_request_has_a_limit_on_its_size_however_it_is_sent(address):
     assert call(address)[0] == 200
 
 
+def test_a_range_is_ignored(address):
+    whole = call(address, "/", None)
+    for part in ["99999999-", "-99999999", "0-9", "0-1,99999999-"]:
+        assert call(address, "/", None, Range=f"bytes={part}") == whole
+
+
 def test_a_reply_has_a_limit_on_its_rows(serve):
     address = serve(*DECAY, "--method", "euler", "--step", "9e-7")
     assert "at most 2000000 numbers" in call(address, body=json.dumps({"ask": "csv"}))[1]

@@ -86,6 +86,88 @@ def test_a_slow_run_shows_progress_and_gives_way_to_a_newer_value(tab, serve):
     assert max(tab.curve("x")) < 1
 
 
+def test_old_answers_are_dimmed_and_quick_views_do_not_wait_for_a_slow_run(tab, serve):
+    tab.open(serve("-e", "x' = w*y; y' = -w*x; w = 1; x(0) = 1; y(0) = 0; time 0 to 10"))
+
+    def is_dim(selector):
+        return tab[selector].value_of_css_property("opacity") != "1"
+
+    tab.until(lambda: tab.curve("run", "#phase-chart"))
+    tab.view("stability")
+    tab.says("#modes", "0 ± 1i")
+    tab.set("w", 1e8)
+    tab.says("#modes", "± 100000000i")
+    tab.view("phase")
+    tab.until(lambda: is_dim("#time-chart") and is_dim("#phase-chart"))
+    tab.until(tab["#stop"].is_displayed)
+    tab["#stop"].click()
+    tab.says("#run-notes", "stopped")
+    assert [is_dim("#time-chart"), is_dim("#phase-chart")] == [True, True]
+    tab.set("w", 2)
+    tab.until(lambda: not is_dim("#time-chart") and not is_dim("#phase-chart"))
+
+
+def test_a_fast_output_gets_more_rows_or_a_note(tab, serve):
+    tab.open(serve("-e", "x' = -x; x(0) = 1; f = 50; y = sin(2*pi*f*t); time 0 to 8"))
+    assert sum(value > 0.99 for value in tab.curve("y").values()) >= 400
+    assert not tab["#run-notes"].is_displayed()
+    tab.set("f", 8000)
+    tab.says("#run-notes", "too far apart to follow y")
+
+
+def test_a_log_scale_says_what_it_leaves_out_and_a_new_span_ends_a_zoom(tab, serve):
+    tab.open(serve("-e", "x' = -x; y' = -y; x(0) = 1; y(0) = -1; time 0 to 10"))
+    tab["#log-y"].click()
+    tab.says("#time-chart .note", "negative in y.")
+    tab["#time-chart .frame"].send_keys("+")
+    tab.until(lambda: tab.axis("xaxis")["range"] == approx([2.5, 7.5]))
+    tab.type("#to", 2)
+    tab.until(lambda: tab.axis("xaxis")["range"] == approx([0, 2]))
+
+
+def test_a_failing_run_has_its_rows_and_its_command(tab, serve, command):
+    model = ["-e", "reaction A -> B: k; k = 1; A(0) = 50; B(0) = 0; time 0 to 1"]
+    words = [*model, "--stochastic", "--max-firings", "5"]
+    tab.open(serve(*words))
+    assert tab.download("#csv", "model.csv").decode() == command("run", *words, status=3).out
+    assert tab["#run-error"].is_displayed()
+    tab.view("command")
+    tab.says("#command-line", "--max-firings 5")
+
+
+def test_settings_give_way_to_edits_and_sizes_and_the_focus_stays(tab, serve, tmp_path):
+    model = tmp_path / "row.odw"
+    text = "N = 2; k = 1; time 0 to 1\nfor i in 1..N\n u[i]' = -k*u[i]\n u[i](0) = 1\nend\n"
+    model.write_text(text)
+    tab.open(serve(model, "--set=k=2", "--set=N=3", "--set=u[3](0)=5"))
+    tab['[data-name="u[1](0)"] [type=range]'].send_keys(Keys.SHIFT)
+    model.write_text(text.replace("k", "r"))
+    tab.says("#run-notes", "--set k,")
+    ends_at(tab, "u[3]", 1, 5 / math.e)
+    assert tab.browser.switch_to.active_element.accessible_name == "u[1](0)"
+    tab.set("N", 2)
+    tab.says("#run-notes", "--set k, u[3](0),")
+    tab.view("command")
+    tab.until(lambda: tab["#command-line"].text.endswith("row.odw --set N=2"))
+    tab.set("N", 4)
+    ends_at(tab, "u[4]", 1, 1 / math.e)
+    ends_at(tab, "u[3]", 1, 5 / math.e)
+
+
+def test_a_narrow_page_fits_and_advice_names_the_command_that_takes_it(tab, serve):
+    tab.open(serve("-e", "x' = sqrt(x); x(0) = 0; time 0 to 1"))
+    tab.says("#view-error", "odewire analyze --at")
+    tab.browser.execute_cdp_cmd(
+        "Emulation.setDeviceMetricsOverride",
+        {"width": 360, "height": 1500, "deviceScaleFactor": 1, "mobile": False},
+    )
+    try:
+        assert tab["#tabs"].get_property("scrollWidth") == tab["#tabs"].get_property("clientWidth")
+        assert tab["aside"].size["height"] < 200
+    finally:
+        tab.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
 def test_the_views_follow_the_sliders_and_all_works_by_keyboard(tab, serve):
     model = "x' = y; y' = -k*x - c*y; k = 4; c = 0; x(0) = 1; y(0) = 0; time 0 to 3"
     tab.open(serve("-e", model, "-e", "when x < 0: k = k", "--slider", "k=0:200"))
@@ -136,12 +218,19 @@ def test_data_are_shown_and_fitted(tab, serve, tmp_path):
     ends_at(tab, "x", 1, math.exp(-2.5))
     assert tab.value("k") == approx(2.5)
     tab.says("#fit-report", "2.5")
+    assert not tab.all("#fit-answer.stale")
+    tab.set("x(0)", 2)
+    assert tab.all("#fit-answer.stale")
+    data.write_text("t,x\n0.5,0.9\n1,0.8\n")
+    tab.until(lambda: not tab["#fit-answer"].is_displayed())
 
 
 def test_a_thousand_variables_can_be_searched_and_resized(tab, serve):
     tab.open(serve(EXAMPLES / "heat-rod.odw", "--set", "N=1000"))
     assert "heatmap" in [trace["type"] for trace in tab.traces()]
     assert len(tab.all(".slider")) < 100
+    tab["#pin"].click()
+    tab.says("#time-chart .note", "no heat map")
     tab["#search"].send_keys("u[777]")
     tab.set("u[777](0)", 1000)
     total = 1 / math.tan(math.pi / 2002) - math.sin(math.pi * 777 / 1001) + 1000
