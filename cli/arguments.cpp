@@ -19,8 +19,15 @@ std::size_t width(std::string_view words) {
 std::string as_typed(std::string word) {
     std::replace_if(
         word.begin(), word.end(), [](unsigned char c) { return c < ' '; }, ' ');
-    return word.empty() || word.find_first_of(" ;'(*") != std::string::npos ? '"' + word + '"'
-                                                                            : word;
+    if (word.find_first_of("\"$`\\!") != std::string::npos) { // Special within double quotes too.
+        std::string literal = "'";
+        for (const char c : word) {
+            literal += c == '\'' ? "'\\''" : std::string(1, c);
+        }
+        return literal + "'";
+    }
+    const bool is_plain = word.find_first_of(" ;'()*<>|&?[]{}#~") == std::string::npos;
+    return is_plain && !word.empty() ? word : '"' + word + '"';
 }
 
 } // namespace

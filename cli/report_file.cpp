@@ -16,7 +16,7 @@ ReportFile::ReportFile(const Arguments& arguments, const Sources& sources)
                          "-o writes a page here; leave out --json, or end the name in .json");
     }
     const io::Output trial(path_);
-    const std::string source = arguments.has("-e") ? path_ : arguments.text("MODEL");
+    const std::string source = arguments.has("-e") ? "model" : arguments.text("MODEL");
     report_.title = arguments.has("--title") ? arguments.text("--title")
                                              : source.substr(source.find_last_of("/\\") + 1);
     report_.text = arguments.line() + '\n';

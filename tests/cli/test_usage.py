@@ -121,3 +121,12 @@ def test_show_as_json(command):
 )
 def test_advice_is_in_flags(command, words, advice):
     assert advice in command(*words, status=2).err
+
+
+@pytest.mark.parametrize("title", ["<b>T</b>", "a|b&c", "$HOME's", 'say "x"', "plain"])
+def test_a_repeated_command_line_reads_back_as_it_was_given(command, title):
+    words = ["run", "-e", "x' = 1; x(0) = 0", "--title", title, "--points", "many"]
+    line = command(*words, status=2).err.splitlines()[1]
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    assert list(lexer) == ["odewire", *words]
