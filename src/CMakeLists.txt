@@ -7,7 +7,8 @@ add_library(odewire::odewire ALIAS odewire)
 odewire_configure(odewire)
 target_include_directories(odewire PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_options(odewire PRIVATE $<$<PLATFORM_ID:Linux>:-Wl,-Bsymbolic-functions>)
+target_link_options(odewire PRIVATE $<$<PLATFORM_ID:Linux>:-Wl,-Bsymbolic-functions>
+  $<$<PLATFORM_ID:Windows>:LINKER:--exclude-libs,ALL>) # Or it would export a static fmt.
 set_target_properties(odewire PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
