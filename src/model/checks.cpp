@@ -112,6 +112,11 @@ void check_start(const Draft& draft, const Start& start) {
     if (base.variable) {
         return;
     }
+    if (start.scope != nullptr && std::ranges::count(draft.system.noises, base.name) > 0) {
+        fail(start.at, fmt::format("{} is a noise, which has no value at an instant; for the "
+                                   "Brownian motion that it drives, write B' = {} and B(0) = 0",
+                                   quote(base.name), start.at.text()));
+    }
     const std::vector<std::string> variables =
         names_where(draft, [](const Symbol& s) { return s.variable; });
     std::string hint = text::did_you_mean(base.name, variables);

@@ -107,6 +107,14 @@ private:
     }
 
     void refuse_other_features() const {
+        for (const std::string& noise : system_.noises) {
+            if (const Symbol* derivative = draft_.by_name.find(noise + "'")) {
+                fail(derivative->at,
+                     fmt::format("the noise {} has no derivative; it is itself the rate "
+                                 "of a Brownian motion, so write it without a prime",
+                                 quote(noise)));
+            }
+        }
         if (system_.implicit) {
             fail(declaration_of({}), "noise cannot be combined with unknowns or algebraic "
                                      "equations; write each equation as x' = ...");

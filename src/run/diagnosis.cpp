@@ -138,11 +138,22 @@ public:
         if (w_.dynamics().is_algebraic(i)) {
             return lost_root(i);
         }
+        constexpr double far_origin = 100;
+        const bool has_noise = !system_.noise_terms.empty();
+        const double span = integrator_.settings().to - integrator_.settings().from;
+        if (has_noise && std::abs(t_) > far_origin * span) {
+            return "time has too few digits here for the noise to follow the model's fastest "
+                   "changes; shift the origin of time, so that the run starts near 0";
+        }
         const double smallest = integrator_.settings().limits.smallest;
-        return fmt::format("{} changes too fast to follow{}: it is {} and its rate {}; look for a "
-                           "division by something that reaches zero",
-                           name(i), smallest > 0 ? " with the smallest step allowed" : "",
-                           text::rounded(y_[i]), text::rounded(rates_[i]));
+        return fmt::format(
+            "{} changes too fast to follow{}: it is {} and its rate {}; look for a "
+            "division by something that reaches zero{}",
+            name(i), smallest > 0 ? " with the smallest step allowed" : "", text::rounded(y_[i]),
+            text::rounded(rates_[i]),
+            has_noise
+                ? ", or for a time scale too short for the digits of time, of which noise has 14"
+                : "");
     }
 
     /// Names the variable, and the others that race with it.

@@ -76,6 +76,8 @@ TEST(NoiseInModels, MistakesNameTheNoiseAndThePlace) {
         expect_bad_noise("x' = -x\nx' += " + term, {"linear", "'kick'", ":3:"});
     }
     expect_bad_noise("noise w; x' = kick*w", {"linear"});
+    expect_bad_noise("x' = kick; kick(0) = 1", {"'kick' is a noise", ":2:"});
+    expect_bad_noise("x' = kick'", {"'kick' has no derivative", ":2:"});
     expect_bad_noise("x' = kick; power = kick^2", {"linear", "'power'"});
     expect_bad_noise("x' = if kick > 0 then 1 else 0", {"condition", "'kick'", ":2:"});
     expect_bad_noise("x' = kick; when x' > 1: stop", {"condition", "'kick'"});

@@ -60,13 +60,13 @@ TEST(Brownian, HasIndependentNormalIncrementsAtEveryScale) {
     }
 }
 
-struct Orders {
+struct NoisyOrders {
     Method method;
     double strong;
     double weak;
 };
 
-class NoisyMethod : public testing::TestWithParam<Orders> {
+class NoisyMethod : public testing::TestWithParam<NoisyOrders> {
 protected:
     /// The mean of the first variable's square after one step. It is summed over each increment
     /// and each pair of them by Gauss's rule of three points, which leaves out O(step^3).
@@ -163,8 +163,9 @@ TEST_P(NoisyMethod, HasItsStrongOrder) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, NoisyMethod,
-                         testing::Values(Orders{Method::euler, 0.5, 1}, Orders{Method::tsit5, 1, 2},
-                                         Orders{Method::rodas5p, 1, 2}),
+                         testing::Values(NoisyOrders{Method::euler, 0.5, 1},
+                                         NoisyOrders{Method::tsit5, 1, 2},
+                                         NoisyOrders{Method::rodas5p, 1, 2}),
                          [](const auto& each) {
                              return std::string(to_string(each.param.method));
                          });

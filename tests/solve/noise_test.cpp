@@ -1,4 +1,5 @@
 // Runs with noise. Tolerances of statistics are about four standard errors.
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -19,6 +20,21 @@ void expect_law(std::string_view text, double t, double mean, double deviation,
     const double error = 4 * deviation / std::sqrt(runs);
     EXPECT_NEAR(found["x_mean"][0], mean, error) << text;
     EXPECT_NEAR(found["x_sd"][0], deviation, heaviness * error / std::numbers::sqrt2) << text;
+}
+
+void expect_noise_error(const std::string& text, const Options& options, std::string_view words) {
+    try {
+        Model::parse("noise w;" + text).simulate(options);
+        ADD_FAILURE() << text;
+    } catch (const Error& error) {
+        EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
+    }
+}
+
+std::vector<double> ends_of_steps(const std::string& text, double to,
+                                  Method method = Method::automatic) {
+    return Model::parse("noise v, w;" + text)
+        .simulate({.to = to, .each_step = true, .method = method})["t"];
 }
 
 const std::array varied_models{
@@ -191,12 +207,79 @@ TEST(Noise, MeetsFirings) {
     EXPECT_NEAR(driving["X_mean"][0], 20, 15);
 }
 
+TEST(Noise, StepsResolveAFactorHoweverItIsSpelt) {
+    // A step reads the factor at its middle, or at more points, which gives the variance exactly.
+    const auto expect_variance = [](const std::string& factor, double (*value)(double),
+                                    double exact) {
+        for (const Method method : {Method::automatic, Method::rodas5p}) {
+            const std::vector<double> t =
+                ends_of_steps("c' = 1; c(0) = 0; x(0) = 0; x' = w*" + factor, 10, method);
+            double variance = 0;
+            for (std::size_t k = 1; k < t.size(); ++k) {
+                variance += std::pow(value((t[k - 1] + t[k]) / 2), 2) * (t[k] - t[k - 1]);
+            }
+            EXPECT_NEAR(std::sqrt(variance / exact), 1, 0.005) << factor;
+        }
+    };
+    for (const char* factor : {"t^8", "c^8", "t*c*t*c*t*c*t*c"}) {
+        expect_variance(
+            factor, [](double t) { return std::pow(t, 8); }, 1e17 / 17);
+    }
+    expect_variance(
+        "(1 + 9*(c/10)^60)", [](double t) { return 1 + 9 * std::pow(t / 10, 60); },
+        10 + 180.0 / 61 + 810.0 / 121);
+    expect_variance(
+        "exp(-((c - 7)/0.01)^2)", [](double t) { return std::exp(-std::pow((t - 7) / 0.01, 2)); },
+        0.01 * std::sqrt(std::numbers::pi / 2));
+    expect_variance(
+        "1/(1 + ((c - 7)/0.01)^2)", [](double t) { return 1 / (1 + std::pow((t - 7) / 0.01, 2)); },
+        0.01 * std::numbers::pi / 2);
+}
+
+TEST(Noise, StepsFollowAFastVariableThatChangesAFactor) {
+    // Steps that span its time scale would take it for a Brownian motion, whose variance is larger.
+    const std::string fast = "x' = -1000*x + 45*w; x(0) = 0; y(0) = 0;";
+    for (const char* rest : {"y' = x*v", "y' = x*w", "y' = (1 + 0.3*x)*v - y",
+                             "z' = 1000*(x - z); z(0) = 0; y' = z*v"}) {
+        for (const Method method : {Method::automatic, Method::rodas5p}) {
+            EXPECT_GT(ends_of_steps(fast + rest, 0.1, method).size(), 400) << rest;
+        }
+    }
+    EXPECT_LT(ends_of_steps("x' = 1e6*(1 - x) + w; x(0) = 1; y' = x*v; y(0) = 0", 1).size(), 1000);
+}
+
+TEST(Noise, AnErrorThatNothingDampsIsSpreadOverTheSpan) {
+    // Kubo's oscillator keeps x^2 + y^2. Each explicit step multiplies its mean by a known factor.
+    const std::vector<double> t =
+        ends_of_steps("x' = -x/2 - y*w; y' = -y/2 + x*w; x(0) = 1; y(0) = 0", 100, Method::tsit5);
+    double mean = 1;
+    for (std::size_t k = 1; k < t.size(); ++k) {
+        const double h = t[k] - t[k - 1], z = -h / 2, drifted = std::exp(z);
+        const double kick = (1 + z / 2 + z * z / 6) * ((1 + drifted) / 2 + z * (1 - drifted) / 8);
+        mean *= drifted * drifted + kick * kick * (h + h * h / 2);
+    }
+    EXPECT_NEAR(std::sqrt(mean), 1, 0.005); // The deviations go with the root.
+    EXPECT_LT(ends_of_steps("x' = 1 - x + 0.7*x*w; x(0) = 1", 200).size(), 4000);
+}
+
+TEST(Noise, TimeWithTooFewDigitsIsAnError) {
+    const std::string late = "; x(0) = 0; time 1.7e9 to 1.7e9 + 1";
+    for (const Options& options :
+         {Options{}, Options{.method = Method::rodas5p}, Options{.step = 0.01}}) {
+        expect_noise_error("x' = -1e5*x + w" + late, options, "shift the origin");
+    }
+    expect_noise_error("x' = -1000*x + w" + late, {}, "shift the origin");
+    expect_noise_error("x' = sin(3000*(t - 1.7e9))*w" + late, {}, "shift the origin");
+    expect_noise_error("x'' = w; x(0) = 0; x'(0) = 0; time 1e12 to 1e12 + 1", {},
+                       "shift the origin");
+    EXPECT_NE(Model::parse("noise w; x' = -x + w" + late).simulate({})["x"].back(), 0);
+}
+
 TEST(Noise, ATermWithoutAValueIsNamed) {
-    try {
-        Model::parse("noise w; x' = log(x)*w; x(0) = -1").simulate({.to = 1});
-        ADD_FAILURE();
-    } catch (const Error& error) {
-        EXPECT_NE(std::string(error.what()).find("noise in the rate of x"), std::string::npos);
+    for (const std::string factor :
+         {"log(x - 1)", "log(x)", "sqrt(x - 1)", "sqrt(2*D)", "sqrt(1 - t)"}) {
+        expect_noise_error("D = -1; x(0) = 0; x' = w*" + factor, {.to = 2},
+                           "noise in the rate of x");
     }
 }
 

@@ -24,6 +24,23 @@ double fineness_for(double rtol, bool is_followed) {
            (rtol < usual_rtol ? std::sqrt(std::sqrt(rtol / usual_rtol)) : 1);
 }
 
+/// The least difference of times that the noise tells apart.
+double tick_at(double t) {
+    return power_of_ten(decade_of(std::abs(t)) + 1 - Decimal::precision);
+}
+
+/// Whether time has too few digits for what the pace asks. A rate is infinite only at an edge.
+bool outruns_time(const Report& report, Method method, bool is_fixed, double t) {
+    constexpr double ticks_in_fastest_scale = 20; // An implicit step's last rungs must resolve it.
+    const auto exceeds = [&](Pace::Slot slot, double time) {
+        return report.pace[slot] * time > 1 && std::isfinite(report.pace[slot]);
+    };
+    const bool is_implicit = method == Method::rodas5p;
+    return (is_implicit && exceeds(Pace::drift, ticks_in_fastest_scale * tick_at(t))) ||
+           (!is_fixed &&
+            exceeds(is_implicit ? Pace::stiff_smooth : Pace::smooth, shortest_share * std::abs(t)));
+}
+
 } // namespace
 
 NoisyStepper::NoisyStepper(Workspace& workspace, const Lowered& lowered, Listener& listener,
@@ -43,6 +60,7 @@ NoisyStepper::NoisyStepper(Workspace& workspace, const Lowered& lowered, Listene
         grid_.emplace(plan.from, plan.step, plan.to);
     }
     w_.work.resize(draw_slot(draws_of(Method::rodas5p), w_.size, noises_));
+    w_.clock[Clock::horizon] = plan.to - plan.from; // The pace spreads lasting errors over it.
     // The atols keep the peaks, so a user's own go where an ordinary run has its alarms.
     w_.clock[Clock::peak_share] = noisy_peak_share * w_.rtol();
     for (std::size_t i = 0; i < w_.size && !plan.atol.empty(); ++i) {
@@ -60,6 +78,12 @@ void NoisyStepper::restart() {
     const Report here = report_of(w_.work.data(), w_.now.y, 1);
     if (here.pace[Pace::edge] < 0) {
         throw Failure(Failure::undefined);
+    }
+    constexpr double fewest_steps = 40;
+    const double span = w_.clock[Clock::horizon];
+    if (grid_ ? (*grid_)[1] - (*grid_)[0] < tick_at(w_.time()) / 2
+              : span > 0 && span < fewest_steps * shortest_share * std::abs(w_.time())) {
+        throw Failure(Failure::stalled);
     }
     if (std::exchange(crossed_, false)) {
         stride_.note_crossing();
@@ -183,7 +207,8 @@ bool NoisyStepper::pass(const double* work, const double* end, std::size_t spaci
     const Report report = report_of(work, end, spacing);
     if (work[Outcome::trouble * spacing] != 0 || work[Outcome::switch_margin * spacing] < 0 ||
         report.pace[Pace::room] < 0 || report.pace[Pace::edge] < 0 || domain_.is_owed() ||
-        noted_ != attempted_ || !stride_.accepts(report, w_.step())) {
+        noted_ != attempted_ || !stride_.accepts(report, w_.step()) ||
+        outruns_time(report, attempted_, grid_.has_value(), end_time_)) {
         return false;
     }
     if (!stride_.holds(report, w_.step())) {
@@ -223,6 +248,10 @@ Verdict NoisyStepper::judge(bool /*interpolated*/) {
             zero_non_finite({w_.now.rate, w_.size});
         }
         return {false, unlimited};
+    }
+    if (report.pace[Pace::edge] >= 0 &&
+        outruns_time(report, attempted_, grid_.has_value(), end_time_)) {
+        throw Failure(Failure::stalled);
     }
     // On an edge the pace sees no noise, yet a long step would run up a large debt.
     const bool keeps_size = domain_.is_repaying(w_.next.y);
