@@ -5,7 +5,7 @@ project(odewire VERSION 0.1.0 LANGUAGES CXX
 option(ODEWIRE_TESTS "Build the tests" OFF)
 option(ODEWIRE_PYTHON "Build the Python package" OFF)
 option(ODEWIRE_SBML "Build the module that reads SBML" ON)
-option(ODEWIRE_PAGE "Build the live page and the HTML reports" ON)
+option(ODEWIRE_PAGE "Build the live page and the HTML reports" ${PROJECT_IS_TOP_LEVEL})
 option(ODEWIRE_FUZZ "With the tests, build the libFuzzer targets" OFF)
 option(ODEWIRE_WERROR "Treat warnings as errors" OFF)
 

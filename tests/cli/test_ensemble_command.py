@@ -70,7 +70,9 @@ def test_resuming_gives_the_same_file_and_remembers_failures(command, tmp_path, 
     assert (tmp_path / "out.csv").read_text() == whole.out
     assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]
     assert resumed.err.splitlines()[-1] == whole.err.splitlines()[-1]
-    assert resumed.err.split("The first")[0] == whole.err.split("The first")[0]
+    unverified, rest = resumed.err.split("\n", 1)
+    assert "only a few runs" in unverified
+    assert rest.split("The first")[0] == whole.err.split("The first")[0]
 
 
 def test_a_file_of_another_seed_is_not_resumed(command):
@@ -118,8 +120,3 @@ def test_pictures_say_what_they_show(command, tmp_path, words, text):
 )
 def test_bad_usage(command, words, message):
     assert message in command(*words, status=2).err
-
-
-def test_a_file_with_no_fingerprint_is_extended_with_a_warning(command):
-    command(*RUN, "--runs", "9", "-o", "out.csv")
-    assert "only a few runs" in command(*RUN, "--runs", "20", "-o", "out.csv", "--resume").err

@@ -94,6 +94,7 @@ REFUSED = {
     "tables": {steady: "depends on t", bifurcation: "depends on t", exact: "reads a table"},
     "schedules": {exact: "event"},
     "events": {exact: "event"},
+    "noise": dict.fromkeys([sensitivity, fit, exact], "noise"),
 }
 
 

@@ -85,7 +85,7 @@ def test_the_examples_in_the_help_run(command, tmp_path):
     (tmp_path / "examples").symlink_to(EXAMPLES)
     names = re.findall(r"^  (\w+)  +[A-Z]", command("--help").out, re.MULTILINE)
     assert {"run", "show"} <= set(names)
-    for name in names:
+    for name in set(names) - {"explore"}:  # That one serves until it is stopped.
         for example in re.findall(r"^  odewire (.*)", command(name, "--help").out, re.MULTILINE):
             command(*shlex.split(example))
 

@@ -39,9 +39,7 @@ public:
     std::vector<Id> variances() const;
     /// The rate at which noise multiplies a variance: s^2 for s*x*w.
     Id feedback() const;
-    /// The operands of the terms' roots and fractional powers.
-    const std::vector<Id>& radicands() const { return radicands_; }
-    /// The rate at which noise takes the nearest of those to zero.
+    /// The rate at which noise takes the nearest operand of a root or a fractional power to zero.
     Id root_rate() const;
 
 private:
