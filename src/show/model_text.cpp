@@ -238,8 +238,8 @@ std::string columns_line(const model::System& system) {
 
 std::string as_model(model::System system) {
     std::string remarks;
-    for (const auto& step : {separate_reactions, fit_to_language}) {
-        for (const std::string& remark : step(system)) {
+    for (const auto& made : {separate_reactions(system), fit_to_language(system)}) {
+        for (const std::string& remark : made) {
             remarks += comment(remark);
         }
     }
