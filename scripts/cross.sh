@@ -51,7 +51,7 @@ END
 
 # make_prefix PREFIX CC CXX: Debian's own CMake packages would bring in the headers of glibc.
 make_prefix() {
-    local prefix=$1 cc=$2 cxx=$3 suite=$sources/suitesparse part
+    local prefix=$1 cc=$2 cxx=$3 suite=$sources/suitesparse
     [[ ! -f $prefix/made ]] || return 0
     fetch_sources
     mkdir -p "$prefix"/{include,lib}
@@ -59,9 +59,8 @@ make_prefix() {
         "$sources"/{fmtlib/include/fmt,yaml-cpp/include/yaml-cpp,cpp-httplib/httplib.h} \
         "$suite"/{AMD,BTF,COLAMD,KLU}/Include/*.h "$suite/SuiteSparse_config/SuiteSparse_config.h" \
         "$prefix/include"
-    for part in AMD BTF; do
-        archive "$prefix" "${part,,}" "$cc" "$suite/$part"/Source/*.c "$suite"/SuiteSparse_config/*.c
-    done
+    archive "$prefix" amd "$cc" "$suite"/{AMD/Source,SuiteSparse_config}/*.c
+    archive "$prefix" btf "$cc" "$suite"/BTF/Source/*.c
     archive "$prefix" klu "$cc" "$suite"/{KLU,COLAMD}/Source/*.c
     archive "$prefix" fmt "$cxx" -std=c++20 "$sources/fmtlib/src/format.cc"
     printf '#include "%s"\n' "$sources"/yaml-cpp/src/*.cpp >"$prefix/yaml.cpp"
