@@ -43,7 +43,9 @@ void refuse_randomness(const run::Family& family, const Options& options, const 
 }
 
 /// Answers a question about the drift alone, and says so if that leaves noise out.
-template <class Ask> auto of_drift(const run::Family& family, const Options& options, Ask ask) {
+template <class Ask>
+auto of_drift(const run::Family& family, const Options& options, const std::string& job, Ask ask) {
+    run::refuse_stochastic(options, job);
     if (family.compiled_for(options)->system().noise_terms.empty()) {
         return ask(family);
     }
@@ -90,9 +92,9 @@ Model Model::from_steady(const Options& before, const Observer& observer) const 
     Options search = before;
     search.stochastic = false;
     search.at = {undisturbed->instantiate(search, false).from};
-    const SteadyState rest = of_drift(*undisturbed, search, [&](const run::Family& drift) {
-        return analysis::steady(drift, search);
-    });
+    const SteadyState rest =
+        of_drift(*undisturbed, search, "steady",
+                 [&](const run::Family& drift) { return analysis::steady(drift, search); });
     if (!rest.stable && rest.settles_at.empty() && observer.warning) {
         observer.warning("the run starts at a steady state that is " + rest.verdict);
     }
@@ -148,14 +150,12 @@ Verification Model::verify(const Options& options, const Observer& observer) con
 }
 
 Analysis Model::analyze(const Options& options) const {
-    run::refuse_stochastic(options, "analyze");
-    return of_drift(*family_, options,
+    return of_drift(*family_, options, "analyze",
                     [&](const run::Family& drift) { return analysis::analyze(drift, options); });
 }
 
 Analysis Model::analyze_along(const Options& options) const {
-    run::refuse_stochastic(options, "analyze");
-    return of_drift(*family_, options, [&](const run::Family& drift) {
+    return of_drift(*family_, options, "analyze", [&](const run::Family& drift) {
         return analysis::analyze_along(drift, options);
     });
 }
@@ -171,8 +171,7 @@ ClosedForm Model::exact_linearized(const Options& options) const {
 }
 
 SteadyState Model::steady(const Options& options) const {
-    run::refuse_stochastic(options, "steady");
-    return of_drift(*family_, options, [&](const run::Family& drift) {
+    return of_drift(*family_, options, "steady", [&](const run::Family& drift) {
         SteadyState state = analysis::steady(drift, options);
         analysis::add_sensitivities(drift, options, state);
         return state;
@@ -180,37 +179,32 @@ SteadyState Model::steady(const Options& options) const {
 }
 
 Equilibria Model::steady_all(const std::vector<Range>& within, const Options& options) const {
-    run::refuse_stochastic(options, "steady");
-    return of_drift(*family_, options, [&](const run::Family& drift) {
+    return of_drift(*family_, options, "steady", [&](const run::Family& drift) {
         return analysis::steady_all(drift, within, options);
     });
 }
 
 Bifurcation Model::bifurcation(const BifurcationOptions& how, const Options& options) const {
-    run::refuse_stochastic(options, "bifurcation");
-    return of_drift(*family_, options, [&](const run::Family& drift) {
+    return of_drift(*family_, options, "bifurcation", [&](const run::Family& drift) {
         return analysis::bifurcation(drift, how, options);
     });
 }
 
 Cycle Model::cycle(const Options& options, std::optional<double> forcing_period) const {
-    run::refuse_stochastic(options, "cycle");
-    return of_drift(*family_, options, [&](const run::Family& drift) {
+    return of_drift(*family_, options, "cycle", [&](const run::Family& drift) {
         return analysis::cycle(drift, options, forcing_period);
     });
 }
 
 StateSpace Model::linearize(const LinearizeOptions& how, const Options& options) const {
-    run::refuse_stochastic(options, "linearize");
-    return of_drift(*family_, options, [&](const run::Family& drift) {
+    return of_drift(*family_, options, "linearize", [&](const run::Family& drift) {
         return analysis::linearize(drift, how, options);
     });
 }
 
 Portrait Model::phase(const std::vector<std::string>& axes, const std::vector<Range>& within,
                       const Options& options) const {
-    run::refuse_stochastic(options, "phase");
-    return of_drift(*family_, options, [&](const run::Family& drift) {
+    return of_drift(*family_, options, "phase", [&](const run::Family& drift) {
         return analysis::phase(drift, axes, within, options);
     });
 }

@@ -119,8 +119,8 @@ private:
         }
         const auto first = static_cast<std::uint32_t>(packs_.all.size());
         claim(seed, none);
-        std::vector<std::pair<std::uint32_t, Tuple>>
-            to_assemble; // Priced once all packs are known.
+        // These are priced once all packs are known.
+        std::vector<std::pair<std::uint32_t, Tuple>> to_assemble;
         for (std::uint32_t p = first; p < packs_.all.size(); ++p) {
             for (int k = 0; k < operand_count(code_[packs_.all[p].tuple.members[0]].code); ++k) {
                 const Tuple tuple = packs_.operands(packs_.all[p].tuple, k);

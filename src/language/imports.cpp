@@ -19,6 +19,16 @@ constexpr auto standard_files = std::to_array<std::pair<std::string_view, std::s
 #include <standard_files.inc>
 });
 
+/// The text at a path such as "std/electrical", if there is one.
+std::optional<std::string_view> standard_file(std::string_view path) {
+    for (const auto& [name, text] : standard_files) {
+        if (name == path) {
+            return text;
+        }
+    }
+    return std::nullopt;
+}
+
 std::string standard_paths() {
     std::string list;
     for (const auto& file : standard_files) {
@@ -102,15 +112,6 @@ private:
 };
 
 } // namespace
-
-std::optional<std::string_view> standard_file(std::string_view path) {
-    for (const auto& [name, text] : standard_files) {
-        if (name == path) {
-            return text;
-        }
-    }
-    return std::nullopt;
-}
 
 void check_merge(const Body& body, const Body& other) {
     for (const auto& [name, component] : other.components) {

@@ -33,6 +33,24 @@ struct Block {
 
 // Parts are parsed before the braces that join them, since GCC 12 destroys an aggregate's members
 // twice if an initialiser throws inside a conditional expression.
+void check_connector(const Body& connector) {
+    if (connector.flows.empty() || connector.flows.size() != connector.potentials.size()) {
+        fail(connector.at,
+             fmt::format("a connector needs as many flows as potentials, and one at least, but {} "
+                         "has {} and {}",
+                         quote(connector.name), connector.flows.size(),
+                         connector.potentials.size()));
+    }
+    std::set<std::string_view> seen;
+    for (const auto* members : {&connector.potentials, &connector.flows}) {
+        for (const std::string& member : *members) {
+            if (!seen.insert(member).second) {
+                fail(connector.at, "this connector has two members called " + quote(member));
+            }
+        }
+    }
+}
+
 class StatementParser {
 public:
     explicit StatementParser(const File& file) : in_(file) {
@@ -387,24 +405,6 @@ ParsedFile parse_file(std::shared_ptr<const File> file) {
     ParsedFile parsed = StatementParser(*file).run();
     parsed.body.files.push_back(std::move(file));
     return parsed;
-}
-
-void check_connector(const Body& connector) {
-    if (connector.flows.empty() || connector.flows.size() != connector.potentials.size()) {
-        fail(connector.at,
-             fmt::format("a connector needs as many flows as potentials, and one at least, but {} "
-                         "has {} and {}",
-                         quote(connector.name), connector.flows.size(),
-                         connector.potentials.size()));
-    }
-    std::set<std::string_view> seen;
-    for (const auto* members : {&connector.potentials, &connector.flows}) {
-        for (const std::string& member : *members) {
-            if (!seen.insert(member).second) {
-                fail(connector.at, "this connector has two members called " + quote(member));
-            }
-        }
-    }
 }
 
 void fail_defined_twice(const std::string& what, Span first, Span second) {

@@ -32,14 +32,9 @@ Reaction parse_reaction(const File& file);
 std::optional<Statement> make_equation(Expr left, Token sign, Expr right);
 /// Fails if a left side with no derivative in it was meant as one, as d2x/dt2 is.
 void refuse_leibniz_lookalike(const Expr& left);
-/// Fails unless a connector has as many flows as potentials, and no name twice.
-void check_connector(const Body& connector);
 
 /// Whether a model can define this name as it stands: "k", "swing.x", "u[1,2]", "cell[3].v".
 bool is_name(std::string_view text);
-
-/// The text of the built-in file at a path such as "std/electrical", if there is one.
-std::optional<std::string_view> standard_file(std::string_view path);
 
 /// Gives the bytes at a path, as `io::read_file` does.
 using FileReader = std::function<std::string(const std::string& path)>;

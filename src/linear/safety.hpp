@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "linear/finite.hpp"
 #include "linear/plan_data.hpp"
 
 namespace odewire::linear {
@@ -56,10 +57,6 @@ Value pivots_are_safe(Math math, const Plan::Data& plan, const Value* reciprocal
         safe = math.if_less(math.constant(1 / largest_growth), math.mul(reciprocal, parts), safe);
     }
     return safe;
-}
-
-inline bool all_finite(std::span<const double> values) {
-    return std::all_of(values.begin(), values.end(), [](double v) { return std::isfinite(v); });
 }
 
 inline bool factors_are_safe(const Plan::Data& plan, const double* reciprocals,

@@ -46,9 +46,7 @@ public:
                 inline_names(symbol.node);
             }
         }
-        for (const bool at_start : {true, false}) {
-            for_each_expression(system_, at_start, [&](Id& id) { id = inline_names(id); });
-        }
+        for_each_expression(system_, [&](Id& id) { id = inline_names(id); });
         choose_initial_values(draft_, constants, [&](Id id) { return inline_names(id); });
         choose_histories(draft_, [&](Id id) { return inline_names(id); });
         refuse_start_cycle();

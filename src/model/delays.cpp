@@ -220,11 +220,7 @@ System resolve_delays(System system) {
     if (system.delays.empty()) {
         return system;
     }
-    std::vector<Id> roots;
-    for (const bool at_start : {true, false}) {
-        for_each_expression(system, at_start, [&](Id id) { roots.push_back(id); });
-    }
-    system.pasts.lookbacks = find_lookbacks(system.graph, roots);
+    system.pasts.lookbacks = find_lookbacks(system.graph, expressions_in(system));
     Shifter at_start(system, true);
     Shifter running(system, false);
     for_each_expression(system, true, [&](Id& id) { id = at_start.resolve(id); });
@@ -260,9 +256,7 @@ System without_delays(System system) {
             present.define(id, node.c == 0 ? system.delays[node.b].value : graph.constant(0));
         }
     }
-    for (const bool at_start : {true, false}) {
-        for_each_expression(system, at_start, [&](Id& id) { id = present.expand(id); });
-    }
+    for_each_expression(system, [&](Id& id) { id = present.expand(id); });
     system.delays.clear();
     system.histories.clear();
     return system;

@@ -1,17 +1,12 @@
 // The last steps of any build: what a run reads once, and what it must keep following.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "model/system.hpp"
+#include "model/expressions.hpp"
 
 namespace odewire::model {
-
-/// Calls `visit` on each expression that is read at the start alone, or else on each of the others.
-void for_each_expression(System& system, bool at_start,
-                         const std::function<void(graph::Id&)>& visit);
 
 /// Inputs and initial values ("x(0)") that depend on each other in a ring, if any do. The functions
 /// below need there to be none.

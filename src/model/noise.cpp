@@ -8,9 +8,8 @@
 
 #include "graph/derive.hpp"
 #include "graph/polynomial.hpp"
-#include "graph/rewrite.hpp"
 #include "model/draft.hpp"
-#include "model/inputs.hpp"
+#include "model/expressions.hpp"
 #include "model/passes.hpp"
 
 namespace odewire::model {
@@ -49,11 +48,7 @@ public:
             rates[i] = system_.variables[i].rate = in_linear_form(rates[i], i);
         }
         list_terms(rates);
-        std::vector<Id*> places;
-        for (const bool at_start : {true, false}) {
-            for_each_expression(system_, at_start, [&](Id& id) { places.push_back(&id); });
-        }
-        graph::rewrite_in_place(graph_, places, [&](Id original, Id rebuilt) {
+        rewrite_system(system_, [&](Id original, Id rebuilt) {
             return is_silent(original, rebuilt) ? graph_.constant(0) : rebuilt;
         });
     }

@@ -77,15 +77,16 @@ std::string axis_label(const std::vector<Figure::Curve>& curves) {
 
 } // namespace
 
-void add_tread(Figure::Curve& curve, double time, double next) {
-    if (curve.y.empty()) {
-        return;
+void extend(Figure::Curve& curve, double x, double y, bool in_steps) {
+    if (in_steps && !curve.y.empty()) {
+        const double last = curve.y.back();
+        if (last != y && last == std::floor(last) && y == std::floor(y)) {
+            curve.x.push_back(x);
+            curve.y.push_back(last);
+        }
     }
-    const double last = curve.y.back();
-    if (last != next && last == std::floor(last) && next == std::floor(next)) {
-        curve.x.push_back(time);
-        curve.y.push_back(last);
-    }
+    curve.x.push_back(x);
+    curve.y.push_back(y);
 }
 
 Plotter::Plotter(std::span<const std::string> names, const PlotOptions& options)
@@ -140,11 +141,7 @@ void Plotter::map_arrays(std::span<const std::string> names, std::vector<std::si
 
 void Plotter::add_row(std::span<const double> row) {
     for (std::size_t k = 0; k < curves_.size(); ++k) {
-        if (options_.steps && x_column_ == 0) {
-            add_tread(curves_[k], row[0], row[columns_[k]]);
-        }
-        curves_[k].x.push_back(row[x_column_]);
-        curves_[k].y.push_back(row[columns_[k]]);
+        extend(curves_[k], row[x_column_], row[columns_[k]], options_.steps && x_column_ == 0);
     }
     for (ArrayMap& map : maps_) {
         map.add_row(row);

@@ -7,8 +7,8 @@
 
 namespace odewire::drawing {
 
-/// Before a curve goes from one whole number to the next, it holds the first until that time.
-void add_tread(Figure::Curve& curve, double time, double next);
+/// Adds a point. In steps, a whole number is held right up to the next whole number.
+void extend(Figure::Curve& curve, double x, double y, bool in_steps);
 
 /// Draws rows as they arrive, in bounded memory. Thinning keeps every peak and trough that the
 /// picture could show.

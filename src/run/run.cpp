@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "linear/finite.hpp"
 #include "odewire/error.hpp"
 #include "run/autopsy.hpp"
 #include "run/diagnosis.hpp"
@@ -179,7 +180,7 @@ bool Run::fill_in_limits() {
     solve::Workspace& w = integrator_->workspace();
     std::vector<double> rates(w.size);
     w.rates(w.time(), w.now.y, rates.data());
-    if (std::all_of(rates.begin(), rates.end(), [](double x) { return std::isfinite(x); })) {
+    if (linear::all_finite(rates)) {
         return false;
     }
     std::array<std::vector<double>, 2> rows;

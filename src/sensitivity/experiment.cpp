@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "linear/finite.hpp"
 #include "odewire/error.hpp"
 #include "run/run.hpp"
 #include "run/slopes.hpp"
@@ -143,8 +144,7 @@ std::vector<double> by_adjoint(const Leg& leg, std::size_t directions, const Opt
     const std::span<const double> weights = weigh(run.solve(&adjoint));
     try {
         std::vector<double> gradient = adjoint.gradient(weights, directions, [&] { run.poll(); });
-        const auto is_finite = [](double slope) { return std::isfinite(slope); };
-        return std::ranges::all_of(gradient, is_finite) ? gradient : std::vector<double>();
+        return linear::all_finite(gradient) ? gradient : std::vector<double>();
     } catch (const solve::Failure&) {
         return {};
     }

@@ -9,6 +9,7 @@
 #include "graph/lines.hpp"
 #include "linear/components.hpp"
 #include "linear/echelon.hpp"
+#include "linear/finite.hpp"
 #include "linear/matching.hpp"
 #include "model/inputs.hpp"
 #include "structure/dae.hpp"
@@ -66,8 +67,7 @@ bool seems_singular(Dae& dae, const Rows& rows, std::span<const Id> residuals,
     }
     linear::Echelon echelon;
     echelon.factor(pattern, values, std::vector<double>(unknowns.size(), 1));
-    return echelon.rank() < unknowns.size() &&
-           std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
+    return echelon.rank() < unknowns.size() && linear::all_finite(values);
 }
 
 /// A switch or an event may make such a block regular where the run goes.

@@ -4,7 +4,7 @@
 
 #include "graph/derive.hpp"
 #include "graph/rewrite.hpp"
-#include "model/inputs.hpp"
+#include "model/expressions.hpp"
 #include "model/queries.hpp"
 
 namespace odewire::structure {

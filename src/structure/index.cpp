@@ -3,7 +3,7 @@
 
 #include "graph/chain_rule.hpp"
 #include "linear/matching.hpp"
-#include "model/inputs.hpp"
+#include "model/expressions.hpp"
 #include "structure/elimination.hpp"
 #include "structure/faults.hpp"
 

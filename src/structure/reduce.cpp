@@ -4,7 +4,7 @@
 
 #include "graph/disjoint_sets.hpp"
 #include "graph/rewrite.hpp"
-#include "model/inputs.hpp"
+#include "model/expressions.hpp"
 #include "structure/faults.hpp"
 #include "structure/reduced.hpp"
 

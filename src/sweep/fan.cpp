@@ -96,8 +96,8 @@ void Fan::draw(Figure& figure, std::optional<std::size_t> against) const {
     for (std::size_t column = 0; column < figure.panels.size(); ++column) {
         Figure::Panel& panel = figure.panels[column];
         draw_paths(panel, column);
-        if (against && all.size() > most_series &&
-            measures_.has_middle()) { // Samples, which lie on no curves.
+        // So many series are samples, which lie on no curves.
+        if (against && all.size() > most_series && measures_.has_middle()) {
             Figure::Curve cloud{.style = Figure::Style::points};
             for (std::size_t row = 0; row < table_.rows(); ++row) {
                 cloud.x.push_back(cell(row, axis));
@@ -145,13 +145,8 @@ void Fan::draw_paths(Figure::Panel& panel, std::size_t column) const {
             panel.curves.push_back(
                 {.name = "single runs", .colour = Figure::Colour::grey, .faint = true});
         }
-        Figure::Curve& path = panel.curves.back();
-        const double value = row[plan_.time_column + 1 + column];
-        if (plan_.run.stochastic) {
-            drawing::add_tread(path, row[plan_.time_column], value);
-        }
-        path.x.push_back(row[plan_.time_column]);
-        path.y.push_back(value);
+        drawing::extend(panel.curves.back(), row[plan_.time_column],
+                        row[plan_.time_column + 1 + column], plan_.run.stochastic);
     }
 }
 

@@ -186,21 +186,17 @@ void Sweep::Plan::name_columns() {
     if (options.first_event) {
         names.emplace_back("first_event");
     }
-    // Readers of tables find columns by name, so a later one must not hide an earlier.
     std::set<std::string> taken;
     if (!design.names().empty()) {
         taken.insert("status");
     }
-    const auto make_unique = [&](std::string& name) {
-        while (!taken.insert(name).second) {
-            name += '_';
-        }
-    };
-    std::ranges::for_each(names, make_unique);
+    for (std::string& name : names) {
+        sweep::make_distinct(name, taken);
+    }
     for (Label& label : options.labels) {
         sweep::put_on_one_line(label.name);
         std::ranges::for_each(label.cells, sweep::put_on_one_line);
-        make_unique(label.name);
+        sweep::make_distinct(label.name, taken);
     }
 }
 

@@ -193,12 +193,8 @@ void Plotter::add_to_path(Row row) {
         }
     }
     for (std::size_t j = 0; j < figure_.panels.size(); ++j) {
-        Figure::Curve& path = figure_.panels[j].curves.back();
-        if (plan_.run.stochastic) {
-            drawing::add_tread(path, row[plan_.time_column], column(row, j));
-        }
-        path.x.push_back(row[plan_.time_column]);
-        path.y.push_back(column(row, j));
+        drawing::extend(figure_.panels[j].curves.back(), row[plan_.time_column], column(row, j),
+                        plan_.run.stochastic);
     }
 }
 

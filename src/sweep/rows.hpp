@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,13 @@ constexpr std::string_view failed_status = "failed: "; ///< Then the reason.
 inline void put_on_one_line(std::string& text) {
     std::ranges::replace_if(
         text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+}
+
+/// Readers of tables find columns by name, so a later one must not hide an earlier.
+inline void make_distinct(std::string& name, std::set<std::string>& taken) {
+    while (!taken.insert(name).second) {
+        name += '_';
+    }
 }
 
 /// Of the labels, which the status follows.

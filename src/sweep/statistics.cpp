@@ -126,9 +126,7 @@ std::vector<std::string> Statistics::names() const {
     std::vector<std::string> names;
     std::set<std::string> taken;
     const auto add = [&](std::string name) {
-        while (!taken.insert(name).second) {
-            name += '_';
-        }
+        make_distinct(name, taken);
         names.push_back(std::move(name));
     };
     for (std::size_t j = plan_.options.runs > 0 ? 1 : plan_.time_column; j <= plan_.time_column;

@@ -17,6 +17,11 @@ template <class Item> void add_if_new(std::vector<Item>& items, const Item& item
     }
 }
 
+std::string summary_of(const RunWarning& warning, std::size_t runs) {
+    return fmt::format("{} of {} runs gave a warning of this kind. The first is {}", warning.count,
+                       runs, warning.first);
+}
+
 } // namespace
 
 void add_stats(Stats& total, const Stats& part) {
@@ -48,11 +53,6 @@ void add_run_warnings(std::vector<RunWarning>& total, const std::vector<RunWarni
             known->count += warning.count;
         }
     }
-}
-
-std::string summary_of(const RunWarning& warning, std::size_t runs) {
-    return fmt::format("{} of {} runs gave a warning of this kind. The first is {}", warning.count,
-                       runs, warning.first);
 }
 
 void summarise(SweepResult& result) {

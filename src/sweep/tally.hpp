@@ -7,9 +7,7 @@ namespace odewire::sweep {
 
 void add_stats(Stats& total, const Stats& part);
 void add_run_warnings(std::vector<RunWarning>& total, const std::vector<RunWarning>& next);
-/// One line on a kind of warning, out of so many runs.
-std::string summary_of(const RunWarning& warning, std::size_t runs);
-/// Adds those lines to the warnings of a result that is complete.
+/// Adds a line on each kind of warning to a result that is complete.
 void summarise(SweepResult& result);
 
 /// About as many as would take the same memory.

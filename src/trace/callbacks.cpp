@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "graph/rewrite.hpp"
+#include "model/expressions.hpp"
 #include "trace/problem.hpp"
 
 namespace odewire::trace {
@@ -50,7 +51,7 @@ Callbacks::Callbacks(const run::Family& called,
                      const std::function<Recorder(const std::string&)>& recorder_of)
     : called_(called) {
     model::System system = called.system();
-    for (const Id id : system.graph.reachable(expressions_in(system))) {
+    for (const Id id : system.graph.reachable(model::expressions_in(system))) {
         if (system.graph[id].op != graph::Op::call) {
             continue;
         }
@@ -75,7 +76,7 @@ const graph::External& Callbacks::function_of(Id call) const {
 std::shared_ptr<const run::Family> Callbacks::family() const {
     model::System system = called_.system();
     graph::Graph& graph = system.graph;
-    rewrite_system(system, [&](Id old, Id rebuilt) {
+    model::rewrite_system(system, [&](Id old, Id rebuilt) {
         const auto found = graph[old].op == graph::Op::result
                                ? traces_.find(function_of(graph[old].a).name)
                                : traces_.end();

@@ -5,7 +5,6 @@
 
 #include <fmt/compile.h>
 
-#include "model/inputs.hpp"
 #include "model/source.hpp"
 
 namespace odewire::trace {
@@ -86,8 +85,6 @@ void stop_at_dead_ends(Formulation& made) {
     }
 }
 
-} // namespace
-
 Expression express(graph::Graph& graph, const Function& function, std::span<const Id> arguments) {
     const auto called = [&](std::string why, std::optional<Postponement> postponed = {}) {
         return Expression{{graph.call(graph.add_external(function.plain), arguments)},
@@ -116,6 +113,8 @@ Expression express(graph::Graph& graph, const Function& function, std::span<cons
     }
     return express(graph, {function.plain, function.record}, arguments);
 }
+
+} // namespace
 
 Formulation formulate(const Problem& problem, std::span<const double> at_start) {
     Formulation made;
@@ -150,22 +149,6 @@ Formulation formulate(const Problem& problem, std::span<const double> at_start) 
 std::shared_ptr<const run::Family> to_family(model::System system) {
     return std::make_shared<const run::Family>(model::source_from_system(std::move(system)),
                                                Settings{});
-}
-
-std::vector<Id> expressions_in(model::System& system) {
-    std::vector<Id> roots;
-    for (const bool at_start : {true, false}) {
-        model::for_each_expression(system, at_start, [&](Id& id) { roots.push_back(id); });
-    }
-    return roots;
-}
-
-void rewrite_system(model::System& system, const graph::Rule& rule) {
-    const std::vector<Id> roots = graph::rewrite(system.graph, expressions_in(system), rule);
-    auto root = roots.begin();
-    for (const bool at_start : {true, false}) {
-        model::for_each_expression(system, at_start, [&](Id& id) { id = *root++; });
-    }
 }
 
 } // namespace odewire::trace

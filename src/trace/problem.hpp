@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "graph/pattern.hpp"
-#include "graph/rewrite.hpp"
 #include "model/system.hpp"
 #include "odewire/result.hpp"
 #include "run/family.hpp"
@@ -59,9 +58,6 @@ struct Expression {
     std::optional<Postponement> postponed{};
 };
 
-Expression express(graph::Graph& graph, const Function& function,
-                   std::span<const graph::Id> arguments);
-
 /// A problem as a system, with initial values only if it has a mass. Event i of the system belongs
 /// to crossing `event_owners[i]`.
 struct Formulation {
@@ -79,8 +75,5 @@ struct Formulation {
 Formulation formulate(const Problem& problem, std::span<const double> at_start);
 
 std::shared_ptr<const run::Family> to_family(model::System system);
-
-std::vector<graph::Id> expressions_in(model::System& system);
-void rewrite_system(model::System& system, const graph::Rule& rule);
 
 } // namespace odewire::trace

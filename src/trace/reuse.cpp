@@ -7,6 +7,7 @@
 
 #include "graph/removable.hpp"
 #include "graph/rewrite.hpp"
+#include "model/expressions.hpp"
 #include "trace/problem.hpp"
 
 namespace odewire::trace {
@@ -169,7 +170,7 @@ private:
 model::System with_inputs_for(model::System system, std::span<const Id> constants) {
     graph::Graph& graph = system.graph;
     const std::size_t first = system.inputs.size();
-    rewrite_system(system, [&](Id original, Id rebuilt) {
+    model::rewrite_system(system, [&](Id original, Id rebuilt) {
         if (!graph.is_constant(original)) {
             return rebuilt;
         }
@@ -185,7 +186,7 @@ model::System with_inputs_for(model::System system, std::span<const Id> constant
 } // namespace
 
 Reused compile_or_reuse(model::System& system) {
-    const std::vector<Id> roots = expressions_in(system);
+    const std::vector<Id> roots = model::expressions_in(system);
     const std::vector<Id> order = system.graph.reachable(roots);
     const std::vector<Id> constants = free_constants(system.graph, roots, order);
     Shape shape(system, roots, order, constants);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "linear/finite.hpp"
 #include "run/collect.hpp"
 #include "solve/formulas/tableaus.hpp"
 #include "trace/check.hpp"
@@ -273,7 +274,7 @@ void check_times(std::span<const double> times) {
     if (times.empty()) {
         throw ModelError("there are no times; the first is that of the initial values");
     }
-    if (!std::all_of(times.begin(), times.end(), [](double t) { return std::isfinite(t); })) {
+    if (!linear::all_finite(times)) {
         throw ModelError("the times must be finite");
     }
     if (!std::is_sorted(times.begin(), times.end()) &&

@@ -8,6 +8,7 @@
 #include "analysis/common/formula.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/steady/all.hpp"
+#include "analysis/steady/find_rest.hpp"
 #include "analysis/steady/newton.hpp"
 #include "analysis/steady/steady.hpp"
 #include "analysis/steady/threshold.hpp"
@@ -105,7 +106,7 @@ std::vector<Vector> equilibria_at(const VectorField& field, const std::vector<La
                                   const Point& start, const std::vector<Range>& within,
                                   Diagram& diagram) {
     if (within.empty()) {
-        return {equilibrium_from(field, laws, start, {.progress = diagram.options.progress})};
+        return {find_rest(field, laws, start, {.progress = diagram.options.progress}).state};
     }
     const auto [all, states] =
         equilibria_in(box_of(within, field.written().names), field, laws, start, diagram.options);

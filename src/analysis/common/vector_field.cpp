@@ -193,9 +193,4 @@ void heed(const Options& options, double fraction_done) {
     }
 }
 
-bool all_finite(std::span<const double> values) {
-    return std::all_of(values.begin(), values.end(),
-                       [](double value) { return std::isfinite(value); });
-}
-
 } // namespace odewire::analysis

@@ -9,10 +9,13 @@
 #include "analysis/common/written.hpp"
 #include "graph/derive.hpp"
 #include "graph/tape.hpp"
+#include "linear/finite.hpp"
 #include "model/system.hpp"
 #include "run/family.hpp"
 
 namespace odewire::analysis {
+
+using linear::all_finite;
 
 class VectorField {
 public:
@@ -81,8 +84,6 @@ private:
     Point start_;
     mutable std::map<double, std::shared_ptr<const run::Compiled>> frozen_;
 };
-
-bool all_finite(std::span<const double> values);
 
 /// Throws Interrupted if the options' `progress` says so.
 void heed(const Options& options, double fraction_done);

@@ -69,7 +69,8 @@ bool join_neighbours(const ComplexMatrix& t, const Vector& radius, std::vector<I
                 distance = gap;
             }
         }
-        relabel(label, label[nearest], label[i]);
+        const Index merged = label[nearest]; // A copy, since its place is overwritten too.
+        std::ranges::replace(label, merged, label[i]);
     }
     return label != before;
 }
@@ -174,10 +175,6 @@ Separation separate(const ComplexMatrix& t, const std::vector<Index>& label, dou
         }
     }
     return parts;
-}
-
-void relabel(std::vector<Index>& label, Index from, Index to) {
-    std::replace(label.begin(), label.end(), from, to);
 }
 
 Schur schur_form(Sparse block, double negligible) {

@@ -20,9 +20,6 @@ struct Separation {
 /// Diagonal entries of T with different labels must differ.
 Separation separate(const ComplexMatrix& t, const std::vector<Index>& label, double tolerance = 0);
 
-/// Gives all that have label `from` the label `to`.
-void relabel(std::vector<Index>& label, Index from, Index to);
-
 struct Eigenvalue {
     Complex value;
     double error = 0;

@@ -9,6 +9,7 @@
 #include "analysis/common/formula.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "analysis/exact/modal.hpp"
+#include "analysis/steady/find_rest.hpp"
 #include "analysis/steady/newton.hpp"
 #include "analysis/steady/steady.hpp"
 #include "analysis/steady/threshold.hpp"
@@ -267,7 +268,7 @@ ClosedForm exact_linearized(const run::Family& family, const Options& options) {
     }
     const std::vector<Law> laws = conservation_laws(field);
     Point rest = first_guess(family, field, laws, options);
-    rest.state = equilibrium_from(field, laws, rest, options);
+    rest.state = find_rest(field, laws, rest, options).state;
     Vector sizes;
     widen(sizes, field.start().state);
     if (!is_smooth_at(field, rest, sizes)) {

@@ -10,6 +10,7 @@
 #include "analysis/modes/analyze.hpp"
 #include "analysis/modes/spectrum.hpp"
 #include "analysis/response/transfer.hpp"
+#include "analysis/steady/find_rest.hpp"
 #include "analysis/steady/steady.hpp"
 #include "analysis/steady/threshold.hpp"
 #include "run/compiled.hpp"
@@ -24,7 +25,7 @@ Point chosen_point(const run::Family& family, const VectorField& field, bool at_
     if (at_rest) {
         const std::vector<Law> laws = conservation_laws(field);
         Point point = first_guess(family, field, laws, options);
-        point.state = equilibrium_from(field, laws, point, options);
+        point.state = find_rest(field, laws, point, options).state;
         return point;
     }
     if (options.at.size() > 1) {

@@ -4,6 +4,7 @@
 
 #include "analysis/common/conservation.hpp"
 #include "analysis/modes/spectrum.hpp"
+#include "analysis/steady/find_rest.hpp"
 #include "analysis/steady/newton.hpp"
 #include "analysis/steady/steady.hpp"
 #include "analysis/steady/threshold.hpp"
@@ -293,7 +294,7 @@ void add_sensitivities(const run::Family& family, const Options& options, Steady
     if (state.constrained) {
         const VectorField field(instance);
         const std::vector<Law> laws = conservation_laws(field);
-        rest = equilibrium_from(field, laws, first_guess(family, field, laws, options), options);
+        rest = find_rest(field, laws, first_guess(family, field, laws, options), options).state;
         columns.insert(columns.begin(), state.variables.begin(), state.variables.end());
     }
     const std::vector<Vector> slopes = rest_slopes(family, options, rest, names);

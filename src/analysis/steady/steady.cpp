@@ -8,167 +8,19 @@
 #include <fmt/format.h>
 
 #include "analysis/common/formula.hpp"
-#include "analysis/eigen/rounding.hpp"
 #include "analysis/modes/spectrum.hpp"
 #include "analysis/steady/delayed.hpp"
-#include "analysis/steady/newton.hpp"
+#include "analysis/steady/find_rest.hpp"
 #include "analysis/steady/threshold.hpp"
 #include "run/compiled.hpp"
-#include "text/suggest.hpp"
 
 namespace odewire::analysis {
 namespace {
 
-/// A run this near a stable equilibrium, relative to each variable's size, is taken to end there.
-constexpr double nearness = 1e-3;
-
-bool is_near(const Vector& a, const Vector& b, const Vector& sizes, double fraction = nearness) {
-    for (std::size_t i = 0; i < a.size(); ++i) {
-        if (std::abs(a[i] - b[i]) > fraction * sizes[i] && sizes[i] > 0) {
-            return false;
-        }
-    }
-    return true;
+bool is_stable(std::span<const Mode> modes) {
+    return count_of(modes, Mode::Kind::decaying) + count_of(modes, Mode::Kind::conserved) ==
+           modes.size();
 }
-
-/// Whether a state of amounts, none negative, has come to hold a negative one, or else a new zero.
-bool loses_amounts(const Vector& from, const Vector& to, bool zero_counts) {
-    bool lost = false;
-    for (std::size_t i = 0; i < from.size(); ++i) {
-        if (from[i] < 0) {
-            return false;
-        }
-        lost = lost || to[i] < 0 || (zero_counts && to[i] == 0 && from[i] > 0);
-    }
-    return lost;
-}
-
-/// None if the rates have no linear part there.
-std::optional<Spectrum> spectrum_at(const VectorField& field, const std::vector<Law>& laws,
-                                    const Point& point, const Vector& sizes,
-                                    std::size_t dense_limit) {
-    return is_smooth_at(field, point, sizes)
-               ? std::optional(
-                     Spectrum(free_jacobian(field, point).matrix, laws.size(), dense_limit))
-               : std::nullopt;
-}
-
-/// What an equilibrium's eigenvalues say.
-struct Outlook {
-    bool unstable = false;
-    bool undecided = false; ///< One is zero, or there are none.
-};
-
-class Search {
-public:
-    Search(const VectorField& field, const std::vector<Law>& laws, const Point& start,
-           const Options& options)
-        : field_(field), laws_(laws), start_(start), options_(options), newton_(field, laws, start),
-          last_(start.state) {
-        widen(sizes_, start.state);
-    }
-
-    std::optional<Vector> by_newton() { return newton_.solve(start_.state); }
-
-    /// Where a run settles.
-    std::optional<Vector> by_integration() {
-        std::optional<Vector> rest;
-        int still = 0;
-        field_.settle(start_, options_, [&](const Vector& state) {
-            widen(sizes_, state);
-            still = is_near(state, last_, sizes_, stillness) ? still + 1 : 0;
-            last_ = state;
-            rest = resting_place(state);
-            if (!rest && still >= still_checkpoints) {
-                rest = held_still(field_, at(state), sizes_);
-            }
-            return !rest;
-        });
-        return rest;
-    }
-
-    /// An equilibrium with no amount lost that the run went by, such as the centre of a cycle.
-    std::optional<Vector> circled() const {
-        return passed_ && !loses_amounts(start_.state, *passed_, true) ? passed_ : std::nullopt;
-    }
-
-    /// The same, if need be by damping the run.
-    std::optional<Vector> by_relaxation() {
-        if (!circled()) {
-            const std::optional<Vector> rest = newton_.solve(relaxed(field_, start_));
-            passed_ = rest ? rest : passed_;
-        }
-        return circled();
-    }
-
-    /// Any that the run went by, or one found from other guesses.
-    std::optional<Vector> from_elsewhere() {
-        const int attempts = start_.state.size() <= largest_quick_block ? 12 : 1;
-        for (int attempt = 0; attempt < attempts && !passed_; ++attempt) {
-            Vector guess = start_.state;
-            for (std::size_t i = 0; i < guess.size(); ++i) {
-                const double spread =
-                    std::pow(10.0, attempt / 4) * std::sin(1.0 + 2.4 * attempt + 1.7 * i);
-                guess[i] += spread * (guess[i] == 0 ? 1 : std::abs(guess[i]));
-            }
-            passed_ = newton_.solve(guess);
-        }
-        return passed_;
-    }
-
-    SolveError failure() const {
-        const Vector rates = field_.rates(at(last_));
-        const auto slower = [](double a, double b) { return std::abs(a) < std::abs(b); };
-        const std::size_t i = std::max_element(rates.begin(), rates.end(), slower) - rates.begin();
-        return {
-            fmt::format("no equilibrium found: Newton's method does not converge, and a run does "
-                        "not settle ({0} reaches {1}, with {0}' = {2}). If there is one, set "
-                        "the initial values nearer to it",
-                        field_.names()[i], decimal(last_[i]), decimal(rates[i])),
-            start_.time};
-    }
-
-    Outlook outlook(const Vector& state) const {
-        const std::optional<Spectrum> found =
-            spectrum_at(field_, laws_, at(state), sizes_, largest_quick_block);
-        return {found && count_of(found->modes(), Mode::Kind::growing) > 0,
-                !found || count_of(found->modes(), Mode::Kind::neutral) > 0};
-    }
-
-    const Vector& sizes() const { return sizes_; }
-
-private:
-    Point at(const Vector& state) const { return {start_.time, state, start_.inputs}; }
-
-    std::optional<Vector> resting_place(const Vector& state) {
-        std::optional<Vector> rest = newton_.at_rest(state, sizes_);
-        const bool is_here = rest.has_value();
-        if (!is_here && (state.size() <= largest_quick_block || tried_.empty() ||
-                         !is_near(state, tried_, sizes_))) {
-            tried_ = state;
-            rest = newton_.solve(state);
-        }
-        if (!rest) {
-            return std::nullopt;
-        }
-        passed_ = circled() ? passed_ : rest;
-        if (!is_near(*rest, state, sizes_)) {
-            return std::nullopt;
-        }
-        const auto [unstable, undecided] = outlook(*rest);
-        return !unstable && (is_here || !undecided) ? rest : std::nullopt;
-    }
-
-    const VectorField& field_;
-    const std::vector<Law>& laws_;
-    Point start_;
-    const Options& options_;
-    Newton newton_;
-    Vector last_;
-    Vector sizes_; // How large each variable has been.
-    Vector tried_; // A large model is spared Newton's method until it has moved on from here.
-    std::optional<Vector> passed_;
-};
 
 std::string verdict_on(std::span<const Mode> modes) {
     const std::size_t growing = count_of(modes, Mode::Kind::growing);
@@ -208,46 +60,10 @@ SteadyState steady_with_delays(const run::Instance& instance, Options options) {
     SteadyState rest = steady(undelayed(instance), options);
     take_delayed_modes(instance, options.at.empty() ? instance.from : options.at[0], rest);
     if (!rest.modes.empty()) {
-        rest.stable = count_of(rest.modes, Mode::Kind::decaying) +
-                          count_of(rest.modes, Mode::Kind::conserved) ==
-                      rest.modes.size();
+        rest.stable = is_stable(rest.modes);
         rest.verdict = verdict_on(rest.modes);
     }
     return rest;
-}
-
-void find_equilibrium(Search& search, const Vector& start, SteadyState& result) {
-    std::optional<Vector> found = search.by_newton();
-    const auto [unstable, undecided] = found ? search.outlook(*found) : Outlook{};
-    // Newton's method may land anywhere on a line of equilibria, at negative amounts, or at an
-    // extinction that cannot last. The state that a run reaches is the better answer then.
-    const bool doubtful = !found || undecided || loses_amounts(start, *found, unstable);
-    std::optional<Vector> reached;
-    if ((doubtful || unstable) && found != start) {
-        reached = search.by_integration();
-        if (doubtful && !reached) {
-            reached = search.by_relaxation();
-        }
-        if (doubtful && reached) {
-            Vector sizes;
-            widen(sizes, *reached);
-            result.integrated = !found || !is_near(*reached, *found, sizes);
-            found = reached;
-        } else if (reached) {
-            result.settles_at = *reached;
-        }
-    }
-    if (!found) {
-        found = search.from_elsewhere();
-    }
-    if (!found) {
-        throw search.failure();
-    }
-    result.values = *found;
-    if (!reached && loses_amounts(start, *found, false)) {
-        result.notes.emplace_back("A run from the initial values does not settle, and no "
-                                  "equilibrium was found without negative values.");
-    }
 }
 
 /// Throws ModelError if one of them follows a time that is not frozen.
@@ -340,9 +156,7 @@ SteadyState described(const VectorField& field, const std::vector<Law>& laws, co
     if (const auto spectrum = spectrum_at(field, laws, rest, sizes, largest_dense_block)) {
         result.modes = spectrum->modes();
         result.estimated = spectrum->estimated();
-        result.stable = count_of(result.modes, Mode::Kind::decaying) +
-                            count_of(result.modes, Mode::Kind::conserved) ==
-                        result.modes.size();
+        result.stable = is_stable(result.modes);
         result.verdict = verdict_on(result.modes);
     } else {
         const Fate fate = fate_when_nudged(field, laws, rest, sizes, options);
@@ -358,14 +172,6 @@ SteadyState described(const VectorField& field, const std::vector<Law>& laws, co
     return result;
 }
 
-Vector equilibrium_from(const VectorField& field, const std::vector<Law>& laws, const Point& start,
-                        const Options& options) {
-    Search search(field, laws, start, options);
-    SteadyState found;
-    find_equilibrium(search, start.state, found);
-    return found.values;
-}
-
 SteadyState steady(const run::Family& family, const Options& options) {
     const run::Instance given =
         family.instantiate({.from = options.from, .set = options.set}, false);
@@ -378,19 +184,21 @@ SteadyState steady(const run::Family& family, const Options& options) {
     const VectorField field(given);
     const std::vector<Law> laws = conservation_laws(field);
     const Point start = first_guess(family, field, laws, options);
-    Search search(field, laws, start, options);
-    SteadyState found;
-    find_equilibrium(search, start.state, found);
+    const FoundRest found = find_rest(field, laws, start, options);
+    const Point rest{start.time, found.state, start.inputs};
 
-    SteadyState result =
-        described(field, laws, {start.time, found.values, start.inputs}, search.sizes(), options);
+    SteadyState result = described(field, laws, rest, found.sizes, options);
     result.conserved = named_laws(laws, field, start.state);
     result.integrated = found.integrated;
     if (!found.settles_at.empty()) {
         result.settles_at = field.written().at({start.time, found.settles_at, start.inputs});
     }
-    add_outputs(result, given, {start.time, found.values, start.inputs}, options);
-    result.notes.insert(result.notes.begin(), found.notes.begin(), found.notes.end());
+    add_outputs(result, given, rest, options);
+    if (found.has_negative_amounts) {
+        result.notes.emplace(result.notes.begin(),
+                             "A run from the initial values does not settle, and no "
+                             "equilibrium was found without negative values.");
+    }
     if (!field.system().events.empty()) {
         result.notes.emplace_back("The model's events are left out.");
     }
@@ -398,53 +206,3 @@ SteadyState steady(const run::Family& family, const Options& options) {
 }
 
 } // namespace odewire::analysis
-
-namespace odewire {
-
-std::string SteadyState::kind() const {
-    using analysis::count_of;
-    const std::size_t growing = count_of(modes, Mode::Kind::growing);
-    const std::size_t decaying = count_of(modes, Mode::Kind::decaying);
-    if (modes.empty()) {
-        return verdict.ends_with("nothing moves") ? "fixed" : "non-smooth";
-    }
-    if (growing > 0 && decaying > 0) {
-        return "saddle";
-    }
-    if (count_of(modes, Mode::Kind::neutral) > 0) {
-        return "degenerate";
-    }
-    if (count_of(modes, Mode::Kind::undamped) > 0) {
-        return "centre";
-    }
-    const bool spirals =
-        growing + decaying > 0 && analysis::moving_modes(modes).back().eigenvalue.imag() != 0;
-    return std::string(growing > 0 ? "unstable" : "stable") + (spirals ? " focus" : " node");
-}
-
-double SteadyState::operator[](std::string_view name) const {
-    const auto found = std::find(variables.begin(), variables.end(), name);
-    if (const auto output = std::ranges::find(outputs, name);
-        found == variables.end() && output != outputs.end()) {
-        return output_values[output - outputs.begin()];
-    }
-    if (const auto slope = std::ranges::find(sensitivities, name); slope != sensitivities.end()) {
-        return sensitivity_values[slope - sensitivities.begin()];
-    }
-    if (found == variables.end()) {
-        throw ModelError(
-            fmt::format("there is no variable '{}'{}", name, text::did_you_mean(name, variables)));
-    }
-    return values[found - variables.begin()];
-}
-
-Settings SteadyState::initial_values() const {
-    Settings settings;
-    for (std::size_t i = 0; i < variables.size(); ++i) {
-        settings[variables[i] + (constrained ? "(0)~" : "(0)")] =
-            (settles_at.empty() ? values : settles_at)[i];
-    }
-    return settings;
-}
-
-} // namespace odewire

@@ -1,4 +1,4 @@
-// An equilibrium: by Newton's method, then integration, then Newton's method from elsewhere.
+// An equilibrium as an answer, in the model's own names and with its stability.
 #pragma once
 
 #include "analysis/common/conservation.hpp"
@@ -11,10 +11,6 @@ SteadyState steady(const run::Family& family, const Options& options);
 /// conserved total depends on it. Throws ModelError if the rates follow a time that is not frozen.
 Point first_guess(const run::Family& family, const VectorField& field, const std::vector<Law>& laws,
                   const Options& options);
-
-/// The search alone. Throws SolveError if it fails.
-Vector equilibrium_from(const VectorField& field, const std::vector<Law>& laws, const Point& start,
-                        const Options& options);
 
 /// Adds the options' columns, or else a run's, apart from the variables.
 void add_outputs(SteadyState& rest, const run::Instance& instance, const Point& at,

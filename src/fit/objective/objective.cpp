@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "linear/finite.hpp"
 #include "sweep/cores.hpp"
 
 namespace odewire::fit {
@@ -16,10 +17,6 @@ constexpr std::size_t steps_beyond_start = 100;
 constexpr std::size_t steps_always_allowed = 20'000;
 /// About a millisecond.
 constexpr double work_for_threads = 5e4;
-
-bool is_finite(const Vector& numbers) {
-    return std::all_of(numbers.begin(), numbers.end(), [](double x) { return std::isfinite(x); });
-}
 
 } // namespace
 
@@ -70,8 +67,8 @@ std::optional<Quadratic> Objective::at(const Vector& point, double horizon) {
                 .nllh;
         add_priors(problem_.parameters, values, found);
         coordinates_.pull_back(point, found);
-        if (std::isfinite(found.value) && is_finite(found.gradient) &&
-            is_finite(found.curvature.entries())) {
+        if (std::isfinite(found.value) && linear::all_finite(found.gradient) &&
+            linear::all_finite(found.curvature.entries())) {
             return found;
         }
     } catch (const Interrupted&) {

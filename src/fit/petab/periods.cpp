@@ -184,9 +184,7 @@ std::set<Id> Periods::symbols_read(const ColumnList& columns) {
     std::vector<Id> roots = columns.values();
     model::System& system = entities_.system();
     system.outputs.clear();
-    for (const bool at_start : {false, true}) {
-        model::for_each_expression(system, at_start, [&](const Id& id) { roots.push_back(id); });
-    }
+    model::for_each_expression(system, [&](const Id& id) { roots.push_back(id); });
     for (const auto& [period, values] : drafts_) {
         for (const auto& [symbol, value] : values) {
             roots.push_back(value == symbol ? graph::none : value);

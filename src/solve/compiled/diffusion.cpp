@@ -184,8 +184,8 @@ const Diffusion::Form& Diffusion::form(Method method, std::size_t lanes) const {
 }
 
 bool Diffusion::worth_fusing(Method method) const {
-    constexpr double implicit_steps =
-        5; // The two halves, and as much again as three for the rungs.
+    // The two halves, and as much again as three for the rungs.
+    constexpr double implicit_steps = 5;
     const bool is_implicit = method == Method::rodas5p;
     const std::vector<Id> kick = workshop_.graph.reachable(kick_.ids);
     const double cost = (is_implicit ? implicit_steps : 1) * step_cost(drift_, method) +

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "graph/derive.hpp"
+#include "linear/finite.hpp"
 #include "solve/base/grid.hpp"
 
 namespace odewire::solve {
@@ -20,10 +21,6 @@ constexpr double agreement = 1e-8;
 constexpr double least_share_of_move = 1e-3;
 /// How far other tries start from the guess, in its size or, where it is zero, in 1.
 constexpr std::array offsets{0.1, -0.1, 1.0, -0.9, -2.0, 1e-4, -1e-4, 10.0, -10.0, 1e3, -1e3};
-
-bool are_finite(std::span<const double> values) {
-    return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
-}
 
 } // namespace
 
@@ -100,7 +97,7 @@ bool RootFinder::converge(const graph::Memory& at, std::span<const double> toler
     for (int iteration = 0; iteration < most_root_iterations; ++iteration) {
         linearise(at, tolerances);
         factors_.solve(values_, step_);
-        if (!are_finite(values_) || !are_finite(step_)) {
+        if (!linear::all_finite(values_) || !linear::all_finite(step_)) {
             return false;
         }
         if (is_final(at, tolerances)) {
@@ -139,7 +136,7 @@ bool RootFinder::damp(const graph::Memory& at) {
         }
         evaluate(at);
         factors_.solve(values_, next_step_);
-        if (are_finite(values_) && length(next_step_) < (1 - share / 4) * before) {
+        if (linear::all_finite(values_) && length(next_step_) < (1 - share / 4) * before) {
             return true;
         }
     }

@@ -1,4 +1,5 @@
 // The part of `Delays` for a step that is longer than a delay, and so reads its own course.
+#include "linear/finite.hpp"
 #include "solve/delays/delays.hpp"
 
 namespace odewire::solve {
@@ -64,11 +65,10 @@ double Delays::change_of_guess() {
 
 bool Delays::settle(const std::function<void(Polynomial&)>& interpolate,
                     const std::function<void()>& attempt) {
-    const auto is_finite = [](double x) { return std::isfinite(x); };
     double last_change = std::numeric_limits<double>::infinity();
     for (int pass = 0; pass < most_passes; ++pass) {
         interpolate(polynomial_);
-        if (!std::ranges::all_of(polynomial_.coefficients, is_finite)) {
+        if (!linear::all_finite(polynomial_.coefficients)) {
             break;
         }
         const double change = change_of_guess();

@@ -1,5 +1,7 @@
 #include "solve/safeguards/cones.hpp"
 
+#include "linear/finite.hpp"
+
 namespace odewire::solve {
 namespace {
 
@@ -78,7 +80,7 @@ bool Cones::round_off(double t, double* y) {
 void Cones::restart(std::span<double> rates) {
     constexpr double share_of_span = 1e-5;
     next_look_ = w_.stats.steps + steps_between_looks;
-    if (std::all_of(rates.begin(), rates.end(), [](double x) { return std::isfinite(x); })) {
+    if (linear::all_finite(rates)) {
         return;
     }
     const std::vector<double> inputs = w_.inputs;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "linear/finite.hpp"
 #include "solve/base/bracket.hpp"
 
 namespace odewire::solve {
@@ -180,14 +181,11 @@ std::optional<std::size_t> SingularStart::return_to_singularity(std::span<double
 }
 
 void SingularStart::restart(std::span<double> rates) {
-    const auto all_finite = [&] {
-        return std::all_of(rates.begin(), rates.end(), [](double x) { return std::isfinite(x); });
-    };
     const bool may_step_off = steps_off_ && !w_.dynamics().opaque();
     const bool may_be_late = may_step_off && w_.stats.steps > 0 && !w_.dynamics().autonomous();
     const std::optional<std::size_t> late =
         may_be_late ? return_to_singularity(rates) : std::nullopt;
-    is_leaving_ = !all_finite();
+    is_leaving_ = !linear::all_finite(rates);
     if (!is_leaving_) {
         return;
     }
@@ -196,7 +194,7 @@ void SingularStart::restart(std::span<double> rates) {
     if (departure) {
         w_.rates(w_.time() + departure->elapsed, departure->state.data(), rates.data());
     }
-    if (!all_finite() || !departure) {
+    if (!linear::all_finite(rates) || !departure) {
         throw late ? Failure(Failure::diverges, *late) : Failure(Failure::undefined);
     }
     std::copy(departure->state.begin(), departure->state.end(), w_.now.y);
