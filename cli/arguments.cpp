@@ -6,6 +6,7 @@
 #include "api/option_text.hpp"
 #include "command.hpp"
 #include "odewire/error.hpp"
+#include "spelling.hpp"
 #include "text/utf8.hpp"
 
 namespace odewire::cli {
@@ -19,15 +20,7 @@ std::size_t width(std::string_view words) {
 std::string as_typed(std::string word) {
     std::replace_if(
         word.begin(), word.end(), [](unsigned char c) { return c < ' '; }, ' ');
-    if (word.find_first_of("\"$`\\!") != std::string::npos) { // Special within double quotes too.
-        std::string literal = "'";
-        for (const char c : word) {
-            literal += c == '\'' ? "'\\''" : std::string(1, c);
-        }
-        return literal + "'";
-    }
-    const bool is_plain = word.find_first_of(" ;'()*<>|&?[]{}#~") == std::string::npos;
-    return is_plain && !word.empty() ? word : '"' + word + '"';
+    return shell_word(word);
 }
 
 } // namespace

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdio>
 #include <new>
 
@@ -9,6 +8,7 @@
 #include "platform/process.hpp"
 #include "platform/terminal.hpp"
 #include "progress.hpp"
+#include "spelling.hpp"
 
 namespace {
 
@@ -19,18 +19,8 @@ int report_failure(const char* message, int status) {
     return status;
 }
 
-std::string as_flag(const odewire::Remedy& remedy) {
-    std::string value = remedy.name.empty() ? remedy.value : remedy.name + "=" + remedy.value;
-    if (remedy.option == "set") {
-        value = '"' + value + '"'; // The shell would take the brackets of x(0).
-    }
-    std::string flag = "--" + remedy.option;
-    std::ranges::replace(flag, '_', '-');
-    return flag + (value.empty() ? "" : " ") + value;
-}
-
 int report_failure(const odewire::Error& error, int status) {
-    return report_failure(error.spelt(as_flag, " ").c_str(), status);
+    return report_failure(error.spelt(odewire::cli::as_flag, " ").c_str(), status);
 }
 
 } // namespace

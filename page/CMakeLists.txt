@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 
 # All that needs no socket, which the tests and the fuzzer link too.
 file(GLOB sources CONFIGURE_DEPENDS session/*.cpp)
-add_library(odewire_session OBJECT ${sources})
+add_library(odewire_session OBJECT ${sources} ${PROJECT_SOURCE_DIR}/cli/spelling.cpp)
 odewire_configure(odewire_session)
 target_include_directories(odewire_session PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(odewire_session PUBLIC odewire fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,32 +1,16 @@
 #include "session/command.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "../../cli/spelling.hpp"
+
 namespace odewire::page {
 namespace {
 
-std::string shell_word(const std::string& word) {
-    const auto is_plain = [](char c) {
-        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '+' && c <= ':') ||
-               c == '_' || c == '=';
-    };
-    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
-        return word;
-    }
-    // Double quotes keep the primes of x'(0) readable, where nothing else in them is special.
-    if (word.find_first_of("\"$`\\!") == std::string::npos) {
-        return '"' + word + '"';
-    }
-    std::string literal = "'";
-    for (const char c : word) {
-        literal += c == '\'' ? "'\\''" : std::string(1, c);
-    }
-    return literal + "'";
-}
+using cli::shell_word;
 
 std::string setting_text(const std::string& name, const Value& value) {
     const std::string left = name.ends_with('~') ? name : name + "=";
@@ -94,16 +78,11 @@ std::string command_for(const Setup& setup, const std::string& path) {
 }
 
 std::string message_of(const Error& error, std::string_view command) {
-    const auto as_flag = [&](const Remedy& remedy) {
-        std::string flag = "--" + remedy.option;
-        std::ranges::replace(flag, '_', '-');
-        if (remedy.option == "at" || remedy.option == "points") {
-            flag = fmt::format("odewire {} {}", command, flag);
-        }
-        const std::string value = (remedy.name.empty() ? "" : remedy.name + "=") + remedy.value;
-        return value.empty() ? flag : flag + " " + shell_word(value);
+    const auto spell = [&](const Remedy& remedy) {
+        const bool is_lacking = remedy.option == "at" || remedy.option == "points";
+        return (is_lacking ? fmt::format("odewire {} ", command) : "") + cli::as_flag(remedy);
     };
-    return error.spelt(as_flag, " ");
+    return error.spelt(spell, " ");
 }
 
 } // namespace odewire::page
