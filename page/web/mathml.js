@@ -147,7 +147,7 @@ export function equationsIn(latex) {
 
 /** @param {string[]} equations */
 export function typeset(equations) {
-  const rows = equations.map((line) => new Reader(line.replace(/\\\\$/, "")).table()[0]);
+  const rows = equations.flatMap((line) => new Reader(line.replace(/\\\\$/, "")).table());
   return node("math", [node("mtable", rows, { class: "aligned", displaystyle: "true" })], {
     display: "block",
   });

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "io/cell.hpp"
+#include "show/latex_lines.hpp"
 #include "show/listing.hpp"
 #include "show/translate.hpp"
 #include "show/views.hpp"
@@ -165,6 +166,7 @@ Definition latex_event(const graph::Event& event, const Listing& listing) {
             scaled ? " \\cdot " + listing.running.text(assignment.scale, Level::power) : "");
     }
     line.text += event.stops ? "\\quad \\text{stop}" : "";
+    line.text += line.text.empty() ? "\\quad \\text{recorded}" : "";
     return line;
 }
 
@@ -209,8 +211,8 @@ std::string as_latex(model::System system) {
     const auto add = [&](const std::string& left, const std::string& right,
                          const char* relation = "=") {
         if (!right.empty()) {
-            lines +=
-                fmt::format("{}  {} &{} {}", lines.empty() ? "" : " \\\\\n", left, relation, right);
+            lines += fmt::format("{}  {} &{} {}", lines.empty() ? "" : " \\\\\n", left, relation,
+                                 broken_into_rows(right));
         }
     };
     for (const Equation& equation : equations) {

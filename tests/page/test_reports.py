@@ -81,6 +81,9 @@ def test_names_stay_text_in_a_report_from_python(report, tmp_path):
 def test_every_example_s_equations_can_be_set(tab, report, command):
     command("run", "-e", DECAY, "-o", "report.html")
     texts = [odewire.load(path).show("latex") for path in EXAMPLES.glob("*.odw")]
+    texts.append(
+        odewire.Model("x' = " + " + ".join(f"sin({i}*x)" for i in range(2, 40))).show("latex")
+    )
     rare = "x' = if x >= 1 and t != 2 or x <= 1e-9 then sqrt(abs(ω_a)) else erf(Größe_φ₂^2)"
     script = """const [texts, done] = arguments;
         import("mathml").then(({equationsIn, typeset}) => done(texts.map((text) => {
@@ -92,6 +95,7 @@ def test_every_example_s_equations_can_be_set(tab, report, command):
         script, [*texts, odewire.Model(rare).show("latex")]
     )
     assert all(errors == 0 and "=" in text for errors, text in examples)
+    assert "sin(39x)" in examples[-1][1]  # It comes after the first row's end.
     assert last[0] == 0
     assert "|ωa|" in last[1]
     assert "Größe_φ₂" in last[1]

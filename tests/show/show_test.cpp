@@ -201,6 +201,29 @@ TEST(Show, LatexKeepsDifferentNamesApart) {
                          R"(\frac{d \mathrm{w\_1}}{d t} &= \mathrm{w1})"));
 }
 
+TEST(Show, LatexBreaksALongSumBetweenItsTerms) {
+    std::string sum = "x";
+    for (int i = 1; i <= 30; ++i) {
+        sum += fmt::format(" {} sin(x + {}) * (t - x)", i % 2 == 0 ? '+' : '-', i);
+    }
+    const std::string latex = Model::parse("x' = " + sum + "; y' = x - y").show(View::latex);
+    EXPECT_TRUE(has_text(latex, R"(\frac{d y}{d t} &= x - y)"));
+    const std::string_view row_end = R"( \\ &\quad)";
+    std::size_t rows = 0;
+    for (std::size_t at = latex.find(row_end); at != std::string::npos; ++rows) {
+        const std::string before = latex.substr(0, at), after = latex.substr(at + row_end.size());
+        EXPECT_TRUE(before.ends_with(R"(\left(t - x\right))")) << before;
+        EXPECT_TRUE(after.starts_with(" + ") || after.starts_with(" - ")) << after;
+        at = latex.find(row_end, at + 1);
+    }
+    EXPECT_GE(rows, 9U); // A page has room for three such terms.
+}
+
+TEST(Show, LatexListsAnEventThatIsOnlyRecorded) {
+    EXPECT_TRUE(has_text(Model::parse("x' = -x; when x < 0.5").show(View::latex),
+                         R"(\text{ when } x < 0.5 &: \quad \text{recorded})"));
+}
+
 TEST(Show, Latex) {
     EXPECT_TRUE(
         has_text(Model::parse("x'' = sqrt(x)/lambda_I - x'^β").show(View::latex),
