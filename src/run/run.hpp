@@ -77,7 +77,12 @@ public:
             integrator_->finish_attempt();
         });
     }
-    /// For an attempt that was made in lanes.
+    /// The two halves of finishing an attempt that was made in lanes.
+    solve::Verdict judge() {
+        solve::Verdict verdict;
+        explaining([&] { verdict = integrator_->judge(); });
+        return verdict;
+    }
     void finish_attempt(solve::Verdict verdict) {
         explaining([&] { integrator_->finish_attempt(verdict); });
     }

@@ -30,8 +30,14 @@ public:
         }
         return false;
     }
-    void finish_attempt(solve::Verdict verdict) {
-        guarded([&] { run_.finish_attempt(verdict); });
+    /// The two halves of the end of an attempt that was made in lanes.
+    void judge() {
+        guarded([&] { verdict_ = run_.judge(); });
+    }
+    void finish_attempt() {
+        if (!failed_) {
+            guarded([&] { run_.finish_attempt(verdict_); });
+        }
     }
     void attempt_alone() {
         guarded([&] { run_.attempt(); });
@@ -74,6 +80,7 @@ private:
     std::shared_ptr<const run::Compiled> owner_of_columns_;
     std::shared_ptr<const run::Columns> columns_;
     run::Run run_;
+    solve::Verdict verdict_;
 
     std::size_t number_ = 0;
     Record* record_ = nullptr;

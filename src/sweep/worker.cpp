@@ -217,12 +217,11 @@ private:
         queue.riders -= count;
 
         // Each phase is a short chain of dependent operations, and side by side they overlap.
-        std::array<solve::Verdict, most_lanes> verdicts;
         for (std::size_t k = 0; k < count; ++k) {
-            verdicts[k] = seats[k]->member.integrator().judge();
+            seats[k]->member.judge();
         }
         for (std::size_t k = 0; k < count; ++k) {
-            seats[k]->member.finish_attempt(verdicts[k]);
+            seats[k]->member.finish_attempt();
         }
         for (std::size_t k = 0; k < count; ++k) {
             Seat& seat = *seats[k];

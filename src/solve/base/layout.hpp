@@ -24,7 +24,9 @@ struct Clock {
         largest_step,
         steps_left,
         retries_left,
-        slots
+        slots,
+        /// The length of a run with noise. Its kernel never cruises, so that slot is free.
+        span = horizon
     };
 };
 

@@ -18,12 +18,11 @@ void Integrator::fire_inside() {
         if (jumps_ != nullptr) {
             jumps_->expect_firing(firings_->last_changes());
         }
+        methods_.stepper().expect_own_jump();
     }
-    if (noisy_ != nullptr && step_.is_cut()) {
-        noisy_->follow_cut(step_.end());
-    }
-    if (noisy_ != nullptr && ends_step) {
-        noisy_->expect_own_jump();
+    step_end_ = step_.end();
+    if (step_.is_cut()) {
+        methods_.stepper().follow_cut(step_end_);
     }
     firings_->copy_counts(w_.next.y);
 }
@@ -40,7 +39,6 @@ const double* Integrator::fired_state() {
 
 Firings::Halt Integrator::follow_firings() {
     const bool reports_each = settings_.reports_steps && settings_.step == 0;
-    const double end = step_.end();
     firings_->enter(step_.segment());
     // The solution from one firing to the next.
     std::optional<Segment> piece;
@@ -48,9 +46,9 @@ Firings::Halt Integrator::follow_firings() {
         piece = step_.segment();
     }
     while (true) {
-        const bool samples = is_before(next_sample_, end) &&
-                             !((step_.is_cut() || lands_) && same_instant(next_sample_, end));
-        const auto halt = firings_->advance(samples ? next_sample_ : end, reports_each || piece);
+        const bool samples = is_sample_inside();
+        const auto halt =
+            firings_->advance(samples ? next_sample_ : step_end_, reports_each || piece);
         if (halt == Firings::Halt::reached && samples) {
             next_sample_ = listener_.sample(next_sample_, fired_state());
             continue;

@@ -66,10 +66,11 @@ void Integrator::start() {
             std::make_unique<Firings>(scene, jumps_, settings_.random, settings_.limits.firings);
     }
     keeps_steps_ = delays_ != nullptr || firings_ || settings_.follower != nullptr;
-    may_cruise_ = !grid_ && noisy_ == nullptr && !keeps_steps_ && !settings_.reports_steps &&
+    const bool sets_steps = !grid_ && noisy_ == nullptr; // Noise sets its own.
+    may_cruise_ = sets_steps && !keeps_steps_ && !settings_.reports_steps &&
                   settings_.limits.smallest == 0 && std::isinf(settings_.limits.largest);
-    timeline_.proposal = adaptive && noisy_ == nullptr ? settings_.limits.first
-                                                       : std::numeric_limits<double>::infinity();
+    timeline_.proposal =
+        adaptive && sets_steps ? settings_.limits.first : std::numeric_limits<double>::infinity();
     stop_here(true);
 }
 
@@ -149,7 +150,6 @@ Verdict Integrator::judge_with_delays() {
 }
 
 void Integrator::finish_attempt(Verdict verdict) {
-    verdict = noisy_ != nullptr ? noisy_->judge(false) : verdict;
     if (!verdict.accepted) {
         reject(verdict.factor);
     } else if (const Safeguard::Refusal share = inspect_step()) {
@@ -220,7 +220,6 @@ void Integrator::accept(double factor) {
         finish_noisy_step();
     } else if (firings_) {
         fire_inside();
-        step_end_ = step_.end();
     } else if (interpolated_) {
         report_inside();
     }

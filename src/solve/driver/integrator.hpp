@@ -45,9 +45,6 @@ public:
     void finish_attempt() { finish_attempt(judge()); }
     /// The two halves of that, for a caller who takes several runs through each in turn.
     Verdict judge() {
-        if (noisy_ != nullptr) {
-            return {}; // Its judgement may throw, and so is left to the second half.
-        }
         return delays_ != nullptr ? judge_with_delays() : methods_.stepper().judge(interpolated_);
     }
     void finish_attempt(Verdict verdict);

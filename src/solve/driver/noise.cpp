@@ -56,7 +56,6 @@ void Integrator::attempt_with_noise() {
 void Integrator::finish_noisy_step() {
     if (firings_) {
         fire_inside();
-        step_end_ = step_.end();
     } else if (step_.is_cut()) {
         noisy_->follow_cut(step_end_);
     }

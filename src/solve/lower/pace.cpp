@@ -200,7 +200,7 @@ private:
             is_read[i] = true;
         }
         const std::vector<Recorded> damping = dampings();
-        const Recorded by_span = number(1) / of(graph_.symbol(Bank::time, Clock::horizon));
+        const Recorded by_span = number(1) / of(graph_.symbol(Bank::time, Clock::span));
         Recorded most = number(0);
         for (const Id i : driven_) {
             if (is_read[i]) {

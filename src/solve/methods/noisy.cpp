@@ -60,7 +60,7 @@ NoisyStepper::NoisyStepper(Workspace& workspace, const Lowered& lowered, Listene
         grid_.emplace(plan.from, plan.step, plan.to);
     }
     w_.work.resize(draw_slot(draws_of(Method::rodas5p), w_.size, noises_));
-    w_.clock[Clock::horizon] = plan.to - plan.from; // The pace spreads lasting errors over it.
+    w_.clock[Clock::span] = plan.to - plan.from; // The pace spreads lasting errors over it.
     // The atols keep the peaks, so a user's own go where an ordinary run has its alarms.
     w_.clock[Clock::peak_share] = noisy_peak_share * w_.rtol();
     for (std::size_t i = 0; i < w_.size && !plan.atol.empty(); ++i) {
@@ -80,7 +80,7 @@ void NoisyStepper::restart() {
         throw Failure(Failure::undefined);
     }
     constexpr double fewest_steps = 40;
-    const double span = w_.clock[Clock::horizon];
+    const double span = w_.clock[Clock::span];
     if (grid_ ? (*grid_)[1] - (*grid_)[0] < tick_at(w_.time()) / 2
               : span > 0 && span < fewest_steps * shortest_share * std::abs(w_.time())) {
         throw Failure(Failure::stalled);

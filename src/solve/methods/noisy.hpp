@@ -28,9 +28,6 @@ public:
     /// Sets the clock's step and draws its increments. It is no longer than `most`, and its end,
     /// which is returned, is not beyond the target.
     double prepare(double most, double target);
-    /// Says that the next restart only follows a crossing or a firing, which each run has at a time
-    /// of its own.
-    void expect_own_jump() { fresh_ = false; }
 
     void restart() override;
     int starting_order() const override { return 1; }
@@ -38,14 +35,14 @@ public:
     Verdict judge(bool interpolated) override;
     /// That of the drift, with the noise added evenly. It is only for finding times.
     void interpolant(Polynomial& polynomial) override;
+    void follow_cut(double t) override;
+    void expect_own_jump() override { fresh_ = false; }
     /// Whether a noisy switch has left its level in the step just accepted.
     bool has_crossed() const { return crossed_; }
 
     /// The state at a time within the step just accepted, by a step of its own from the same start.
     /// Unlike any interpolant, that has the right spread.
     void state_at(double t, double* y);
-    /// Moves `next` to the time at which something has cut the step.
-    void follow_cut(double t);
 
     // For attempts by a kernel, perhaps in lanes.
     Method method() const { return stride_.method(); }

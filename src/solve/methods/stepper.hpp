@@ -29,10 +29,16 @@ public:
     /// Tries the step from `now` to `next`.
     virtual void attempt() = 0;
     /// With `interpolated`, the solution within the step must meet the tolerances too.
-    /// An attempt that met NaN is rejected.
+    /// An attempt that met NaN is rejected. It may throw Failure.
     virtual Verdict judge(bool interpolated) = 0;
     /// The solution across the step just accepted, before the swap.
     virtual void interpolant(Polynomial& polynomial) = 0;
+    /// Says that the step just accepted has been cut at a time, and `next` read off the
+    /// interpolant. A stepper that knows better may move it.
+    virtual void follow_cut(double /*t*/) {}
+    /// Says that the next restart only follows a crossing or a firing, which each random run has at
+    /// a time of its own.
+    virtual void expect_own_jump() {}
     /// An explicit method's estimate of |step * dominant eigenvalue| in that step, as a share of
     /// its stability limit.
     virtual double stiffness() { return 0; }
