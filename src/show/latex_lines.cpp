@@ -9,7 +9,7 @@ namespace odewire::show {
 namespace {
 
 /// In letters. A page of `article` holds about 60, and the left side takes some.
-constexpr std::size_t widest_row = 48;
+constexpr std::size_t widest_row = 44;
 constexpr std::size_t sign_width = 2;
 
 struct Term {
