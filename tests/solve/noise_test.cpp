@@ -236,6 +236,29 @@ TEST(Noise, StepsResolveAFactorHoweverItIsSpelt) {
         0.01 * std::numbers::pi / 2);
 }
 
+TEST(Noise, StepsResolveABriefFactorBetweenCorners) {
+    const auto expect_variance = [](const std::string& factor, double (*shape)(double),
+                                    double exact) {
+        const std::vector<double> t =
+            ends_of_steps("s = (t - 5)/0.003; x(0) = 0; x' = w*(" + factor + ")", 10);
+        double variance = 0;
+        for (std::size_t k = 1; k < t.size(); ++k) {
+            const double s = ((t[k - 1] + t[k]) / 2 - 5) / 0.003;
+            variance += s > 0 && s < 1 ? std::pow(shape(s), 2) * (t[k] - t[k - 1]) : 0;
+        }
+        EXPECT_NEAR(std::sqrt(variance / (0.003 * exact)), 1, 0.005) << factor;
+    };
+    expect_variance(
+        "if 0 < s < 1 then s else 0", [](double s) { return s; }, 1.0 / 3);
+    expect_variance(
+        "if 0 < s < 1 then 1 - s else 0", [](double s) { return 1 - s; }, 1.0 / 3);
+    expect_variance(
+        "max(0, 1 - abs(2*s - 1))", [](double s) { return 1 - std::abs(2 * s - 1); }, 1.0 / 3);
+    expect_variance(
+        "if 0 < s < 1 then s*s*(1 - s)^2 else 0", [](double s) { return std::pow(s * (1 - s), 2); },
+        1.0 / 630);
+}
+
 TEST(Noise, StepsFollowAFastVariableThatChangesAFactor) {
     // Steps that span its time scale would take it for a Brownian motion, whose variance is larger.
     const std::string fast = "x' = -1000*x + 45*w; x(0) = 0; y(0) = 0;";

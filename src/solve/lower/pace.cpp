@@ -261,7 +261,12 @@ private:
             raise(Pace::stiff_smooth, lesser(greater(change * number(1 / move_in_noise_terms),
                                                      shaking * number(1 / feedback_per_step)),
                                              relaxations[k] * number(1 / share_of_relaxation)));
-            // A straight line needs no short steps, even through zero.
+            // A straight line needs no short steps, even through zero, once it is long beside them.
+            raise(Pace::onset, change * number(1 / move_in_noise_terms));
+            if (graph_.is_constant(variances[k], 0)) {
+                raise(Pace::onset,
+                      sqrt(abs(of(bends[k])) * by_size) * number(1 / move_in_noise_terms));
+            }
             const Recorded rate =
                 lesser(abs(of(bends[k]) / of(speeds[k])), change) * number(1 / move_in_noise_terms);
             raise(Pace::near, rate);
@@ -303,7 +308,9 @@ private:
             const Recorded size = abs(of(id));
             const Recorded steady = steady_part(speeds[k], variances[k], relaxations[k]);
             if (kind == Operand::base) {
-                raise(Pace::near, steady * abs(of(power)) / (size * number(move_in_drift)));
+                const Recorded rate = steady * abs(of(power)) / (size * number(move_in_drift));
+                raise(Pace::near, rate);
+                raise(Pace::onset, rate);
                 continue;
             }
             const Recorded range = kind == Operand::angle ? number(1)

@@ -92,8 +92,11 @@ void Stride::restart(const Report& here, bool fresh, bool must_resolve) {
     if (fresh) {
         method_ = automatic_ ? Method::tsit5 : method_;
         const double most = smooth_step(here, Method::tsit5) / 4;
+        const double longest =
+            std::min(most > 0 ? most : finest_share * span_, first_share_of_span * span_);
+        // The next corner may come at any time, but steps that grow with the age are short by then.
         first_ = power_of_ten(decade_of(
-            std::min(most > 0 ? most : finest_share * span_, first_share_of_span * span_)));
+            std::clamp(fineness_ / here.pace[Pace::onset], finest_share * longest, longest)));
         usual_ = by_error_ = first_;
         age_ = 0;
         on_trial_ = false;
