@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "linear/finite.hpp"
+
 namespace odewire::solve {
 namespace {
 
@@ -164,12 +166,10 @@ void Integrator::finish_attempt(Verdict verdict) {
 Safeguard::Refusal Integrator::inspect_step() {
     constexpr double share_after_undefined = 0.3;
     step_.renew(step_end_);
-    if (interpolated_ ||
-        w_.is_below_margin(
-            Outcome::switch_margin)) { // The interpolant's own stages may have met 0/0.
+    // The interpolant's own stages may have met 0/0.
+    if (interpolated_ || w_.is_below_margin(Outcome::switch_margin)) {
         const Polynomial& along = step_.segment().polynomial;
-        const double* highest = along[along.degree];
-        if (!std::all_of(highest, highest + w_.size, [](double x) { return std::isfinite(x); })) {
+        if (!linear::all_finite({along[along.degree], w_.size})) {
             return share_after_undefined;
         }
     }

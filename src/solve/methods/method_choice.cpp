@@ -23,6 +23,8 @@ constexpr double plain_stiffness = 0.75;
 /// With fewer steps left, a change of method cannot repay setting it up.
 constexpr std::size_t fewest_steps_left = 20;
 constexpr double many_steps_left = 2000;
+constexpr double hopeless_steps_left = 1e8;
+constexpr std::size_t steps_before_hopeless = 1000;
 constexpr std::size_t least_patience = 4;
 constexpr std::size_t usual_patience = 32;
 constexpr std::size_t most_patience = 512;
@@ -194,7 +196,11 @@ bool MethodChoice::trial_may_pay(double steps_left) const {
 
 double MethodChoice::review_explicit(double step, double remaining) {
     const bool was_suspicious = std::exchange(suspicious_, stiffness_ > suspicious_stiffness);
-    if (suspicious_ && (was_suspicious || stiffness_ > plain_stiffness)) {
+    // Within rounding of an equilibrium the stages are too alike to show stiffness. So a pace that
+    // could never finish earns a trial too, each time that the work has doubled.
+    const bool is_hopeless = remaining > hopeless_steps_left * step &&
+                             w_.stats.steps > 2 * trial_start_ + steps_before_hopeless;
+    if (is_hopeless || (suspicious_ && (was_suspicious || stiffness_ > plain_stiffness))) {
         suspicious_ = false;
         if (trial_may_pay(remaining / step)) {
             return begin_trial(step, 2 * step);

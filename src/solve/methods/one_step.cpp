@@ -1,5 +1,6 @@
 #include "solve/methods/one_step.hpp"
 
+#include "linear/finite.hpp"
 #include "solve/methods/array_algebra.hpp"
 
 namespace odewire::solve {
@@ -44,8 +45,7 @@ void OneStep::adopt_fused_attempts(std::size_t count) {
 
 Verdict OneStep::judge(bool interpolated) {
     if (!adaptive_) {
-        const double* end = workspace_.next.y;
-        return {std::all_of(end, end + workspace_.size, [](double y) { return std::isfinite(y); })};
+        return {linear::all_finite({workspace_.next.y, workspace_.size})};
     }
     double error = workspace_.work[Outcome::error];
     if ((interpolated || workspace_.dynamics().switched()) && kind_.dense &&
