@@ -9,6 +9,7 @@
 #include "analysis/eigen/pencil.hpp"
 #include "analysis/eigen/rounding.hpp"
 #include "graph/polynomial.hpp"
+#include "graph/rewrite.hpp"
 
 namespace odewire::analysis {
 namespace {
@@ -166,6 +167,22 @@ std::vector<Law> laws_of(const std::vector<graph::Polynomial>& rates) {
     return laws;
 }
 
+/// With numbers for the inputs, but for those that events assign: a law must outlast those.
+std::vector<graph::Polynomial> rates_in_numbers(graph::Graph& graph, const VectorField& field) {
+    const Vector& inputs = field.start().inputs;
+    if (field.assigned_inputs().empty()) {
+        return expand(graph, field.rate_ids(), {&inputs});
+    }
+    return expand(graph,
+                  graph::rewrite(graph, field.rate_ids(), [&](graph::Id id, graph::Id rebuilt) {
+                      const graph::Node node = graph[id];
+                      const bool is_fixed =
+                          node.op == graph::Op::symbol && node.bank() == graph::Bank::input &&
+                          !std::ranges::binary_search(field.assigned_inputs(), node.index());
+                      return is_fixed ? graph.constant(inputs[node.index()]) : rebuilt;
+                  }));
+}
+
 /// Fewer negative weights are better, and then fewer weights.
 std::pair<long, std::size_t> untidiness(const Weights& weights) {
     return {
@@ -231,8 +248,7 @@ std::vector<Law> conservation_laws(const VectorField& field) {
     // vary. Their values are needed too, for laws whose weights they are, such as volumes.
     graph::Graph graph = field.graph();
     std::vector<Law> laws = laws_of(expand(graph, field.rate_ids(), {.whole = true}));
-    const Vector* inputs = field.assigned_inputs().empty() ? &field.start().inputs : nullptr;
-    if (std::vector<Law> more = laws_of(expand(graph, field.rate_ids(), {inputs}));
+    if (std::vector<Law> more = laws_of(rates_in_numbers(graph, field));
         more.size() > laws.size()) {
         laws = std::move(more);
     }
