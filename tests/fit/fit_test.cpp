@@ -97,6 +97,13 @@ TEST(Fit, NamesWhatTheDataDoNotFix) {
     EXPECT_SAYS(fit.report(), "idle is unidentifiable: it has no effect");
 }
 
+TEST(Fit, DoesNotTakeAProductOfEqualEstimatesForTheirSum) {
+    const Fit fit = Model::parse("x' = -a*b*x; a = 1; b = 1; x(0) = 1")
+                        .fit({.table = {{"t", "x"}, {{1, 2, 3}, {0.5, 0.25, 0.125}}}},
+                             {.estimate = {{"a"}, {"b"}}, .starts = 1});
+    EXPECT_SAYS(fit.notes.at(0), "or a*b = 0.693");
+}
+
 TEST(Fit, StopsExactlyAtABound) {
     const Fit fit = problem_for(line, line_data, estimating({"a", "b=0.5:1.7"})).fit();
     EXPECT_EQ(fit["b"].value, 1.7);

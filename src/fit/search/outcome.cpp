@@ -17,19 +17,19 @@ constexpr std::size_t most_pairs_named = 6;
 /// What the data fix of two parameters that are free to move by `da` and `db` together.
 std::string fixed_combination(const Estimate& a, double da, const Estimate& b, double db) {
     const auto alike = [](double x, double y) { return std::abs(x - y) < 1e-3 * std::abs(x + y); };
-    const auto stated = [&](const char* sign, double value) {
-        return a.name + sign + b.name + " = " + text::rounded(value);
+    std::vector<std::string> found;
+    const auto consider = [&](bool fits, const char* sign, double value) {
+        if (fits) {
+            found.push_back(a.name + sign + b.name + " = " + text::rounded(value));
+        }
     };
-    if (alike(da * b.value, db * a.value)) {
-        return stated("/", a.value / b.value);
-    }
-    if (alike(da, -db)) {
-        return stated(" + ", a.value + b.value);
-    }
-    if (alike(da * b.value, -db * a.value)) {
-        return stated("*", a.value * b.value);
-    }
-    return alike(da, db) ? stated(" - ", a.value - b.value) : "";
+    consider(alike(da, -db), " + ", a.value + b.value);
+    consider(alike(da, db), " - ", a.value - b.value);
+    consider(alike(da * b.value, -db * a.value), "*", a.value * b.value);
+    consider(alike(da * b.value, db * a.value), "/", a.value / b.value);
+    // Where the two are of one size, a sum and a product have the same tangent.
+    return found.size() > 1 ? "one combination, such as " + found[0] + " or " + found[1]
+                            : (found.empty() ? "" : found[0]);
 }
 
 std::string note_on_free(const std::vector<Estimate>& estimates, const Vector& direction) {
