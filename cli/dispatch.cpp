@@ -20,7 +20,8 @@ std::string first_name(const Option& option) {
 }
 
 std::string general_help(const std::vector<Command>& commands) {
-    std::string help = "odewire builds and solves systems of ordinary differential equations.\n\n"
+    std::string help = "odewire solves differential equations, explains how they behave, and fits "
+                       "them to data.\n\n"
                        "Usage: odewire COMMAND MODEL [OPTIONS]\n\nCommands:\n";
     std::string examples;
     for (const Command& command : commands) {

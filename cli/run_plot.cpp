@@ -12,7 +12,8 @@ constexpr std::size_t plot_stride = 8;
 OptionGroup RunPlot::options() {
     OptionGroup group = plot_options();
     group.options.push_back({"--phase", "X,Y", "Draw Y against X, in place of both against time"});
-    group.options.push_back({"--log-y", "", "A logarithmic vertical axis; --log makes time's one"});
+    group.options.push_back(
+        {"--log-y", "", "A logarithmic vertical axis; for the time axis, use --log"});
     group.options.push_back({"--lines", "", "Draw curves in place of a heat map or a raster"});
     return group;
 }

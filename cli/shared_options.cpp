@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "api/option_text.hpp"
 #include "io/cell.hpp"
 #include "io/output.hpp"
 #include "io/read_file.hpp"
@@ -44,7 +45,7 @@ OptionGroup row_options() {
     return {"Rows and columns",
             {{"--at", "T,T,...", "Rows at these times", Option::repeatable},
              {"--points", "N", "N evenly spaced rows"},
-             {"--log", "", "Space them evenly in log(time)"},
+             {"--log", "", "Space the rows evenly in log(time)"},
              {"--every", "DT", "A row every DT"},
              {"--columns", "A,B,...", "The columns after time", Option::repeatable}}};
 }
@@ -109,6 +110,10 @@ Settings read_settings(const Arguments& arguments, std::string_view option) {
         if (name.empty() || value.empty() || (is_guess && !name.ends_with(')'))) {
             arguments.refuse(option, fmt::format("{0} needs NAME=VALUE, as in {0} k=2", option),
                              pair);
+        }
+        if (const std::vector<std::string> items = api::split_list(value);
+            items.size() > 1 && items.back().find('=') != std::string::npos) {
+            arguments.refuse(option, fmt::format("put {} before each NAME=VALUE", option), pair);
         }
         name += is_guess ? "~" : "";
         const auto number = io::plain_number(value);

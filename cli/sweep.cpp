@@ -24,7 +24,8 @@ Command sweep_command() {
     const OptionGroup runs{
         "Runs",
         {{"--vary", "NAME=VALUES",
-          "LO:HI:N[:log], A,B,C, or to sample: LO:HI[:log], normal(M,SD), lognormal(M,SD)",
+          "LO:HI:N[:log], A,B,C, or to sample: LO:HI[:log], normal(M,SD), "
+          "lognormal(MEDIAN,SD_OF_LOG)",
           Option::repeatable},
          {"--table", "FILE", "A CSV file with a column for each name and a row for each run"},
          {"--samples", "N", "Draw N samples"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/cell.hpp"
 #include "odewire/error.hpp"
 #include "text/suggest.hpp"
 
@@ -25,7 +26,13 @@ Method parse_method(std::string_view name) {
         return static_cast<Method>(found - method_names.begin());
     }
     const std::vector<std::string> known(method_names.begin(), method_names.end());
-    std::string hint = text::did_you_mean(name, known);
+    // Those of SciPy, MATLAB and R. The nearest name would be a method with fixed steps.
+    constexpr std::array<std::string_view, 12> foreign{"rk23",   "rk45",   "dop853", "dopri5",
+                                                       "radau",  "lsoda",  "ode23",  "ode45",
+                                                       "ode113", "ode15s", "ode23s", "cvode"};
+    std::string hint = std::ranges::count(foreign, io::lower_case(name)) > 0
+                           ? "; 'auto' takes its place, stiff or not"
+                           : text::did_you_mean(name, known);
     if (hint.empty()) {
         for (const std::string& method : known) {
             hint += (hint.empty() ? "; choose from " : ", ") + method;

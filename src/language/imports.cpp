@@ -4,6 +4,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/read_file.hpp"
 #include "language/limits.hpp"
@@ -112,6 +113,18 @@ private:
 };
 
 } // namespace
+
+std::string standard_import_for(std::string_view name) {
+    std::vector<std::string> lines;
+    for (const auto& [path, text] : standard_files) {
+        for (const char* word : {"component", "connector"}) {
+            if (text.find(fmt::format("\n{} {}\n", word, name)) != std::string_view::npos) {
+                lines.push_back(fmt::format("import \"{}\"", path));
+            }
+        }
+    }
+    return lines.empty() ? "" : fmt::format("; it needs {}", fmt::join(lines, " or "));
+}
 
 void check_merge(const Body& body, const Body& other) {
     for (const auto& [name, component] : other.components) {

@@ -36,6 +36,9 @@ void refuse_leibniz_lookalike(const Expr& left);
 /// Whether a model can define this name as it stands: "k", "swing.x", "u[1,2]", "cell[3].v".
 bool is_name(std::string_view text);
 
+/// "; it needs import \"std/electrical\"" if a built-in file defines this component or connector.
+std::string standard_import_for(std::string_view name);
+
 /// Gives the bytes at a path, as `io::read_file` does.
 using FileReader = std::function<std::string(const std::string& path)>;
 

@@ -42,6 +42,12 @@ void fail_unknown_function(Span name, const Scope& scope, bool has_value) {
                                                                  {"arcsin", "asin"},
                                                                  {"arccos", "acos"},
                                                                  {"arctan", "atan"},
+                                                                 {"cot", "1/tan(x)"},
+                                                                 {"coth", "1/tanh(x)"},
+                                                                 {"sec", "1/cos(x)"},
+                                                                 {"sech", "1/cosh(x)"},
+                                                                 {"csc", "1/sin(x)"},
+                                                                 {"csch", "1/sinh(x)"},
                                                                  {"round", "floor(x + 0.5)"},
                                                                  {"heaviside", "(x >= 0)"},
                                                                  {"step", "(x >= 0)"}};

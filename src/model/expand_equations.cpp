@@ -1,6 +1,7 @@
 // The part of `Expansion` for unknowns, general equations, ports and connections.
 #include <fmt/format.h>
 
+#include "language/parser.hpp"
 #include "model/expansion.hpp"
 #include "text/suggest.hpp"
 
@@ -79,7 +80,8 @@ void Expansion::expand(const language::Port& port, const Frame& frame) {
                 known.push_back(name);
             }
         }
-        const std::string hint = text::did_you_mean(port.connector.text(), known);
+        std::string hint = language::standard_import_for(port.connector.text());
+        hint = hint.empty() ? text::did_you_mean(port.connector.text(), known) : hint;
         fail(port.connector,
              fmt::format("there is no connector called {}{}", quote(port.connector.text()),
                          hint.empty() ? "; define or import it" : hint));

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "language/limits.hpp"
+#include "language/parser.hpp"
 #include "model/noise.hpp"
 #include "odewire/error.hpp"
 #include "text/suggest.hpp"
@@ -314,7 +315,8 @@ void Expansion::instantiate(const language::Instance& instance, const std::strin
         for (const auto& entry : draft_.scopes.front().body->components) {
             known.push_back(entry.first);
         }
-        const std::string hint = text::did_you_mean(instance.component.text(), known);
+        std::string hint = language::standard_import_for(instance.component.text());
+        hint = hint.empty() ? text::did_you_mean(instance.component.text(), known) : hint;
         fail(instance.component,
              fmt::format("there is no component called {}{}", quote(instance.component.text()),
                          hint.empty()

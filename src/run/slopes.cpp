@@ -61,10 +61,10 @@ std::vector<std::uint32_t> reading_order(const graph::Pattern& pattern) {
     std::vector<std::string> known;
     std::string reason;
     for (const model::Input& input : system.inputs) {
-        if (!input.structural) {
-            known.push_back(input.name);
-        } else if (input.name == name) {
+        if (input.name == name) {
             reason = ": it shapes the model, or is set to a formula, so it is no plain number";
+        } else if (!input.structural) {
+            known.push_back(input.name);
         }
     }
     for (const model::Variable& variable : system.variables) {

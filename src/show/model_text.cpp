@@ -234,11 +234,33 @@ std::string columns_line(const model::System& system) {
     return wrapped(line);
 }
 
+/// Their numbers stand in the flat model's indices and counts. One that follows time is an output.
+std::vector<std::string> remarks_on_shape(const model::System& system) {
+    std::unordered_set<std::string_view> outputs;
+    for (const model::Output& output : system.outputs) {
+        outputs.insert(output.name);
+    }
+    constexpr std::size_t most_named = 5;
+    std::vector<std::string> names;
+    for (const model::Input& input : system.inputs) {
+        if (input.structural && !outputs.contains(input.name) && names.size() <= most_named) {
+            names.push_back(names.size() < most_named ? input.name : "and others");
+        }
+    }
+    if (names.empty()) {
+        return {};
+    }
+    return {fmt::format("These equations were built for the present {}. Set that in the original "
+                        "model: here it changes no index or count.",
+                        fmt::join(names, ", "))};
+}
+
 } // namespace
 
 std::string as_model(model::System system) {
     std::string remarks;
-    for (const auto& made : {separate_reactions(system), fit_to_language(system)}) {
+    for (const auto& made :
+         {remarks_on_shape(system), separate_reactions(system), fit_to_language(system)}) {
         for (const std::string& remark : made) {
             remarks += comment(remark);
         }

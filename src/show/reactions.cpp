@@ -72,8 +72,8 @@ std::string bar_from_firing(model::System& system, const Participant& species) {
     model::Variable& variable = system.variables[graph[species.value].index()];
     const Id nought = graph.mul(graph.constant(0), species.value);
     variable.rate = variable.rate != none ? variable.rate : nought;
-    return fmt::format("These reactions do not count molecules. The rate equation of {} keeps a "
-                       "stochastic run from them: it needs the original file.",
+    return fmt::format("These reactions change concentrations, not counts. The term 0*{} makes a "
+                       "stochastic run refuse them; give it the original file.",
                        variable.name);
 }
 

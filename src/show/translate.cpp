@@ -175,14 +175,6 @@ void fix_times_read_once(model::System& system, std::set<std::string>& obstacles
     }
 }
 
-std::vector<Id> all_expressions(model::System& system) {
-    std::vector<Id> roots;
-    for (const bool at_start : {true, false}) {
-        model::for_each_expression(system, at_start, [&](Id id) { roots.push_back(id); });
-    }
-    return roots;
-}
-
 std::set<std::string> find_obstacles(model::System& system) {
     const graph::Graph& graph = system.graph;
     std::set<std::string> obstacles;
@@ -199,7 +191,7 @@ std::set<std::string> find_obstacles(model::System& system) {
             obstacles.insert(fmt::format("the path of the table '{}'", column.table));
         }
     }
-    for (const Id id : graph.reachable(all_expressions(system))) {
+    for (const Id id : graph.reachable(model::expressions_in(system))) {
         if (graph[id].op == Op::call) {
             obstacles.insert(
                 fmt::format("the outside function '{}'", graph.external(graph[id].b)->name));

@@ -13,6 +13,16 @@ bool same_letter(char a, char b) {
            std::tolower(static_cast<unsigned char>(b));
 }
 
+/// As an SBML species' amount and concentration do: "S(0)" and "[S](0)".
+bool differ_in_brackets_alone(std::string_view a, std::string_view b) {
+    if (b.starts_with('[')) {
+        std::swap(a, b);
+    }
+    const std::size_t end = a.find(']');
+    return a.starts_with('[') && a.size() == b.size() + 2 && end != std::string_view::npos &&
+           b.starts_with(a.substr(1, end - 1)) && b.ends_with(a.substr(end + 1));
+}
+
 /// Edits from one to the other, blind to case, with a swap of neighbours as one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> older(b.size() + 1);
@@ -47,6 +57,9 @@ std::string nearest(std::string_view name, std::span<const std::string> known) {
     for (const std::string& candidate : known) {
         if (candidate == name) {
             continue;
+        }
+        if (differ_in_brackets_alone(name, candidate)) {
+            return candidate;
         }
         if (best.empty() && candidate.ends_with(dotted)) {
             best = candidate;

@@ -114,6 +114,10 @@ def test_show_as_json(command):
     [
         (["run", "-e", "x' = 1; x(0) = 0"], "as in --to 10,"),
         (["run", "-e", "x' = 1", "--to", "1"], 'as in --set "x(0)=1"'),
+        ([*DECAY, "--set", "k=4,m=2"], "put --set before each"),
+        ([*DECAY, "--method", "RK45"], "'auto' takes its place"),
+        (["run", "-e", "r = Resistor(R = 1)"], 'import "std/electrical"'),
+        (["run", EXAMPLES / "enzyme.xml", "--at", "1", "--sensitivity", "S(0)"], "'[S](0)'?"),
         (["converge", *DECAY[1:]], "as in --method euler --step 0.1"),
         (["sweep", *DECAY[1:]], "such as --vary k=0:1:100,"),
         (["exact", "-e", "x' = x^2; x(0) = 1"], ". --linearize gives"),

@@ -44,7 +44,7 @@ std::string doubt_about(const Enclosure& enclosure, const std::vector<std::strin
         place += i < 4 ? fmt::format("{}{} = {}", i > 0 ? ", " : "", names[i], decimal(x[i])) : "";
     }
     return enclosure.kind == Enclosure::Kind::jump
-               ? "the rates jump at " + place
+               ? "the rates may jump at " + place
                : "the Jacobian is singular or infinite at " + place +
                      ", where there may be several too close to tell apart, or none";
 }
