@@ -52,8 +52,8 @@ enum class View { equations, ports, jacobian, latex, json, diagram, stoichiometr
 using FileReader = std::function<std::string(const std::string& path)>;
 
 /// A system of equations, ready to run. It is immutable: copy it, and share it between threads.
-/// The `set` of a constructor holds for every run, under that run's own. Without a `read`, files
-/// come from the disk.
+/// The `set` of a constructor holds for every run that does not set the same name. Without a
+/// `read`, files come from the disk.
 class Model {
 public:
     /// The flat system of a component and all its parts. Throws ModelError.

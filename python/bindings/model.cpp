@@ -99,6 +99,15 @@ Result simulate(const Model& model, const nb::dict& given, nb::list& partial) {
     }
 }
 
+/// With its warnings.
+nb::tuple from_steady(const Model& model, const nb::dict& before) {
+    std::vector<std::string> warnings;
+    const Observer observer{.warning = [&](const std::string& text) { warnings.push_back(text); }};
+    Model rested = with_options(
+        before, [&](const Options& options) { return model.from_steady(options, observer); });
+    return nb::make_tuple(std::move(rested), plain(warnings));
+}
+
 /// A row for each time.
 nb::object result_at(const Result& result, const Numbers& times) {
     std::vector<double> values;
@@ -173,6 +182,13 @@ void bind_model(nb::module_& module) {
                         const WithoutGil released;
                         return Model(component, settings, files);
                     })
+        .def("with_",
+             [](const Model& self, nb::handle set) {
+                 const Settings settings = to_settings(set);
+                 const WithoutGil released;
+                 return self.with(settings);
+             })
+        .def("from_steady", &from_steady)
         .def("variables", [](const Model& self) { return plain(self.variables()); })
         .def("inputs", [](const Model& self) { return plain(self.inputs()); })
         .def("outputs", [](const Model& self) { return plain(self.outputs()); })

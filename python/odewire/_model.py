@@ -43,7 +43,7 @@ from ._records import (
     Verification,
 )
 from ._result import Result
-from ._source import Source, build_core, declared_tables
+from ._source import Rest, Source, build_core, declared_tables
 from ._sweep import SweepResult, run_sweep, to_design, to_runs
 from ._typing import Self, Unpack
 
@@ -58,8 +58,8 @@ _MOST_EQUATIONS_TYPESET = 100
 class Model:
     """A model from the text of a `.odw` or SBML file, or from a component.
 
-    `set` holds for every run, under that run's own. `origin` names the text in messages and
-    anchors its relative paths. A model is immutable, and keeps the files that it has read.
+    `set` holds for every run that does not set the same name. `origin` names the text in messages
+    and anchors its relative paths. A model is immutable, and keeps the files that it has read.
     """
 
     def __init__(
@@ -84,12 +84,15 @@ class Model:
         settings = {} if set is None else to_settings("set", set, self._is_table)
         self._build(self._source, settings, {})
 
-    def _build(self, source: Source, settings: dict[str, Any], files: dict[str, bytes]) -> None:
+    def _build(
+        self, source: Source, settings: dict[str, Any], files: dict[str, bytes], *rests: Rest
+    ) -> None:
         self._source = source
+        self._rests = rests
         self._settings = settings
         self._files = _core.Files(files)
         self._callbacks = source._callbacks if isinstance(source, Component) else set()
-        self._core = build_core(source, settings, self._files)
+        self._core = self._run(build_core, source, settings, self._files, rests)
 
     def with_(self, set: Settings) -> Self:
         """The same model with more settings. A file that they name is read anew."""
@@ -98,8 +101,21 @@ class Model:
         for path in self._files_named(settings):
             files.pop(path, None)
         changed = self._twin()
-        changed._build(self._source, self._settings | settings, files)
+        changed._build(self._source, self._settings | settings, files, *self._rests)
         return changed
+
+    def from_steady(self, before: Settings | None = None) -> Self:
+        """The same model, starting at the equilibrium that it has under the settings `before`.
+
+        An initial value among the model's own settings disturbs that rest.
+        """
+        settings = to_settings("before", before or {}, self._is_table)
+        rested = self._twin()
+        rested._core, warnings = self._run(self._core.from_steady, {"set": settings})
+        rested._rests = (*self._rests, (self._settings, settings))
+        rested._settings = {}
+        warn_of(warnings)
+        return rested
 
     def _twin(self) -> Self:
         twin = object.__new__(type(self))
@@ -318,8 +334,8 @@ class Model:
         return Page(core, self)
 
     def _file(self) -> str:
-        """The path of the file that still holds this model's text, or nothing."""
-        if isinstance(self._source, Component):
+        """The path of the file that still describes this model, or nothing."""
+        if isinstance(self._source, Component) or self._rests:
             return ""
         text, path = self._source
         return path if os.path.isfile(path) and _core.read_file(path) == text else ""
@@ -361,7 +377,7 @@ class Model:
             return work(*arguments)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return FORMAT, self._source, self._settings, self._files.contents()
+        return FORMAT, self._source, self._settings, self._files.contents(), *self._rests
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         check_format(state[0])
@@ -404,5 +420,5 @@ def _up_to(error: SolveError | Interrupted, options: dict[str, Any]) -> dict[str
 
 
 def load(path: str | os.PathLike[str], set: Settings | None = None) -> Model:
-    """Reads a `.odw` or SBML file. `set` holds for every run, under that run's own."""
+    """Reads a `.odw` or SBML file. `set` holds for every run that does not override it."""
     return Model(_core.read_file(os.fsdecode(path)), set, origin=path)

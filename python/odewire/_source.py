@@ -1,5 +1,6 @@
 """What a model is built from, here or in another process."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from . import _core
@@ -7,10 +8,21 @@ from ._component import Component
 from ._errors import ModelError
 
 Source = Component | tuple[bytes, str]
+# A start at rest: the settings that the model had been given until then, and those of the rest.
+Rest = tuple[dict[str, Any], dict[str, Any]]
 
 
-def build_core(source: Source, settings: dict[str, Any], files: _core.Files) -> _core.Model:
-    """The caller keeps `source`, and with it the Python functions that the model calls."""
+def build_core(
+    source: Source, settings: dict[str, Any], files: _core.Files, rests: Sequence[Rest] = ()
+) -> _core.Model:
+    """The caller keeps `source`, and with it the Python functions that the model calls.
+
+    `settings` are those that came after the last of the `rests`.
+    """
+    if rests:
+        *earlier, (until_then, before) = rests
+        core, _ = build_core(source, until_then, files, earlier).from_steady({"set": before})
+        return core.with_(settings)
     if isinstance(source, Component):
         return _core.Model.of(source._core, settings, files)
     return _core.Model.parse(*source, settings, files)

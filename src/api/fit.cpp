@@ -12,6 +12,7 @@
 #include "io/cell.hpp"
 #include "io/read_file.hpp"
 #include "odewire/model.hpp"
+#include "run/elements.hpp"
 #include "run/firing_check.hpp"
 #include "run/settings.hpp"
 #include "text/suggest.hpp"
@@ -77,7 +78,12 @@ ErrorModel parse_error_model(std::string_view name) {
 FitProblem::FitProblem(const Model& model, const FitData& data, const FitOptions& options,
                        const Reader& read) {
     check_fit_options(options);
-    const Model settled = options.run.set.empty() ? model : model.with(options.run.set);
+    std::vector<std::string> names;
+    for (const auto* unknowns : {&options.estimate, &options.each}) {
+        std::ranges::transform(*unknowns, std::back_inserter(names), &Unknown::name);
+    }
+    const Settings set = run::with_elements_freed(model.family(), options.run, names).set;
+    const Model settled = set.empty() ? model : model.with(set);
     const run::Family& family = settled.family();
     run::refuse_noise(family.system(), "a fit");
     const fit::Readings readings =

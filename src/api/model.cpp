@@ -11,10 +11,12 @@
 #include "analysis/response/linearize.hpp"
 #include "analysis/steady/all.hpp"
 #include "analysis/steady/rest_slopes.hpp"
+#include "analysis/steady/start_at_rest.hpp"
 #include "analysis/steady/steady.hpp"
 #include "api/source_from_bytes.hpp"
 #include "io/read_file.hpp"
 #include "odewire/component.hpp"
+#include "run/elements.hpp"
 #include "run/firing_check.hpp"
 #include "run/run.hpp"
 #include "run/settings.hpp"
@@ -42,6 +44,15 @@ void refuse_randomness(const run::Family& family, const Options& options, const 
     run::refuse_noise(family.compiled_for(options)->system(), job);
 }
 
+/// For a job that reads the slopes of the rates.
+void refuse_fast_reactions(const run::Family& family, const Options& options,
+                           const std::string& job) {
+    if (family.compiled_for(options)->system().has_fast_reactions) {
+        throw ModelError(job + " cannot handle fast reactions, whose speed drowns all slower "
+                               "motion; 'run', 'sweep' and 'steady' can");
+    }
+}
+
 /// Answers a question about the drift alone, and says so if that leaves noise out.
 template <class Ask>
 auto of_drift(const run::Family& family, const Options& options, const std::string& job, Ask ask) {
@@ -52,6 +63,17 @@ auto of_drift(const run::Family& family, const Options& options, const std::stri
     auto answer = ask(*family.drift());
     answer.notes.insert(answer.notes.begin(), "The noise is left out: this is of the drift alone.");
     return answer;
+}
+
+/// The same, for a question about the slopes of the drift.
+template <class Ask>
+auto of_slopes(const run::Family& family, const Options& options, const std::string& job, Ask ask) {
+    refuse_fast_reactions(family, options, job);
+    return of_drift(family, options, job, ask);
+}
+
+Options for_sensitivities(const run::Family& family, const Options& options) {
+    return run::with_elements_freed(family, options, options.sensitivity);
 }
 
 FileReader or_disk(const FileReader& read) {
@@ -82,29 +104,7 @@ Model Model::with(const Settings& set) const {
 }
 
 Model Model::from_steady(const Options& before, const Observer& observer) const {
-    Settings inputs;
-    Settings disturbances;
-    for (const auto& setting : family_->settings()) {
-        (setting.first.ends_with(')') || setting.first.ends_with('~') ? disturbances : inputs)
-            .insert(setting);
-    }
-    const auto undisturbed = std::make_shared<const run::Family>(family_->source(), inputs);
-    Options search = before;
-    search.stochastic = false;
-    search.at = {undisturbed->instantiate(search, false).from};
-    const SteadyState rest =
-        of_drift(*undisturbed, search, "steady",
-                 [&](const run::Family& drift) { return analysis::steady(drift, search); });
-    if (!rest.stable && rest.settles_at.empty() && observer.warning) {
-        observer.warning("the run starts at a steady state that is " + rest.verdict);
-    }
-    run::StartSeeds seeds = analysis::seeds_from_rest(undisturbed, search, rest, disturbances);
-    Settings at_rest = rest.initial_values();
-    for (const auto& disturbance : disturbances) {
-        at_rest.erase(disturbance.first + "~");
-    }
-    disturbances.merge(at_rest);
-    return Model(undisturbed->with(disturbances, std::move(seeds)));
+    return Model(analysis::start_at_rest(*family_, before, observer));
 }
 
 std::vector<std::string> Model::variables() const {
@@ -137,74 +137,89 @@ std::vector<std::string> Model::event_instances() const {
 }
 
 Result Model::simulate(const Options& options) const {
-    return analysis::simulate(*family_, options);
+    return options.sensitivity.empty()
+               ? analysis::simulate(*family_, options)
+               : analysis::simulate(*family_, for_sensitivities(*family_, options));
 }
 
 Stats Model::stream(const Options& options, const Observer& observer) const {
-    return analysis::stream(*family_, options, observer);
+    return analysis::stream(*family_, for_sensitivities(*family_, options), observer);
 }
 
 Verification Model::verify(const Options& options, const Observer& observer) const {
     refuse_randomness(*family_, options, "verify");
-    return analysis::verify(*family_, options, observer);
+    return analysis::verify(*family_, for_sensitivities(*family_, options), observer);
 }
 
 Analysis Model::analyze(const Options& options) const {
-    return of_drift(*family_, options, "analyze",
-                    [&](const run::Family& drift) { return analysis::analyze(drift, options); });
+    return of_slopes(*family_, options, "analyze",
+                     [&](const run::Family& drift) { return analysis::analyze(drift, options); });
 }
 
 Analysis Model::analyze_along(const Options& options) const {
-    return of_drift(*family_, options, "analyze", [&](const run::Family& drift) {
+    return of_slopes(*family_, options, "analyze", [&](const run::Family& drift) {
         return analysis::analyze_along(drift, options);
     });
 }
 
 ClosedForm Model::exact(const Options& options) const {
     refuse_randomness(*family_, options, "exact");
+    refuse_fast_reactions(*family_, options, "exact");
     return analysis::exact(*family_, options);
 }
 
 ClosedForm Model::exact_linearized(const Options& options) const {
     refuse_randomness(*family_, options, "exact");
+    refuse_fast_reactions(*family_, options, "exact");
     return analysis::exact_linearized(*family_, options);
 }
 
 SteadyState Model::steady(const Options& options) const {
-    return of_drift(*family_, options, "steady", [&](const run::Family& drift) {
-        SteadyState state = analysis::steady(drift, options);
-        analysis::add_sensitivities(drift, options, state);
+    if (!options.sensitivity.empty()) {
+        refuse_fast_reactions(*family_, options, "the sensitivity of a steady state");
+    }
+    const Options freed = for_sensitivities(*family_, options);
+    return of_drift(*family_, freed, "steady", [&](const run::Family& drift) {
+        SteadyState state = analysis::steady(drift, freed);
+        analysis::add_sensitivities(drift, freed, state);
+        if (drift.compiled_for(freed)->system().has_fast_reactions) {
+            state.notes.emplace_back("Fast reactions drown the slow modes, so the modes and the "
+                                     "verdict on stability say nothing about those.");
+        }
         return state;
     });
 }
 
 Equilibria Model::steady_all(const std::vector<Range>& within, const Options& options) const {
+    refuse_fast_reactions(*family_, options, "a search for all equilibria");
     return of_drift(*family_, options, "steady", [&](const run::Family& drift) {
         return analysis::steady_all(drift, within, options);
     });
 }
 
 Bifurcation Model::bifurcation(const BifurcationOptions& how, const Options& options) const {
-    return of_drift(*family_, options, "bifurcation", [&](const run::Family& drift) {
-        return analysis::bifurcation(drift, how, options);
+    const Options freed = run::with_elements_freed(*family_, options, {&how.vary.name, 1});
+    return of_slopes(*family_, freed, "bifurcation", [&](const run::Family& drift) {
+        return analysis::bifurcation(drift, how, freed);
     });
 }
 
 Cycle Model::cycle(const Options& options, std::optional<double> forcing_period) const {
-    return of_drift(*family_, options, "cycle", [&](const run::Family& drift) {
+    return of_slopes(*family_, options, "cycle", [&](const run::Family& drift) {
         return analysis::cycle(drift, options, forcing_period);
     });
 }
 
 StateSpace Model::linearize(const LinearizeOptions& how, const Options& options) const {
-    return of_drift(*family_, options, "linearize", [&](const run::Family& drift) {
-        return analysis::linearize(drift, how, options);
+    const Options freed = run::with_elements_freed(*family_, options, how.inputs);
+    return of_slopes(*family_, freed, "linearize", [&](const run::Family& drift) {
+        return analysis::linearize(drift, how, freed);
     });
 }
 
 Portrait Model::phase(const std::vector<std::string>& axes, const std::vector<Range>& within,
                       const Options& options) const {
-    return of_drift(*family_, options, "phase", [&](const run::Family& drift) {
+    return of_slopes(*family_, options, "phase", [&](const run::Family& drift) {
         return analysis::phase(drift, axes, within, options);
     });
 }

@@ -5,6 +5,7 @@
 #include "io/cell.hpp"
 #include "io/read_file.hpp"
 #include "io/table.hpp"
+#include "run/elements.hpp"
 #include "sweep/plan.hpp"
 
 namespace odewire {
@@ -60,8 +61,10 @@ void SweepOptions::read_table(const Model& model, const std::string& path) {
     }
 }
 
-Sweep::Sweep(const Model& model, SweepOptions options)
-    : plan_(std::make_shared<const Plan>(model.family_, std::move(options))) {}
+Sweep::Sweep(const Model& model, SweepOptions options) {
+    options.run = run::with_elements_freed(*model.family_, options.run, options.run.sensitivity);
+    plan_ = std::make_shared<const Plan>(model.family_, std::move(options));
+}
 
 SweepResult Model::sweep(const SweepOptions& options) const {
     const Sweep sweep(*this, options);

@@ -155,7 +155,7 @@ Array Arrays::data_of(const std::string& name, const Value& source, Span at) {
     return data;
 }
 
-const Arrays::Loaded& Arrays::load(std::string_view name) {
+Arrays::Loaded& Arrays::load(std::string_view name) {
     if (const auto found = loaded_.find(name); found != loaded_.end()) {
         return found->second;
     }
@@ -164,12 +164,15 @@ const Arrays::Loaded& Arrays::load(std::string_view name) {
     const auto next = settings_.lower_bound(key + "[");
     Loaded loaded{data_of(key, setting != settings_.end() ? setting->second : Value(declared.path),
                           declared.at),
-                  next != settings_.end() && next->first.starts_with(key + "[")};
+                  next != settings_.end() && next->first.starts_with(key + "["),
+                  draft_.system.arrays.size()};
+    loaded.is_built_in.resize(loaded.data.values.size());
+    draft_.system.arrays.push_back({key, loaded.data.columns});
     return loaded_.emplace(key, std::move(loaded)).first->second;
 }
 
 Id Arrays::element(const Expr& name, std::span<const Id> indices, const Frame& frame) {
-    const auto& [data, has_settings] = load(name.stem());
+    auto& [data, has_settings, number, is_built_in] = load(name.stem());
     const std::ptrdiff_t width =
         static_cast<std::ptrdiff_t>(std::max<std::size_t>(data.columns, 1));
     const std::ptrdiff_t height = std::ssize(data.values) / width;
@@ -199,7 +202,12 @@ Id Arrays::element(const Expr& name, std::span<const Id> indices, const Frame& f
                 .node;
         }
     }
-    const double value = data.values[(row - 1) * width + column - 1];
+    const std::size_t position = (row - 1) * width + column - 1;
+    const double value = data.values[position];
+    if (!is_built_in[position]) {
+        is_built_in[position] = true;
+        draft_.system.arrays[number].elements.emplace_back(position, value);
+    }
     zeros_read_ += value == 0 ? 1 : 0;
     return draft_.graph.constant(value);
 }

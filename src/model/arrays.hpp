@@ -62,10 +62,12 @@ private:
     struct Loaded {
         Array data;
         bool has_settings = false; ///< The run sets some elements, which are then inputs.
+        std::size_t number = 0;    ///< Among the system's arrays.
+        std::vector<bool> is_built_in{};
     };
 
     bool sees_array(std::string_view name, const Frame& frame);
-    const Loaded& load(std::string_view name);
+    Loaded& load(std::string_view name);
     Array data_of(const std::string& name, const Value& source, Span at);
     const Expr& parse_list(const std::string& name, const std::string& text);
     void note_shape(const std::string& name, std::vector<std::size_t> lengths, std::ptrdiff_t depth,

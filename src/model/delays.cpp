@@ -214,7 +214,40 @@ std::vector<graph::Pasts::Lookback> find_lookbacks(graph::Graph& graph, std::spa
     return found;
 }
 
+class StillPast final : public Source {
+public:
+    StillPast(std::shared_ptr<const Source> source, std::map<std::string, double> values)
+        : source_(std::move(source)), values_(std::move(values)) {}
+
+    System build(const Settings& settings) const override {
+        System system = source_->build(settings);
+        system.histories.clear();
+        const auto hold = [&](graph::Bank bank, const auto& items) {
+            for (std::size_t i = 0; i < items.size(); ++i) {
+                if (const auto found = values_.find(items[i].name); found != values_.end()) {
+                    system.histories.push_back(
+                        {system.graph.symbol(bank, i), system.graph.constant(found->second)});
+                }
+            }
+        };
+        hold(Bank::state, system.variables);
+        hold(Bank::input, system.inputs);
+        return system;
+    }
+    std::vector<Species> species() const override { return source_->species(); }
+    Diagram diagram(const Settings& settings) const override { return source_->diagram(settings); }
+
+private:
+    std::shared_ptr<const Source> source_;
+    std::map<std::string, double> values_;
+};
+
 } // namespace
+
+std::shared_ptr<const Source> with_still_past(std::shared_ptr<const Source> source,
+                                              std::map<std::string, double> values) {
+    return std::make_shared<const StillPast>(std::move(source), std::move(values));
+}
 
 System resolve_delays(System system) {
     if (system.delays.empty()) {

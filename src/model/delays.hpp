@@ -1,7 +1,9 @@
 // From the past values that a model names to those that a run keeps.
 #pragma once
 
-#include "model/system.hpp"
+#include <map>
+
+#include "model/source.hpp"
 
 namespace odewire::model {
 
@@ -15,6 +17,10 @@ void resolve_at_start(System& system, std::span<graph::Id* const> expressions);
 
 /// The system with every past value taken for the present one, as it is in an equilibrium.
 System without_delays(System system);
+
+/// The same model, in whose past the variables and inputs of these names have had these values.
+std::shared_ptr<const Source> with_still_past(std::shared_ptr<const Source> source,
+                                              std::map<std::string, double> values);
 
 /// Throws ModelError if the system has a delay: `what` cannot handle that, and `instead` can.
 void refuse_delays(const System& system, std::string_view what, std::string_view instead);

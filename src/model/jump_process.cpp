@@ -17,12 +17,12 @@ using graph::Id;
 using graph::none;
 
 void refuse_other_features(const System& system) {
-    if (system.reactions.empty()) {
+    if (system.reactions.empty() && !system.has_fast_reactions) {
         throw ModelError(Advice{Remedy{"stochastic"},
                                 " fires reactions, but the model has no reactions; write one, as "
                                 "in 'reaction A -> B: k', or leave the option out"});
     }
-    if (system.implicit) {
+    if (system.implicit || system.has_fast_reactions) {
         throw ModelError("a stochastic run cannot be combined with unknowns, algebraic equations "
                          "or fast reactions; a deterministic run can");
     }

@@ -115,6 +115,13 @@ struct TableColumn {
     Kind kind = Kind::linear;
 };
 
+/// The elements of an array that stand in the system as numbers.
+struct BuiltInArray {
+    std::string name;
+    std::size_t columns = 0;                                ///< 0 for a list.
+    std::vector<std::pair<std::size_t, double>> elements{}; ///< With their positions, by rows.
+};
+
 /// The time at which the text gives an initial value, as the 3 in `x(3) = 1`.
 struct Anchor {
     std::string variable;
@@ -150,10 +157,12 @@ struct System {
     std::vector<Output> outputs;
     std::vector<Event> events;
     std::vector<Reaction> reactions;
-    bool fires_reactions = false; ///< It is what `as_jump_process` makes.
+    bool fires_reactions = false;    ///< It is what `as_jump_process` makes.
+    bool has_fast_reactions = false; ///< Their speed drowns the slopes of all slower motion.
     std::vector<TableColumn> tables;
     /// The name and the path of each array and list that was read from a file.
     std::vector<std::pair<std::string, std::string>> array_files;
+    std::vector<BuiltInArray> arrays;
     std::vector<Anchor> anchors;
 
     /// It has general equations, slopes or guesses, so it must go through `structure::reduce`.

@@ -171,6 +171,7 @@ void settle_at_jumps(model::System& system, std::vector<graph::Assignment> assig
 
 void add_fast_reactions(model::System& system, const std::vector<FastSpecies>& species) {
     graph::Graph& graph = system.graph;
+    system.has_fast_reactions = true;
     const Id faster = graph.constant(speed_up);
     std::vector<Id> rates; // In the fast system's own time.
     std::vector<Id> slow_rates;

@@ -162,6 +162,20 @@ TEST(Delays, HaveTheModesOfTheirCharacteristicEquation) {
     }
 }
 
+TEST(Delays, LookBackOnTheRestThatARunStartsFrom) {
+    const auto from_rest = [](const std::string& text, const Settings& set, double t) {
+        const Model rested = Model::parse(text, set).from_steady({.set = {{"k", 3}}});
+        return rested.simulate({.at = {t}})["x"][0];
+    };
+    const std::string lagging = "k = 3; x' = k - x(t - 0.5); x(0) = 0; history x = 7";
+    EXPECT_NEAR(from_rest(lagging, {}, 2), 3, 1e-8);
+    EXPECT_NEAR(from_rest(lagging, {{"x(0)", 4}}, 0.9), 4 - 0.4, 1e-8);
+    // A step in an input arrives after its dead time.
+    const std::string late = "input k = 0; x' = k(t - 1) - x; x(0) = 0";
+    EXPECT_NEAR(from_rest(late, {}, 1), 3, 1e-7);
+    EXPECT_NEAR(from_rest(late, {}, 2), 3 * std::exp(-1), 1e-7);
+}
+
 TEST(Delays, AreRefusedByNameWhereTheyCannotWork) {
     const auto steady = [](const char* text) {
         return error_of([&] { Model::parse(text).steady(); });

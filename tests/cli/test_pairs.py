@@ -137,3 +137,55 @@ def test_a_feature_meets_chance(command, tmp_path, feature, chance, flags, varia
     assert row["n_mean"] == approx(6, abs=4 * math.sqrt(variance / runs))
     assert row["n_sd"] ** 2 == approx(variance, rel=4 * math.sqrt(2 / runs))
     assert row["x_mean"] == approx(x_at(2), rel=1e-3, abs=4 * row["x_sd"] / math.sqrt(runs))
+
+
+def test_an_element_of_an_array_varies_like_any_input(command, tmp_path):
+    (tmp_path / "K.csv").write_text("2,0\n9,0.5\n")
+    (tmp_path / "data.csv").write_text(
+        "t,x\n" + "".join(f"{t},{x_at(t, 0.8)}\n" for t in (1, 2, 3))
+    )
+    model = ("-e", """array K = "K.csv"; x' = K[1,1] + K[1,2] - K[2,2]*x; x(0) = 1""")
+
+    def report(verb, *words):
+        return json.loads(command(verb, *model, *words, "--json").out)
+
+    (row,) = command("run", *model, "--at", "2", "--sensitivity", "K").rows
+    assert row["dx/dK[1,2]"] == approx(2 * (1 - math.exp(-1)))
+    assert row["dx/dK[2,2]"] == approx((x_at(2, 0.5 + 1e-6) - x_at(2, 0.5 - 1e-6)) / 2e-6)
+    assert report("fit", "data.csv", "--estimate", "K[2,2]")["estimates"]["K[2,2]"] == approx(
+        0.8, rel=1e-5
+    )
+    assert report("linearize", "--inputs", "K[1,1]")["transfers"][0]["gain"] == approx(2)
+    (branch,) = report("bifurcation", "--vary", "K[2,2]=0.5:1")["branches"]
+    assert all(point["values"]["x"] == approx(2 / point["at"]) for point in branch["points"])
+
+
+def test_an_event_leaves_the_totals_that_its_input_has_no_part_in(command):
+    model = """a' = k*(b - a)/V; b' = k*(a - b)/W; when a < 3: k = 2
+        V = 2; W = 5; k = 1; a(0) = 7; b(0) = 0"""
+    rest = json.loads(command("steady", "-e", model, "--json").out)
+    assert rest["stable"]
+    assert rest["values"] == approx({"a": 2, "b": 2})
+
+
+def test_a_start_at_rest_refuses_rates_that_read_an_initial_value(command):
+    turnover = "drug = 0; R' = {0}*(1 - drug) - R; R0 = 10; R(0) = R0"
+    words = ("--from-steady", "drug=0.5", "--at", "0,1")
+    assert "baseline" in command("run", "-e", turnover.format("R(0)"), *words, status=2).err
+    assert command("run", "-e", turnover.format("R0"), *words).column("R") == approx(
+        [5, 10 - 5 / math.e]
+    )
+
+
+def test_a_start_at_rest_warns_of_a_jump_that_conserves_nothing(command):
+    circuit = """import "std/electrical"; u = 1; g = Ground(); s = VoltageSource(V = u)
+        a = Capacitor(C = 1); r = Resistor(R = 1)
+        connect s.p, a.p; connect a.n, r.p; connect r.n, s.n, g.p"""
+    loop = circuit + "; b = Capacitor(C = 2); connect b.p, r.p; connect b.n, r.n"
+    words = ("--from-steady", "u=4", "--at", "0")
+    assert command("run", "-e", circuit, *words).err == ""
+    assert "jumps at the start" in command("run", "-e", loop, *words).err
+
+
+def test_a_shown_model_says_which_inputs_have_shaped_it(command):
+    assert "present n." in command("show", "-e", "n = 2; reaction 0 -> n*X: 1").out

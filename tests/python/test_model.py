@@ -1,6 +1,7 @@
 import gc
 import math
 import os
+import pickle
 import signal
 import threading
 import warnings
@@ -278,6 +279,18 @@ def test_analyze():
     assert (analysis.stiffness_ratio, analysis.euler_step_limit) == approx((1000, 0.002))
     assert analysis.stiff and analysis.recommended in str(analysis)
     assert [sample.time for sample in model.analyze(along=True, points=3).along] == [0, 5, 10]
+
+
+def test_a_start_at_rest_outlasts_new_settings_and_pickling():
+    model = ow.Model("input u = 0; x' = u(t - 1) - x; x(0) = 0; history x = 7")
+    rested = model.from_steady({"u": 3})
+    assert rested.simulate(at=[1, 2])["x"] == approx([3, 3 / math.e])
+    raised = pickle.loads(pickle.dumps(rested.with_({"u": 5})))
+    assert raised.simulate(at=[1, 2])["x"] == approx([3, 5 - 2 / math.e])
+    assert rested.sweep({"u": [0, 5]}, at=[2])["x"].ravel() == approx([3 / math.e, 5 - 2 / math.e])
+    assert model.simulate(at=[1])["x"] == approx([0])
+    with pytest.warns(UserWarning, match="unstable"):
+        ow.Model("x' = x - 1; x(0) = 1").from_steady()
 
 
 def test_exact_and_steady():

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "odewire/odewire.hpp"
 #include "sbml/writer.hpp"
 
 namespace odewire::sbml_test {
@@ -136,6 +137,43 @@ TEST(SbmlFastReactions, MayFormARing) {
     model.reaction("c_fast", {{"C", "1"}}, {{"A", "1"}}, "(times 4 C)");
     model.reaction("feed", {}, {{"C", "1"}}, "7");
     expect_values(values_at(Model::parse(with_fast(model)), 1, {"A", "B", "C"}), {8, 4, 2});
+}
+
+Model exchange_with_loss() {
+    Sbml model = with_species(4, 0).parameter("p", 0.8);
+    model.reaction("fast", {{"A", "1"}}, {{"B", "1"}}, "(minus (times p A) B)");
+    model.reaction("loss", {{"B", "1"}}, {}, "(times 2 B)").reaction("feed", {}, {{"A", "1"}}, "1");
+    return Model::parse(with_fast(model));
+}
+
+TEST(SbmlFastReactions, RunFromAnyStartHoweverItRounds) {
+    const Model model = exchange_with_loss();
+    for (int i = 0; i < 60; ++i) {
+        // 1.8 A' = 1 - 1.6 A.
+        const double total = 1 + 39.0 * i / 199;
+        expect_values(values_at(model, 1, {"A"}, {{"A(0)", total}}),
+                      {0.625 + (total / 1.8 - 0.625) * std::exp(-1.6 / 1.8)});
+    }
+}
+
+TEST(SbmlFastReactions, AreRefusedByWhatReadsSlopesOrCounts) {
+    const Model model = exchange_with_loss();
+    const std::vector<std::function<void()>> jobs{
+        [&] { model.analyze(); }, [&] { model.linearize({.inputs = {"p"}}); },
+        [&] {
+            model.bifurcation({.vary = {"p", 1, 2}});
+        },
+        [&] { model.steady({.sensitivity = {"p"}}); },
+        [&] { model.simulate({.to = 1, .stochastic = true}); }};
+    for (const auto& job : jobs) {
+        try {
+            job();
+            ADD_FAILURE();
+        } catch (const ModelError& error) {
+            EXPECT_NE(std::string(error.what()).find("fast reactions"), std::string::npos);
+        }
+    }
+    EXPECT_NEAR(model.steady()["[A]"], 0.625, 1e-9);
 }
 
 TEST(SbmlFastReactions, NeedAnEquilibriumAndFixedStoichiometries) {

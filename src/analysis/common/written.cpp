@@ -77,4 +77,26 @@ Vector Written::at(Point point) const {
     return result;
 }
 
+std::vector<std::string> differentiated_names(const model::System& written) {
+    std::vector<graph::Id> roots;
+    for (const model::Equation& equation : written.equations) {
+        roots.insert(roots.end(), {equation.left, equation.right});
+    }
+    std::ranges::transform(written.outputs, std::back_inserter(roots), &model::Output::value);
+    std::ranges::transform(written.variables, std::back_inserter(roots), &model::Variable::rate);
+    std::vector<std::string> names;
+    for (const graph::Id id : written.graph.reachable(roots)) {
+        if (const graph::Node node = written.graph[id];
+            node.op == graph::Op::symbol && node.bank() == model::slope_bank) {
+            names.push_back(written.variables[node.index()].name);
+        }
+    }
+    for (const model::Variable& variable : written.variables) {
+        if (variable.rate != graph::none) {
+            names.push_back(variable.name);
+        }
+    }
+    return names;
+}
+
 } // namespace odewire::analysis

@@ -39,4 +39,7 @@ private:
     graph::Tape tape_;
 };
 
+/// The variables and unknowns whose derivatives a system uses, as it was written.
+std::vector<std::string> differentiated_names(const model::System& written);
+
 } // namespace odewire::analysis

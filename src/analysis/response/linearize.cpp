@@ -78,24 +78,7 @@ Point moved_to(const VectorField& to, const VectorField& from, const Point& poin
 /// is used, that has dropped the input's own rate, and no state-space form would be right.
 void refuse_input_rates(const VectorField& field, const Point& point, Flow::Choices choices,
                         const Vector& u) {
-    const model::System& written = field.instance().compiled->written();
-    std::vector<graph::Id> roots;
-    for (const model::Equation& equation : written.equations) {
-        roots.insert(roots.end(), {equation.left, equation.right});
-    }
-    std::ranges::transform(written.outputs, std::back_inserter(roots), &model::Output::value);
-    std::ranges::transform(written.variables, std::back_inserter(roots), &model::Variable::rate);
-    choices.columns.clear();
-    for (const graph::Id id : written.graph.reachable(roots)) {
-        if (const graph::Node node = written.graph[id];
-            node.op == graph::Op::symbol && node.bank() == model::slope_bank) {
-            choices.columns.push_back(written.variables[node.index()].name);
-        }
-    }
-    for (const model::Variable& variable : written.variables) {
-        choices.columns.insert(choices.columns.end(), variable.rate != graph::none ? 1 : 0,
-                               variable.name);
-    }
+    choices.columns = differentiated_names(field.instance().compiled->written());
     const Flow flow(field, point, {}, choices);
     std::vector<Entry> entries =
         choices.columns.empty() ? std::vector<Entry>() : flow.column_slopes(u);

@@ -1,0 +1,47 @@
+#include "run/elements.hpp"
+
+#include <fmt/format.h>
+
+#include "run/compiled.hpp"
+#include "text/elements.hpp"
+
+namespace odewire::run {
+namespace {
+
+void free_elements(const model::BuiltInArray& array, const std::string& pattern, Settings& set) {
+    std::vector<std::string> names;
+    std::vector<double> values;
+    for (const auto& [k, value] : array.elements) {
+        names.push_back(array.columns == 0
+                            ? fmt::format("{}[{}]", array.name, k + 1)
+                            : fmt::format("{}[{},{}]", array.name, k / array.columns + 1,
+                                          k % array.columns + 1));
+        values.push_back(value);
+        if (names.back() == pattern) {
+            set.emplace(pattern, value);
+        }
+    }
+    for (const std::size_t k : text::find_elements(pattern, names)) {
+        set.emplace(names[k], values[k]);
+    }
+}
+
+} // namespace
+
+Options with_elements_freed(const Family& family, Options options,
+                            std::span<const std::string> names) {
+    if (names.empty()) {
+        return options;
+    }
+    const std::shared_ptr<const Compiled> compiled = family.compiled_for(options);
+    for (const model::BuiltInArray& array : compiled->written().arrays) {
+        for (const std::string& name : names) {
+            if (name.substr(0, name.find('[')) == array.name) {
+                free_elements(array, name, options.set);
+            }
+        }
+    }
+    return options;
+}
+
+} // namespace odewire::run
