@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "graph/activity.hpp"
 #include "graph/derive.hpp"
 #include "graph/rewrite.hpp"
 #include "model/inputs.hpp"
@@ -184,33 +185,14 @@ private:
 
 /// Each delayed value beneath the roots, with the condition under which its branch is taken.
 std::vector<graph::Pasts::Lookback> find_lookbacks(graph::Graph& graph, std::span<const Id> roots) {
-    const Id always = graph.constant(1);
-    const Id never = graph.constant(0);
-    std::vector<Id> active(graph.size(), none);
-    const auto activate = [&](Id id, Id when) {
-        Id& known = active[id];
-        known = known == none || known == when || when == always
-                    ? when
-                    : graph.select(known, always, when);
-    };
-    for (const Id root : roots) {
-        activate(root, always);
-    }
+    const std::vector<Id> active =
+        graph::activity(graph, roots, [&](Id) { return graph.constant(0); });
     std::vector<graph::Pasts::Lookback> found;
-    for (auto id = static_cast<Id>(active.size()); id-- > 0;) {
-        const graph::Node node = graph[id];
-        const Id when = active[id];
-        for (int k = 0; k < arity(node.op) && when != none; ++k) {
-            const bool is_branch = node.op == Op::select && k > 0;
-            activate(node.operand(k),
-                     is_branch ? graph.select(node.a, k == 1 ? when : never, k == 1 ? never : when)
-                               : when);
-        }
-        if (node.op == Op::delayed && when != none) {
-            found.push_back({node.a, when, node.b});
+    for (Id id = 0; id < active.size(); ++id) {
+        if (const graph::Node node = graph[id]; node.op == Op::delayed && active[id] != none) {
+            found.push_back({node.a, active[id], node.b});
         }
     }
-    std::reverse(found.begin(), found.end());
     return found;
 }
 

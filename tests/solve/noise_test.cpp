@@ -259,6 +259,17 @@ TEST(Noise, StepsResolveABriefFactorBetweenCorners) {
         1.0 / 630);
 }
 
+TEST(Noise, ABranchThatIsNotTakenLeavesTheStepsLong) {
+    const std::string burst = "x' = (if 50 < t < 50.1 then sin(20*pi*t) else 0)*w; x(0) = 0";
+    EXPECT_LT(ends_of_steps(burst, 100).size(), 2000U);
+    expect_law("noise w;" + burst, 100, 0, std::sqrt(0.05));
+    // The half-waves must still be found from within the pauses between them.
+    expect_law("noise w; x' = max(0, sin(2*pi*t) - 0.5)*(1 + 1e-3*w); x(0) = 0", 30,
+               30 * (std::numbers::sqrt3 / (2 * std::numbers::pi) - 1.0 / 6),
+               1e-3 * std::sqrt(30 * (0.25 - 3 * std::numbers::sqrt3 / (8 * std::numbers::pi))),
+               100);
+}
+
 TEST(Noise, StepsFollowAFastVariableThatChangesAFactor) {
     // Steps that span its time scale would take it for a Brownian motion, whose variance is larger.
     const std::string fast = "x' = -1000*x + 45*w; x(0) = 0; y(0) = 0;";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/activity.hpp"
 #include "solve/lower/shape.hpp"
 
 namespace odewire::solve {
@@ -30,49 +31,6 @@ std::vector<Id> sliding_nodes(graph::Graph& graph, const Lowered& lowered) {
     return sliding;
 }
 
-/// For each node, an expression of inputs and levels that tells whether the roots depend on it.
-/// `none` if they never do. A level's symbol is younger than its guard, so one sweep down serves.
-/// Both branches of a choice count while its condition is `sliding`, if that is given.
-std::vector<Id> activity(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,
-                         std::span<const Id> sliding = {}) {
-    std::vector<Id> guard_of(graph.size(), graph::none);
-    std::vector<Id> active(graph.size(), graph::none);
-    for (const Switch& each : lowered.switches) {
-        guard_of[graph.input(each.first_slot)] = each.argument;
-    }
-    const Id always = graph.constant(1);
-    const auto activate = [&](Id id, Id when) {
-        Id& known = active[id];
-        known = known == graph::none || known == when || when == always
-                    ? when
-                    : graph.select(known, always, when);
-    };
-    for (const Id root : roots) {
-        activate(root, always);
-    }
-    for (auto id = static_cast<Id>(active.size()); id-- > 0;) {
-        const graph::Node node = graph[id];
-        const Id when = active[id];
-        if (when == graph::none) {
-            continue;
-        }
-        if (guard_of[id] != graph::none) {
-            activate(guard_of[id], when);
-        } else if (node.op == graph::Op::select && !graph.uses(node.a, graph::moving)) {
-            const Id no = graph.constant(0);
-            const Id untaken = sliding.empty() ? no : graph.select(sliding[node.a], when, no);
-            activate(node.a, when);
-            activate(node.b, graph.select(node.a, when, untaken));
-            activate(node.c, graph.select(node.a, untaken, when));
-        } else {
-            for (int k = 0; k < arity(node.op); ++k) {
-                activate(node.operand(k), when);
-            }
-        }
-    }
-    return active;
-}
-
 /// Whether each node changes within a step. A variable with the rate 0 does not.
 std::vector<bool> changing_nodes(const graph::Graph& graph, std::span<const Id> rates,
                                  std::span<const Id> order) {
@@ -90,6 +48,21 @@ std::vector<bool> changing_nodes(const graph::Graph& graph, std::span<const Id> 
 }
 
 } // namespace
+
+std::vector<Id> activity(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,
+                         std::span<const Id> sliding) {
+    std::vector<Id> guard_of(graph.size(), graph::none); // A level is younger than its guard.
+    for (const Switch& each : lowered.switches) {
+        guard_of[graph.input(each.first_slot)] = each.argument;
+    }
+    const auto takes_both = [&](Id condition) {
+        if (graph.uses(condition, graph::moving)) {
+            return graph.constant(1);
+        }
+        return sliding.empty() ? graph.constant(0) : sliding[condition];
+    };
+    return graph::activity(graph, roots, takes_both, guard_of);
+}
 
 void find_forcing(graph::Graph& graph, Lowered& lowered) {
     using graph::Op;

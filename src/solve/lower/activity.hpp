@@ -5,6 +5,11 @@
 
 namespace odewire::solve {
 
+/// For each node, an expression of inputs and levels that tells whether the roots depend on it.
+/// `none` if they never do. Both branches of a choice count while its condition is `sliding`.
+std::vector<Id> activity(graph::Graph& graph, const Lowered& lowered, std::span<const Id> roots,
+                         std::span<const Id> sliding = {});
+
 /// Fills `clocks` and `forcing`.
 void find_forcing(graph::Graph& graph, Lowered& lowered);
 

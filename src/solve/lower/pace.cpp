@@ -2,6 +2,7 @@
 
 #include "solve/base/layout.hpp"
 #include "solve/base/recorded.hpp"
+#include "solve/lower/activity.hpp"
 
 namespace odewire::solve {
 namespace {
@@ -37,6 +38,7 @@ struct Operand {
     Kind kind;
     Id id;
     bool in_noise;
+    Id active;              ///< Zero while its function is in a branch that is not taken.
     Id power = graph::none; ///< To which it is raised.
 };
 
@@ -45,7 +47,7 @@ bool is_mild(double power) {
     return power > -1 && power <= 2;
 }
 
-std::vector<Operand> find_operands(const graph::Graph& graph, const Lowered& lowered,
+std::vector<Operand> find_operands(graph::Graph& graph, const Lowered& lowered,
                                    std::span<const Id> drift) {
     std::vector<Id> roots;
     for (const graph::NoiseTerm& term : lowered.noise) {
@@ -53,13 +55,14 @@ std::vector<Operand> find_operands(const graph::Graph& graph, const Lowered& low
     }
     const std::vector<Id> in_noise = graph.reachable(roots);
     roots.insert(roots.end(), drift.begin(), drift.end());
+    const std::vector<Id> active = activity(graph, lowered, roots);
     std::vector<Operand> found;
     for (const Id id : graph.reachable(roots)) {
         const graph::Node node = graph[id];
         const auto add = [&](Operand::Kind kind, Id operand, Id power = graph::none) {
             const bool is_in_noise = std::ranges::binary_search(in_noise, id);
             if (graph.uses(operand, graph::moving) && (is_in_noise || kind != Operand::base)) {
-                found.push_back({kind, operand, is_in_noise, power});
+                found.push_back({kind, operand, is_in_noise, active[id], power});
             }
         };
         // clang-format off
@@ -303,14 +306,17 @@ private:
         const std::vector<Id> by_time = graph::derive(graph_, ids, graph_.time());
         const std::vector<Recorded> relaxations = relaxations_of(ids);
         for (std::size_t k = 0; k < ids.size(); ++k) {
-            const auto [kind, id, in_noise, power] = operands[k];
+            const auto [kind, id, in_noise, active, power] = operands[k];
+            const auto heed = [&, active = active](Pace::Slot slot, Recorded rate) {
+                raise(slot, of(graph_.select(active, rate.id, graph_.constant(0))));
+            };
             const bool is_shaken = !graph_.is_constant(variances[k], 0);
             const Recorded size = abs(of(id));
             const Recorded steady = steady_part(speeds[k], variances[k], relaxations[k]);
             if (kind == Operand::base) {
                 const Recorded rate = steady * abs(of(power)) / (size * number(move_in_drift));
-                raise(Pace::near, rate);
-                raise(Pace::onset, rate);
+                heed(Pace::near, rate);
+                heed(Pace::onset, rate);
                 continue;
             }
             const Recorded range = kind == Operand::angle ? number(1)
@@ -320,22 +326,25 @@ private:
                                                             : size;
             const Recorded shaking = of(variances[k]) * number(1 / variance_per_step) / range;
             if (is_shaken && kind == Operand::radicand) {
-                raise(Pace::finest, shaking / (size + number(depth_of_root) * of(reaches[k])));
+                heed(Pace::finest, shaking / (size + number(depth_of_root) * of(reaches[k])));
                 continue;
             }
-            if (is_shaken) {
-                kind == Operand::angle ? raise_smooth(shaking) : raise(Pace::near, shaking / range);
+            if (is_shaken && kind == Operand::angle) {
+                heed(Pace::smooth, shaking);
+                heed(Pace::stiff_smooth, shaking);
+            } else if (is_shaken) {
+                heed(Pace::near, shaking / range);
             }
             const Recorded move = range * number(in_noise ? move_in_noise_terms : move_in_drift);
             // An implicit step leaves the drift's variables to its error, but no error reads noise.
             const Recorded course =
                 in_noise ? greater(steady, abs(of(by_time[k]))) : abs(of(by_time[k]));
             if (kind >= Operand::size) {
-                raise(Pace::near, abs(of(speeds[k])) / move);
-                raise(Pace::finest, course / move);
+                heed(Pace::near, abs(of(speeds[k])) / move);
+                heed(Pace::finest, course / move);
             } else {
-                raise(Pace::smooth, abs(of(speeds[k])) / move);
-                raise(Pace::stiff_smooth, course / move);
+                heed(Pace::smooth, abs(of(speeds[k])) / move);
+                heed(Pace::stiff_smooth, course / move);
             }
         }
     }
