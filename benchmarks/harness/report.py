@@ -26,7 +26,7 @@ class Report:
 
 
 def number(value: float, digits: int = 3) -> str:
-    return f"{float(f'{value:.{digits}g}'):,g}" if math.isfinite(value) else "n/a"
+    return f"{float(f'{value:.{digits}g}'):,.12g}" if math.isfinite(value) else "n/a"
 
 
 def duration(seconds: float) -> str:

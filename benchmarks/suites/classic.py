@@ -60,7 +60,7 @@ def stiff_rows() -> Report:
     for name, solvers in problems.items():
         climb(f"{name}-rows", solvers, tolerances(1, 14, 2), min(TARGETS), rounds=3, passes=4)
     times, ratios = compare(problems, ("CVODE", "LSODA"), TARGETS)
-    work = "The five with 201 rows"
+    work = "Five stiff problems, with 201 rows"
     return Report([times], [Figure(work, peer, geometric_mean(ratios[peer])) for peer in ratios])
 
 

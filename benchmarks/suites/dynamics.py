@@ -55,6 +55,6 @@ def bifurcation() -> Report:
     return Report(
         [
             table(["Model", "Special points", "Cycles", "Time"], rows),
-            table(["Bratu's mesh", "Whole command", "MB"], meshes),
+            table(["Points in Bratu's problem", "Whole command", "MB"], meshes),
         ],
     )

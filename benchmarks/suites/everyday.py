@@ -54,6 +54,6 @@ def everyday() -> Report:
     return Report(
         [
             table(["Problem", "Bare solve", "With 201 rows", "With an idle `when`"], extras),
-            table(["N of", "N", "Time", "At ten times N", "Ratio"], crowds),
+            table(["N counts", "N", "Time", "At ten times N", "Ratio"], crowds),
         ],
     )
