@@ -5,7 +5,7 @@ const greek = "αalpha βbeta γgamma δdelta ϵepsilon ζzeta ηeta θtheta ιi
   "ΠPi ΣSigma ΦPhi ΨPsi ΩOmega ΥUpsilon εvarepsilon ϑvartheta ϖvarpi ϱvarrho ςvarsigma " +
   "φvarphi ℓell ℏhbar ∞infty";
 const signs = "⋅cdot ×times ≠ne ≥ge ≤le ∧land ∨lor ←leftarrow →rightarrow ≈approx ∅emptyset " +
-  "\\backslash ^wedge ~sim";
+  "⇒Rightarrow ⇌rightleftharpoons \\backslash ^wedge ~sim";
 
 /** @param {string} pairs each a character and then its command */
 const table = (pairs) => new Map(pairs.split(" ").map((pair) => [`\\${pair.slice(1)}`, pair[0]]));

@@ -85,14 +85,18 @@ class Model:
         self._build(self._source, settings, {})
 
     def _build(
-        self, source: Source, settings: dict[str, Any], files: dict[str, bytes], *rests: Rest
+        self,
+        source: Source,
+        settings: dict[str, Any],
+        files: dict[str, bytes],
+        rest: Rest | None = None,
     ) -> None:
         self._source = source
-        self._rests = rests
+        self._rest = rest
         self._settings = settings
         self._files = _core.Files(files)
         self._callbacks = source._callbacks if isinstance(source, Component) else set()
-        self._core = self._run(build_core, source, settings, self._files, rests)
+        self._core = self._run(build_core, source, settings, self._files, rest)
 
     def with_(self, set: Settings) -> Self:
         """The same model with more settings. A file that they name is read anew."""
@@ -101,18 +105,19 @@ class Model:
         for path in self._files_named(settings):
             files.pop(path, None)
         changed = self._twin()
-        changed._build(self._source, self._settings | settings, files, *self._rests)
+        changed._build(self._source, self._settings | settings, files, self._rest)
         return changed
 
     def from_steady(self, before: Settings | None = None) -> Self:
         """The same model, starting at the equilibrium that it has under the settings `before`.
 
-        An initial value among the model's own settings disturbs that rest.
+        An initial value among the model's own settings disturbs that rest. Later settings, as of
+        a run or a sweep, are steps at the start: they do not move it.
         """
         settings = to_settings("before", before or {}, self._is_table)
         rested = self._twin()
         rested._core, warnings = self._run(self._core.from_steady, {"set": settings})
-        rested._rests = (*self._rests, (self._settings, settings))
+        rested._rest = (self._settings, settings)
         rested._settings = {}
         warn_of(warnings)
         return rested
@@ -335,7 +340,7 @@ class Model:
 
     def _file(self) -> str:
         """The path of the file that still describes this model, or nothing."""
-        if isinstance(self._source, Component) or self._rests:
+        if isinstance(self._source, Component) or self._rest:
             return ""
         text, path = self._source
         return path if os.path.isfile(path) and _core.read_file(path) == text else ""
@@ -377,7 +382,8 @@ class Model:
             return work(*arguments)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return FORMAT, self._source, self._settings, self._files.contents(), *self._rests
+        state = FORMAT, self._source, self._settings, self._files.contents()
+        return (*state, self._rest) if self._rest else state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         check_format(state[0])

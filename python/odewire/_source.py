@@ -1,6 +1,5 @@
 """What a model is built from, here or in another process."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from . import _core
@@ -13,15 +12,15 @@ Rest = tuple[dict[str, Any], dict[str, Any]]
 
 
 def build_core(
-    source: Source, settings: dict[str, Any], files: _core.Files, rests: Sequence[Rest] = ()
+    source: Source, settings: dict[str, Any], files: _core.Files, rest: Rest | None = None
 ) -> _core.Model:
     """The caller keeps `source`, and with it the Python functions that the model calls.
 
-    `settings` are those that came after the last of the `rests`.
+    `settings` are those that came after the `rest`, if there is one.
     """
-    if rests:
-        *earlier, (until_then, before) = rests
-        core, _ = build_core(source, until_then, files, earlier).from_steady({"set": before})
+    if rest:
+        until_then, before = rest
+        core, _ = build_core(source, until_then, files).from_steady({"set": before})
         return core.with_(settings)
     if isinstance(source, Component):
         return _core.Model.of(source._core, settings, files)

@@ -55,8 +55,8 @@ class _Job:
         if self.model is not None:
             return _core.Sweep(self.model._core, self.design, self.options)
         check_format(self.model_state[0])
-        _, source, settings, files, *rests = self.model_state
-        core = build_core(source, settings, _core.Files(files), rests)
+        _, source, settings, files, *rest = self.model_state
+        core = build_core(source, settings, _core.Files(files), *rest)
         return _core.Sweep(core, self.design, self.options)
 
     @cached_property

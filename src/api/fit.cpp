@@ -38,6 +38,23 @@ fit::Vector scaled(const fit::Problem& problem, double fit::Parameter::*member) 
     return fit::point_of(problem, fit::each(problem.parameters, member));
 }
 
+/// A fit would leave a start at rest where it is, whatever the estimates.
+void refuse_to_move_rest(const run::Family& family, const std::vector<std::string>& estimated) {
+    if (!family.starts_at_rest()) {
+        return;
+    }
+    const run::Instance start = family.instantiate({}, false);
+    for (const std::string& name : estimated) {
+        if (std::ranges::any_of((*start.start_seeds)(*start.compiled, {.sensitivity = {name}}),
+                                [](const solve::Seed& seed) { return seed.weight != 0; })) {
+            throw ModelError(fmt::format(
+                "cannot estimate '{}', since it moves the rest that the model starts at; write "
+                "that rest as initial values, or use a PEtab problem's pre-equilibration",
+                name));
+        }
+    }
+}
+
 } // namespace
 
 Unknown Unknown::parse(std::string_view text) {
@@ -91,6 +108,7 @@ FitProblem::FitProblem(const Model& model, const FitData& data, const FitOptions
                           : fit::readings_in_file(read ? read(data.path) : io::read_file(data.path),
                                                   data.path, family.system(), options.by);
     fit::Problem problem = fit::problem_of(family, readings, options);
+    refuse_to_move_rest(family, names);
     if (!data.path.empty()) {
         problem.files.push_back(data.path);
     }

@@ -44,15 +44,6 @@ void refuse_randomness(const run::Family& family, const Options& options, const 
     run::refuse_noise(family.compiled_for(options)->system(), job);
 }
 
-/// For a job that reads the slopes of the rates.
-void refuse_fast_reactions(const run::Family& family, const Options& options,
-                           const std::string& job) {
-    if (family.compiled_for(options)->system().has_fast_reactions) {
-        throw ModelError(job + " cannot handle fast reactions, whose speed drowns all slower "
-                               "motion; 'run', 'sweep' and 'steady' can");
-    }
-}
-
 /// Answers a question about the drift alone, and says so if that leaves noise out.
 template <class Ask>
 auto of_drift(const run::Family& family, const Options& options, const std::string& job, Ask ask) {
@@ -68,7 +59,7 @@ auto of_drift(const run::Family& family, const Options& options, const std::stri
 /// The same, for a question about the slopes of the drift.
 template <class Ask>
 auto of_slopes(const run::Family& family, const Options& options, const std::string& job, Ask ask) {
-    refuse_fast_reactions(family, options, job);
+    run::refuse_fast_reactions(family.compiled_for(options)->system(), job);
     return of_drift(family, options, job, ask);
 }
 
@@ -164,19 +155,20 @@ Analysis Model::analyze_along(const Options& options) const {
 
 ClosedForm Model::exact(const Options& options) const {
     refuse_randomness(*family_, options, "exact");
-    refuse_fast_reactions(*family_, options, "exact");
+    run::refuse_fast_reactions(family_->compiled_for(options)->system(), "exact");
     return analysis::exact(*family_, options);
 }
 
 ClosedForm Model::exact_linearized(const Options& options) const {
     refuse_randomness(*family_, options, "exact");
-    refuse_fast_reactions(*family_, options, "exact");
+    run::refuse_fast_reactions(family_->compiled_for(options)->system(), "exact");
     return analysis::exact_linearized(*family_, options);
 }
 
 SteadyState Model::steady(const Options& options) const {
     if (!options.sensitivity.empty()) {
-        refuse_fast_reactions(*family_, options, "the sensitivity of a steady state");
+        run::refuse_fast_reactions(family_->compiled_for(options)->system(),
+                                   "the sensitivity of a steady state");
     }
     const Options freed = for_sensitivities(*family_, options);
     return of_drift(*family_, freed, "steady", [&](const run::Family& drift) {
@@ -191,7 +183,8 @@ SteadyState Model::steady(const Options& options) const {
 }
 
 Equilibria Model::steady_all(const std::vector<Range>& within, const Options& options) const {
-    refuse_fast_reactions(*family_, options, "a search for all equilibria");
+    run::refuse_fast_reactions(family_->compiled_for(options)->system(),
+                               "a search for all equilibria");
     return of_drift(*family_, options, "steady", [&](const run::Family& drift) {
         return analysis::steady_all(drift, within, options);
     });

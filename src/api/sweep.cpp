@@ -62,7 +62,14 @@ void SweepOptions::read_table(const Model& model, const std::string& path) {
 }
 
 Sweep::Sweep(const Model& model, SweepOptions options) {
-    options.run = run::with_elements_freed(*model.family_, options.run, options.run.sensitivity);
+    Settings freed =
+        run::with_elements_freed(*model.family_, options.run, options.run.sensitivity).set;
+    std::erase_if(freed, [&](const auto& setting) { // Each run sets these itself.
+        return std::ranges::count(options.vary, setting.first, &Vary::name) +
+                   std::ranges::count(options.table.names, setting.first) >
+               0;
+    });
+    options.run.set.merge(freed);
     plan_ = std::make_shared<const Plan>(model.family_, std::move(options));
 }
 

@@ -204,16 +204,21 @@ public:
     System build(const Settings& settings) const override {
         System system = source_->build(settings);
         system.histories.clear();
-        const auto hold = [&](graph::Bank bank, const auto& items) {
-            for (std::size_t i = 0; i < items.size(); ++i) {
-                if (const auto found = values_.find(items[i].name); found != values_.end()) {
-                    system.histories.push_back(
-                        {system.graph.symbol(bank, i), system.graph.constant(found->second)});
-                }
+        std::vector<Id> recalled;
+        std::ranges::transform(system.delays, std::back_inserter(recalled), &Delay::value);
+        for (const Id id : system.graph.reachable(recalled)) {
+            const graph::Node node = system.graph[id];
+            if (node.op != Op::symbol ||
+                (node.bank() != Bank::state && node.bank() != Bank::input)) {
+                continue;
             }
-        };
-        hold(Bank::state, system.variables);
-        hold(Bank::input, system.inputs);
+            const auto found =
+                values_.find(node.bank() == Bank::state ? system.variables[node.index()].name
+                                                        : system.inputs[node.index()].name);
+            if (found != values_.end()) {
+                system.histories.push_back({id, system.graph.constant(found->second)});
+            }
+        }
         return system;
     }
     std::vector<Species> species() const override { return source_->species(); }

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "odewire/error.hpp"
 #include "run/compiled.hpp"
 #include "text/elements.hpp"
+#include "text/number.hpp"
 
 namespace odewire::run {
 namespace {
@@ -34,13 +36,22 @@ Options with_elements_freed(const Family& family, Options options,
         return options;
     }
     const std::shared_ptr<const Compiled> compiled = family.compiled_for(options);
+    Settings freed;
     for (const model::BuiltInArray& array : compiled->written().arrays) {
         for (const std::string& name : names) {
             if (name.substr(0, name.find('[')) == array.name) {
-                free_elements(array, name, options.set);
+                free_elements(array, name, freed);
             }
         }
     }
+    if (!freed.empty() && family.starts_at_rest()) { // It would count as a step from that rest.
+        const auto& [name, value] = *freed.begin();
+        throw ModelError(
+            Advice{"with a start at rest, an element of an array can vary only if the model sets "
+                   "it, as by ",
+                   Remedy{"set", text::shortest(std::get<double>(value.content)), name}});
+    }
+    options.set.merge(freed);
     return options;
 }
 

@@ -52,6 +52,9 @@ public:
     /// The same, where the settings hold a start that depends on the inputs.
     std::shared_ptr<const Family> with(const Settings& set, StartSeeds start_seeds) const;
 
+    /// Whether it has such a start.
+    bool starts_at_rest() const { return start_seeds_ != nullptr; }
+
     /// The same without its noise.
     std::shared_ptr<const Family> drift() const;
 

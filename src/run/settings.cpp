@@ -86,6 +86,15 @@ void refuse_noise(const model::System& system, std::string_view job) {
     }
 }
 
+void refuse_fast_reactions(const model::System& system, std::string_view job) {
+    if (system.has_fast_reactions) {
+        throw ModelError(
+            fmt::format("{} cannot handle fast reactions, whose speed drowns all slower "
+                        "motion; 'run', 'sweep' and 'steady' can",
+                        job));
+    }
+}
+
 solve::Settings solver_settings(const Options& options, const Instance& instance) {
     if (!instance.to) {
         const double end = instance.from + std::max(10.0, 1e-6 * std::abs(instance.from));

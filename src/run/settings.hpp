@@ -13,5 +13,7 @@ solve::Settings solver_settings(const Options& options, const Instance& instance
 
 /// Throws ModelError if the system has noise. `job` is the subject of the message.
 void refuse_noise(const model::System& system, std::string_view job);
+/// The same for fast reactions, and a job that reads the slopes of the rates.
+void refuse_fast_reactions(const model::System& system, std::string_view job);
 
 } // namespace odewire::run

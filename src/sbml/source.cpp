@@ -16,13 +16,16 @@ namespace odewire::sbml {
 
 namespace {
 
-/// A setting's name taken apart: `k`, `S(0)`, `[S]` or `[S](0)`.
+/// A setting's name taken apart: `k`, `S(0)`, `[S]`, `[S](0)` or the guess `[S](0)~`.
 struct SettingName {
     std::string id;
     bool concentration = false;
     bool at_start = false;
+    bool is_guess = false;
 
     explicit SettingName(std::string_view name) {
+        is_guess = name.ends_with("(0)~");
+        name.remove_suffix(is_guess ? 1 : 0);
         at_start = name.ends_with("(0)");
         name.remove_suffix(at_start ? 3 : 0);
         concentration = name.starts_with('[') && name.ends_with(']');
@@ -71,7 +74,7 @@ void route_setting(Network& network, Quantity& quantity, const std::string& key,
         throw ModelError(
             fmt::format("'{0}' changes during a run; set its initial value, '{0}(0)'", key));
     }
-    const char* suffix = is_unknown(quantity) ? "(0)~" : "(0)";
+    const char* suffix = is_unknown(quantity) || name.is_guess ? "(0)~" : "(0)";
     const std::string held = held_name(network, quantity) + (is_variable(quantity) ? suffix : "");
     if (quantity.kind != Kind::species || holds_amount(network, quantity) != name.concentration) {
         plain[held] = value;

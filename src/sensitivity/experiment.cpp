@@ -5,6 +5,7 @@
 #include "linear/finite.hpp"
 #include "odewire/error.hpp"
 #include "run/run.hpp"
+#include "run/settings.hpp"
 #include "run/slopes.hpp"
 #include "sensitivity/settling.hpp"
 #include "solve/tangents/adjoint.hpp"
@@ -49,6 +50,9 @@ public:
         const run::Stopwatch stopwatch;
         if (leg_.times.empty()) {
             return {};
+        }
+        if (follower != nullptr && ends_at_rest(leg_)) {
+            run::refuse_fast_reactions(instance_.system(), "the gradient of a steady state");
         }
         tangents_ = tangents;
         run_.reset(instance_, leg_.columns, follower);

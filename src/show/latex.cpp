@@ -210,10 +210,14 @@ std::string as_latex(model::System system) {
     }
     const auto add = [&](const std::string& left, const std::string& right,
                          const char* relation = "=") {
-        if (!right.empty()) {
-            lines += fmt::format("{}  {} &{} {}", lines.empty() ? "" : " \\\\\n", left, relation,
-                                 broken_into_rows(right));
+        if (right.empty()) {
+            return;
         }
+        // A left side that needs rows of its own cannot stand before the alignment.
+        lines += (lines.empty() ? "  " : " \\\\\n  ") +
+                 (broken_into_rows(left) == left
+                      ? fmt::format("{} &{} {}", left, relation, broken_into_rows(right))
+                      : "& " + broken_into_rows(fmt::format("{} {} {}", left, relation, right)));
     };
     for (const Equation& equation : equations) {
         const std::string power = equation.order > 1 ? fmt::format("^{{{}}}", equation.order) : "";

@@ -57,4 +57,12 @@ std::vector<std::size_t> find_elements(std::string_view pattern,
     return positions;
 }
 
+std::string with_brackets_toggled(std::string_view name) {
+    if (const std::size_t end = name.find(']'); name.starts_with('[') && end != name.npos) {
+        return std::string(name.substr(1, end - 1)).append(name.substr(end + 1));
+    }
+    const std::size_t end = std::min(name.find('('), name.size());
+    return std::string("[").append(name.substr(0, end)).append("]").append(name.substr(end));
+}
+
 } // namespace odewire::text

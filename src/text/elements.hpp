@@ -21,4 +21,7 @@ Indexed split_indices(std::string_view name);
 std::vector<std::size_t> find_elements(std::string_view pattern,
                                        std::span<const std::string> names);
 
+/// An SBML species' concentration for its amount, and the reverse: "[S](0)" and "S(0)".
+std::string with_brackets_toggled(std::string_view name);
+
 } // namespace odewire::text

@@ -5,22 +5,14 @@
 #include <numeric>
 #include <vector>
 
+#include "text/elements.hpp"
+
 namespace odewire::text {
 namespace {
 
 bool same_letter(char a, char b) {
     return std::tolower(static_cast<unsigned char>(a)) ==
            std::tolower(static_cast<unsigned char>(b));
-}
-
-/// As an SBML species' amount and concentration do: "S(0)" and "[S](0)".
-bool differ_in_brackets_alone(std::string_view a, std::string_view b) {
-    if (b.starts_with('[')) {
-        std::swap(a, b);
-    }
-    const std::size_t end = a.find(']');
-    return a.starts_with('[') && a.size() == b.size() + 2 && end != std::string_view::npos &&
-           b.starts_with(a.substr(1, end - 1)) && b.ends_with(a.substr(end + 1));
 }
 
 /// Edits from one to the other, blind to case, with a swap of neighbours as one.
@@ -54,11 +46,12 @@ std::string nearest(std::string_view name, std::span<const std::string> known) {
     std::string best;
     std::size_t to_beat = name.size() < 2 ? 1 : (name.size() + 2) / 4 + 1;
     const std::string dotted = "." + std::string(name);
+    const std::string twin = with_brackets_toggled(name);
     for (const std::string& candidate : known) {
         if (candidate == name) {
             continue;
         }
-        if (differ_in_brackets_alone(name, candidate)) {
+        if (candidate == twin) {
             return candidate;
         }
         if (best.empty() && candidate.ends_with(dotted)) {

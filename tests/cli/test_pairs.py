@@ -156,6 +156,9 @@ def test_an_element_of_an_array_varies_like_any_input(command, tmp_path):
         0.8, rel=1e-5
     )
     assert report("linearize", "--inputs", "K[1,1]")["transfers"][0]["gain"] == approx(2)
+    varied = ("--vary", "K[1,2]=0,1", "--at", "2", "--sensitivity", "K")
+    assert command("sweep", *model, *varied).out.count("dx/dK[") == 3
+    assert "--set" in command("run", *model, "--from-steady", "K[1,1]=1", *varied[2:], status=2).err
     (branch,) = report("bifurcation", "--vary", "K[2,2]=0.5:1")["branches"]
     assert all(point["values"]["x"] == approx(2 / point["at"]) for point in branch["points"])
 
@@ -175,6 +178,15 @@ def test_a_start_at_rest_refuses_rates_that_read_an_initial_value(command):
     assert command("run", "-e", turnover.format("R0"), *words).column("R") == approx(
         [5, 10 - 5 / math.e]
     )
+
+
+def test_a_start_at_rest_takes_initial_values_that_do_not_move_it(command):
+    model = """N = S(0) + I(0); b = 2; S' = I - b*S*I/N; I' = b*S*I/N - I; S(0) = 90; I(0) = 10"""
+    start = command("run", "-e", model, "--from-steady", "b=4", "--at", "0")
+    assert start.column("S") == approx([25])
+    mesh = "N = 3; for i in 1..N; u[i]' = 1 - u[i]; u[i](0) = 0; end"
+    words = ("--from-steady", "N=2", "--at", "0")
+    assert "other variables" in command("run", "-e", mesh, *words, status=2).err
 
 
 def test_a_start_at_rest_warns_of_a_jump_that_conserves_nothing(command):

@@ -84,6 +84,7 @@ def test_every_example_s_equations_can_be_set(tab, report, command):
     texts.append(
         odewire.Model("x' = " + " + ".join(f"sin({i}*x)" for i in range(2, 40))).show("latex")
     )
+    texts.insert(0, odewire.Model("reaction A <-> B: 1, 2; reaction B => 0: B").show("latex"))
     rare = "x' = if x >= 1 and t != 2 or x <= 1e-9 then sqrt(abs(ω_a)) else erf(Größe_φ₂^2)"
     script = """const [texts, done] = arguments;
         import("mathml").then(({equationsIn, typeset}) => done(texts.map((text) => {

@@ -293,6 +293,24 @@ def test_a_start_at_rest_outlasts_new_settings_and_pickling():
         ow.Model("x' = x - 1; x(0) = 1").from_steady()
 
 
+def test_what_is_set_after_a_start_at_rest_is_a_step():
+    rested = ow.Model("k = 1; a = 2; x' = k - a*x; x(0) = 0").from_steady({"k": 3})
+    assert rested.simulate(at=[0], sensitivity=["a"])["dx/da"] == approx([-0.75])
+    stepped = rested.simulate(at=[0, 1], set={"a": 1}, sensitivity=["a"])
+    assert stepped["x"] == approx([1.5, 1 + 0.5 / math.e])
+    assert stepped["dx/da"] == approx([0, 0.5 / math.e - 1])
+
+    data = {"t": [1, 2, 3], "x": [2 - 0.5 * math.exp(-2 * t) for t in (1, 2, 3)]}
+    assert rested.fit(data, estimate=["k"]).estimates["k"] == approx(4)
+    with pytest.raises(ow.ModelError, match="moves the rest"):
+        rested.fit(data, estimate=["a"])
+    with pytest.raises(ow.ModelError, match="at rest already"):
+        rested.from_steady({"k": 5})
+
+    lagging = ow.Model("k = 1; x' = k - x(t - 0.5); x(0) = 5").from_steady({"k": 3})
+    assert ow.Model(lagging.show()).simulate(at=[0.5])["x"] == approx([2])
+
+
 def test_exact_and_steady():
     form = ow.load(EXAMPLES / "stiff-linear.odw").exact()
     assert form([1, 2])[:, 0] == approx(2 * np.exp([-1, -2]))

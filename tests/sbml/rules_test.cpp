@@ -156,6 +156,22 @@ TEST(SbmlFastReactions, RunFromAnyStartHoweverItRounds) {
     }
 }
 
+TEST(SbmlFastReactions, MayStartAtRest) {
+    // The total of 0.5 + 1/(2p) is shared out anew.
+    expect_values(values_at(exchange_with_loss().from_steady({.set = {{"p", 2}}}), 0, {"A"}),
+                  {0.75 / 1.8});
+}
+
+TEST(SbmlRules, MayStartAtRestAndBeDisturbedByAnAmount) {
+    Sbml model;
+    model.compartment("c", 2).species("A", "c", 1).species("B", "c", 1).parameter("p", 1);
+    model = algebraic(model.parameter("z", 1), "(minus (plus z (power z 3)) A)");
+    model.reaction("feed", {}, {{"A", "1"}}, "p").reaction("pass", {{"A", "1"}}, {{"B", "1"}}, "z");
+    model.reaction("loss", {{"B", "1"}}, {}, "B");
+    const Model rested = Model::parse(model.text(), {{"B(0)", 3}}).from_steady({.set = {{"p", 2}}});
+    expect_values(values_at(rested, 0, {"z", "[A]", "[B]"}), {2, 10, 1.5});
+}
+
 TEST(SbmlFastReactions, AreRefusedByWhatReadsSlopesOrCounts) {
     const Model model = exchange_with_loss();
     const std::vector<std::function<void()>> jobs{

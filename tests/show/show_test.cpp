@@ -216,6 +216,8 @@ TEST(Show, LatexBreaksALongSumBetweenItsTerms) {
         EXPECT_TRUE(after.starts_with(" + ") || after.starts_with(" - ")) << after;
         at = latex.find(row_end, at + 1);
     }
+    EXPECT_TRUE(
+        has_text(Model::parse("unknown x; " + sum + " = 1").show(View::latex), row_end.data()));
     EXPECT_GE(rows, 9U); // A page has room for three such terms.
 }
 

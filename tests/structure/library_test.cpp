@@ -1,4 +1,6 @@
 // Each part of the standard library against a closed form.
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "structure/solving.hpp"

@@ -342,7 +342,9 @@ run::StartSeeds seeds_from_rest(std::shared_ptr<const run::Family> family, Optio
         std::vector<std::size_t> directions;
         const std::vector<std::string> all = run::names_to_vary(compiled, run.sensitivity);
         for (std::size_t d = 0; d < all.size(); ++d) {
-            if (!all[d].ends_with("(0)") && !options.set.contains(all[d])) {
+            // What is set after the rest was found is a step at the start, and does not move it.
+            if (!all[d].ends_with("(0)") && !options.set.contains(all[d]) &&
+                !run.set.contains(all[d])) {
                 names.push_back(all[d]);
                 directions.push_back(d);
             }

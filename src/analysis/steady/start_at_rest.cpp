@@ -10,6 +10,7 @@
 #include "model/delays.hpp"
 #include "run/collect.hpp"
 #include "run/compiled.hpp"
+#include "text/elements.hpp"
 #include "text/number.hpp"
 
 namespace odewire::analysis {
@@ -36,29 +37,68 @@ ByName values_at(const SteadyState& rest) {
     return values;
 }
 
+/// The settings that start a run at the rest.
+Settings start_from(const SteadyState& rest, const model::System& written) {
+    Settings start = rest.initial_values();
+    for (const model::Variable& variable : written.variables) {
+        if (variable.start_is_solved) {
+            start.erase(variable.name + "(0)");
+            start.erase(variable.name + "(0)~");
+        }
+    }
+    return start;
+}
+
+SteadyState rest_of_drift(const run::Family& family, const Options& search) {
+    const bool is_noisy = !family.compiled_for(search)->system().noise_terms.empty();
+    return steady(is_noisy ? *family.drift() : family, search);
+}
+
 /// As in R' = k*R(0) - k*R, rates may read an initial value, which the rest is about to replace.
+/// It must still be the rest then.
 void refuse_moved_baseline(const run::Family& family, Options search, const run::Instance& before,
                            const SteadyState& rest) {
-    const model::System& system = before.system();
-    std::vector<graph::Id> rates;
-    std::ranges::transform(system.variables, std::back_inserter(rates), &model::Variable::rate);
-    Settings start = rest.initial_values();
-    start.merge(search.set);
+    Settings start = start_from(rest, before.compiled->written());
+    for (const auto& setting : search.set) {
+        if (!start.contains(text::with_brackets_toggled(setting.first))) {
+            start.insert(setting);
+        }
+    }
     search.set = std::move(start);
-    const ByName after = inputs_of(family.instantiate(search, false));
-    for (const graph::Id id : system.graph.reachable(rates)) {
-        const graph::Node node = system.graph[id];
-        if (node.op != graph::Op::symbol || node.bank() != graph::Bank::input) {
-            continue;
-        }
-        const auto now = after.find(system.inputs[node.index()].name);
-        const double was = before.inputs[node.index()];
-        if (now != after.end() && std::abs(now->second - was) > telling_change * std::abs(was)) {
+    const ByName was = inputs_of(before);
+    const ByName now = inputs_of(family.instantiate(search, false));
+    const auto differs = [](double a, double b, double size) {
+        return std::abs(a - b) > telling_change * size;
+    };
+    const auto moved = std::ranges::find_if(now, [&](const auto& input) {
+        const auto old = was.find(input.first);
+        return old != was.end() && differs(input.second, old->second, std::abs(old->second));
+    });
+    if (moved == now.end()) {
+        return;
+    }
+    const ByName first = values_at(rest);
+    const ByName second = values_at(rest_of_drift(family, search));
+    double largest = 0;
+    for (const auto& entry : first) {
+        largest = std::max(largest, std::abs(entry.second));
+    }
+    for (const auto& [name, value] : first) {
+        if (differs(second.at(name), value, std::abs(value) + telling_change * largest)) {
             throw ModelError(fmt::format(
-                "the run cannot start at rest, since its rates read an initial value: '{}' would "
-                "go from {} to {}; give that baseline a name of its own, as in x0 = 1; x(0) = x0",
-                now->first, text::rounded(was), text::rounded(now->second)));
+                "the run cannot start at rest, since its rates read an initial value: starting "
+                "there would move the rest of '{}' from {} to {}; give that baseline a name of its "
+                "own, as in x0 = 1; x(0) = x0",
+                name, text::rounded(value), text::rounded(second.at(name))));
         }
+    }
+}
+
+void refuse_other_variables(const model::System& searched, const model::System& run) {
+    if (!std::ranges::equal(searched.variables, run.variables, {}, &model::Variable::name,
+                            &model::Variable::name)) {
+        throw ModelError("the run cannot start at rest, since the settings of that rest give the "
+                         "model other variables than the run has");
     }
 }
 
@@ -95,6 +135,9 @@ void warn_of_jump(const run::Family& rested, std::optional<double> from, const B
 
 std::shared_ptr<const run::Family> start_at_rest(const run::Family& family, const Options& before,
                                                  const Observer& observer) {
+    if (family.starts_at_rest()) {
+        throw ModelError("this model starts at rest already; ask the original for another rest");
+    }
     Settings inputs;
     Settings disturbances;
     for (const auto& setting : family.settings()) {
@@ -106,14 +149,23 @@ std::shared_ptr<const run::Family> start_at_rest(const run::Family& family, cons
     search.stochastic = false;
     const run::Instance start = undisturbed->instantiate(search, false);
     search.at = {start.from};
-    const SteadyState rest =
-        steady(start.system().noise_terms.empty() ? *undisturbed : *undisturbed->drift(), search);
+    refuse_other_variables(start.compiled->written(), undisturbed->system());
+    const SteadyState rest = rest_of_drift(*undisturbed, search);
     refuse_moved_baseline(*undisturbed, search, start, rest);
     if (!rest.stable && rest.settles_at.empty() && !start.system().has_fast_reactions &&
         observer.warning) {
         observer.warning("the run starts at a steady state that is " + rest.verdict);
     }
-    run::StartSeeds seeds = seeds_from_rest(undisturbed, search, rest, disturbances);
+    Settings at_rest = start_from(rest, start.compiled->written());
+    Settings displaced; // Each disturbance, by every name that the rest may have for it.
+    for (const auto& [name, value] : disturbances) {
+        for (const std::string& spelling : {name, text::with_brackets_toggled(name)}) {
+            at_rest.erase(spelling);
+            at_rest.erase(spelling + "~");
+            displaced.emplace(spelling, value);
+        }
+    }
+    run::StartSeeds seeds = seeds_from_rest(undisturbed, search, rest, std::move(displaced));
     if (!start.compiled->written().delays.empty()) { // It has been at that rest all along.
         ByName past = values_at(rest);
         past.merge(inputs_of(start));
@@ -121,10 +173,6 @@ std::shared_ptr<const run::Family> start_at_rest(const run::Family& family, cons
             model::with_still_past(family.source(), std::move(past)), inputs);
     }
     const bool may_jump = rest.constrained && disturbances.empty();
-    Settings at_rest = rest.initial_values();
-    for (const auto& disturbance : disturbances) {
-        at_rest.erase(disturbance.first + "~");
-    }
     disturbances.merge(at_rest);
     std::shared_ptr<const run::Family> rested = undisturbed->with(disturbances, std::move(seeds));
     if (may_jump && observer.warning) {
