@@ -4,7 +4,6 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 sources=$root/build/sources
-jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 launcher=$(command -v ccache || true)
 
 # Uses lists of its own, so that the system's need name no source packages.

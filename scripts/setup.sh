@@ -2,6 +2,7 @@
 # The set-up that the scripts and CI share. Each function does nothing when its work is done.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 venv=$root/build/venv
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 conda=${MAMBA_EXE:-${CONDA_EXE:-$(type -P micromamba mamba conda | head -n 1 || true)}}
 
 # Every Debian package that the project uses. environment.yml names those of conda-forge.
@@ -42,7 +43,12 @@ missing_from_debian() {
 
 # install_from_debian GROUP...: other systems must have the equivalent packages already.
 install_from_debian() {
-    command -v dpkg-query >/dev/null || return 0
+    if ! command -v dpkg-query >/dev/null; then
+        type cmake ninja >/dev/null 2>&1 && return 0
+        echo "Put conda, mamba or micromamba on PATH, or install the equivalents of:" >&2
+        echo "${build_packages[*]}" >&2
+        return 1
+    fi
     local missing as_root=()
     mapfile -t missing < <(missing_from_debian "$@")
     ((${#missing[@]})) || return 0
@@ -141,7 +147,7 @@ configure() {
 
 # build PRESET [TARGET...]: shows its progress on a terminal, and otherwise only complaints.
 build() {
-    local ninja=(ninja -j "$(nproc)" "${@:2}")
+    local ninja=(ninja -j "$jobs" "${@:2}")
     if [[ -t 1 ]]; then
         (cd "$root/build/$1" && "${ninja[@]}")
     else

@@ -184,6 +184,8 @@ def test_a_start_at_rest_takes_initial_values_that_do_not_move_it(command):
     model = """N = S(0) + I(0); b = 2; S' = I - b*S*I/N; I' = b*S*I/N - I; S(0) = 90; I(0) = 10"""
     start = command("run", "-e", model, "--from-steady", "b=4", "--at", "0")
     assert start.column("S") == approx([25])
+    late = ("-e", "k = 1; x' = k - x; x(2000) = 0; time 2000 to 2010", "--set", "x(2000)=5")
+    assert command("run", *late, "--from-steady", "k=3", "--at", "2000").column("x") == [5]
     mesh = "N = 3; for i in 1..N; u[i]' = 1 - u[i]; u[i](0) = 0; end"
     words = ("--from-steady", "N=2", "--at", "0")
     assert "other variables" in command("run", "-e", mesh, *words, status=2).err
@@ -196,7 +198,10 @@ def test_a_start_at_rest_warns_of_a_jump_that_conserves_nothing(command):
     loop = circuit + "; b = Capacitor(C = 2); connect b.p, r.p; connect b.n, r.n"
     words = ("--from-steady", "u=4", "--at", "0")
     assert command("run", "-e", circuit, *words).err == ""
-    assert "jumps at the start" in command("run", "-e", loop, *words).err
+    assert command("run", "-e", circuit + "; z' = -z; z(0) = 0; at 0: z += 1", *words).err == ""
+    assert (
+        "jumps at the start" in command("run", "-e", loop + "; P' = 1e7 - P; P(0) = 0", *words).err
+    )
 
 
 def test_a_shown_model_says_which_inputs_have_shaped_it(command):

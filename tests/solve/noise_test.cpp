@@ -257,6 +257,9 @@ TEST(Noise, StepsResolveABriefFactorBetweenCorners) {
     expect_variance(
         "if 0 < s < 1 then s*s*(1 - s)^2 else 0", [](double s) { return std::pow(s * (1 - s), 2); },
         1.0 / 630);
+    expect_variance(
+        "if 0 < s < 1 then s*s*s*s*(1 - s) else 0",
+        [](double s) { return std::pow(s, 4) * (1 - s); }, 1.0 / 495);
 }
 
 TEST(Noise, ABranchThatIsNotTakenLeavesTheStepsLong) {

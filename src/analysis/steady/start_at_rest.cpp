@@ -1,6 +1,7 @@
 #include "analysis/steady/start_at_rest.hpp"
 
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -29,12 +30,37 @@ ByName inputs_of(const run::Instance& instance) {
     return values;
 }
 
-ByName values_at(const SteadyState& rest) {
-    ByName values;
-    for (std::size_t i = 0; i < rest.variables.size(); ++i) {
-        values[rest.variables[i]] = (rest.settles_at.empty() ? rest.values : rest.settles_at)[i];
+/// Those of the variables at a rest.
+struct Values {
+    explicit Values(const SteadyState& rest) {
+        for (std::size_t i = 0; i < rest.variables.size(); ++i) {
+            const double value = (rest.settles_at.empty() ? rest.values : rest.settles_at)[i];
+            by_name[rest.variables[i]] = value;
+            largest = std::max(largest, std::abs(value));
+        }
     }
-    return values;
+
+    bool has_moved(const std::string& name, double now) const {
+        constexpr double rounding = 1e-11; // Of the largest, which is all that a zero can go by.
+        const double was = by_name.at(name);
+        return std::abs(now - was) > telling_change * std::abs(was) + rounding * largest;
+    }
+
+    ByName by_name;
+    double largest = 0;
+};
+
+std::set<std::string> assigned_variables(const model::System& system) {
+    std::set<std::string> names;
+    for (const model::Event& event : system.events) {
+        for (const graph::Assignment& assignment : event.action.assignments) {
+            if (const graph::Node target = system.graph[assignment.target];
+                target.bank() == graph::Bank::state) {
+                names.insert(system.variables[target.index()].name);
+            }
+        }
+    }
+    return names;
 }
 
 /// The settings that start a run at the rest.
@@ -67,24 +93,18 @@ void refuse_moved_baseline(const run::Family& family, Options search, const run:
     search.set = std::move(start);
     const ByName was = inputs_of(before);
     const ByName now = inputs_of(family.instantiate(search, false));
-    const auto differs = [](double a, double b, double size) {
-        return std::abs(a - b) > telling_change * size;
-    };
     const auto moved = std::ranges::find_if(now, [&](const auto& input) {
         const auto old = was.find(input.first);
-        return old != was.end() && differs(input.second, old->second, std::abs(old->second));
+        return old != was.end() &&
+               std::abs(input.second - old->second) > telling_change * std::abs(old->second);
     });
     if (moved == now.end()) {
         return;
     }
-    const ByName first = values_at(rest);
-    const ByName second = values_at(rest_of_drift(family, search));
-    double largest = 0;
-    for (const auto& entry : first) {
-        largest = std::max(largest, std::abs(entry.second));
-    }
-    for (const auto& [name, value] : first) {
-        if (differs(second.at(name), value, std::abs(value) + telling_change * largest)) {
+    const Values first(rest);
+    const ByName second = Values(rest_of_drift(family, search)).by_name;
+    for (const auto& [name, value] : first.by_name) {
+        if (first.has_moved(name, second.at(name))) {
             throw ModelError(fmt::format(
                 "the run cannot start at rest, since its rates read an initial value: starting "
                 "there would move the rest of '{}' from {} to {}; give that baseline a name of its "
@@ -103,7 +123,7 @@ void refuse_other_variables(const model::System& searched, const model::System& 
 }
 
 /// Under its new inputs, a constraint may move what otherwise changes only by degrees.
-void warn_of_jump(const run::Family& rested, std::optional<double> from, const ByName& rest,
+void warn_of_jump(const run::Family& rested, std::optional<double> from, const Values& rest,
                   const Observer& observer) {
     Options first_row{.from = from};
     std::optional<Result> start;
@@ -111,22 +131,20 @@ void warn_of_jump(const run::Family& rested, std::optional<double> from, const B
         const run::Instance instance = rested.instantiate(first_row);
         first_row.at = {instance.from};
         first_row.columns = differentiated_names(instance.compiled->written());
-        std::erase_if(first_row.columns, [&](const auto& name) { return !rest.contains(name); });
+        const std::set<std::string> assigned = assigned_variables(instance.compiled->written());
+        std::erase_if(first_row.columns, [&](const std::string& name) {
+            return !rest.by_name.contains(name) || assigned.contains(name);
+        });
         start = run::collect(rested.instantiate(first_row), first_row);
     } catch (const Error&) {
         return; // The run has yet to give a setting, or will meet this error itself.
     }
-    double scale = 0;
     for (const std::string& name : first_row.columns) {
-        scale = std::max({scale, std::abs(rest.at(name)), std::abs((*start)[name][0])});
-    }
-    for (const std::string& name : first_row.columns) {
-        if (const double value = (*start)[name][0];
-            std::abs(value - rest.at(name)) > telling_change * scale) {
+        if (const double value = (*start)[name][0]; rest.has_moved(name, value)) {
             return observer.warning(fmt::format(
                 "'{}' jumps at the start, from its rest at {} to {}. That conserves no charge or "
                 "momentum; to have those shared, write the step as a formula of time",
-                name, text::rounded(rest.at(name)), text::rounded(value)));
+                name, text::rounded(rest.by_name.at(name)), text::rounded(value)));
         }
     }
 }
@@ -159,7 +177,8 @@ std::shared_ptr<const run::Family> start_at_rest(const run::Family& family, cons
     Settings at_rest = start_from(rest, start.compiled->written());
     Settings displaced; // Each disturbance, by every name that the rest may have for it.
     for (const auto& [name, value] : disturbances) {
-        for (const std::string& spelling : {name, text::with_brackets_toggled(name)}) {
+        const std::string at_zero = name.substr(0, name.rfind('(')) + "(0)";
+        for (const std::string& spelling : {at_zero, text::with_brackets_toggled(at_zero)}) {
             at_rest.erase(spelling);
             at_rest.erase(spelling + "~");
             displaced.emplace(spelling, value);
@@ -167,7 +186,7 @@ std::shared_ptr<const run::Family> start_at_rest(const run::Family& family, cons
     }
     run::StartSeeds seeds = seeds_from_rest(undisturbed, search, rest, std::move(displaced));
     if (!start.compiled->written().delays.empty()) { // It has been at that rest all along.
-        ByName past = values_at(rest);
+        ByName past = Values(rest).by_name;
         past.merge(inputs_of(start));
         undisturbed = std::make_shared<const run::Family>(
             model::with_still_past(family.source(), std::move(past)), inputs);
@@ -176,7 +195,7 @@ std::shared_ptr<const run::Family> start_at_rest(const run::Family& family, cons
     disturbances.merge(at_rest);
     std::shared_ptr<const run::Family> rested = undisturbed->with(disturbances, std::move(seeds));
     if (may_jump && observer.warning) {
-        warn_of_jump(*rested, before.from, values_at(rest), observer);
+        warn_of_jump(*rested, before.from, Values(rest), observer);
     }
     return rested;
 }

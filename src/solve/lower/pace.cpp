@@ -264,12 +264,12 @@ private:
             raise(Pace::stiff_smooth, lesser(greater(change * number(1 / move_in_noise_terms),
                                                      shaking * number(1 / feedback_per_step)),
                                              relaxations[k] * number(1 / share_of_relaxation)));
-            // A straight line needs no short steps, even through zero, once it is long beside them.
-            raise(Pace::onset, change * number(1 / move_in_noise_terms));
-            if (graph_.is_constant(variances[k], 0)) {
-                raise(Pace::onset,
-                      sqrt(abs(of(bends[k])) * by_size) * number(1 / move_in_noise_terms));
+            if (graph_.is_constant(variances[k], 0)) { // At its peak, only its bend shows.
+                change = greater(sqrt(abs(of(bends[k])) * by_size), change);
             }
+            raise(Pace::silent, if_less(number(0), abs(of(factors_[k])), number(0), number(1)));
+            raise(Pace::onset, change * number(1 / move_in_noise_terms));
+            // A straight line needs no short steps, even through zero, once it is long beside them.
             const Recorded rate =
                 lesser(abs(of(bends[k]) / of(speeds[k])), change) * number(1 / move_in_noise_terms);
             raise(Pace::near, rate);

@@ -15,6 +15,7 @@ struct Pace {
         smooth,       ///< For the functions in the rates.
         stiff_smooth, ///< The same where variables are faster than the steps.
         onset,        ///< For the factors of the noise, where they may just have turned a corner.
+        silent,       ///< Not zero if a factor is, so that its next move may not show yet.
         // These grow without bound near a threshold, so each is heeded only down to some share of
         // the usual step.
         near,   ///< A jump or kink in the rates, whose error is that of a step.

@@ -100,6 +100,9 @@ double NoisyStepper::prepare(double most, double target) {
     if (grid_) {
         end_time = (*grid_)[static_cast<std::int64_t>(std::floor(grid_->position(t))) + 1];
     } else {
+        if (t == fresh_time_) {
+            stride_.foresee_stop(target - t);
+        }
         end =
             steps_.next(t, std::max(std::min(most, stride_.size()), shortest_share * std::abs(t)));
         end_time = steps_.time();

@@ -99,10 +99,19 @@ void Stride::restart(const Report& here, bool fresh, bool must_resolve) {
             std::clamp(fineness_ / here.pace[Pace::onset], finest_share * longest, longest)));
         usual_ = by_error_ = first_;
         age_ = 0;
+        starts_silent_ = here.pace[Pace::silent] != 0;
         on_trial_ = false;
     }
     usual_ = std::min(usual_, std::max(smooth_step(here, method_), finest_share * usual_));
     size_ = std::min(heeding_thresholds(here, usual_), by_error_);
+}
+
+/// A factor may rise from nothing as a high power and be gone by then, so it needs a look between.
+void Stride::foresee_stop(double room) {
+    if (std::exchange(starts_silent_, false) && room < steps_per_age * first_) {
+        usual_ = by_error_ = first_ = room / steps_per_age;
+        size_ = std::min(size_, first_);
+    }
 }
 
 void Stride::note_crossing() {

@@ -25,6 +25,8 @@ public:
 
     /// At a stop. If it is `fresh`, all runs may be in one state there, and their spread is young.
     void restart(const Report& here, bool fresh, bool must_resolve);
+    /// Before the first step after a fresh start, with the time that is left until the next stop.
+    void foresee_stop(double room);
     /// After a stop at which a noisy switch has changed its level.
     void note_crossing();
 
@@ -66,6 +68,7 @@ private:
     int patience_;
     int steps_to_trial_;
     bool on_trial_ = false;
+    bool starts_silent_ = false;
 };
 
 } // namespace odewire::solve
