@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from . import waves
 from .arrays import SMALL_MATRIX, Data
 from .reach import PLAIN, is_users, names_in
 from .replacements import BUILTINS, BY_IDENTITY
@@ -81,7 +82,8 @@ def simple_stand_in(value: Any, watch: Watch, label: str = "an argument", depth:
     if id(value) in BY_IDENTITY:
         return BY_IDENTITY[id(value)]
     if kind is FunctionType and depth < _DEEPEST:
-        return _function(value, watch, depth + 1) if is_users(value.__module__) else value
+        is_own = is_users(value.__module__)
+        return _function(value, watch, depth + 1) if is_own else waves.replacement(value)
     if kind is MethodType and depth < _DEEPEST:
         return _method(value, watch, depth + 1)
     if kind is tuple:

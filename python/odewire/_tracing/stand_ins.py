@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import scipy_objects, tables
+from . import scipy_objects, tables, waves
 from .arrays import SMALL_MATRIX, Data
 from .reach import PLAIN, is_users, names_in
 from .replacements import BUILTINS, BY_IDENTITY
@@ -43,7 +43,7 @@ class StandIns:
     def _make(self, value: Any) -> Any:
         kind = type(value)
         if kind is FunctionType:
-            return self._function(value) if is_users(value.__module__) else value
+            return self._function(value) if is_users(value.__module__) else waves.replacement(value)
         if kind is tuple or kind is list or kind is dict:
             return self._container(value)
         if kind is staticmethod:
@@ -62,7 +62,8 @@ class StandIns:
         if self._indexes and kind.__module__.startswith("pandas"):
             return tables.of_pandas(value)
         if kind is ModuleType:
-            return self._module(value) if is_users(value.__name__) else value
+            is_searched = value.__name__ in waves.MODULES or is_users(value.__name__)
+            return self._module(value) if is_searched else value
         if kind.__module__.startswith("scipy."):
             return scipy_objects.replacement(value)
         return self._instance(value) if is_users(kind.__module__) else value
