@@ -11,24 +11,28 @@ namespace odewire::run {
 namespace {
 
 void free_elements(const model::BuiltInArray& array, const std::string& pattern, Settings& set) {
+    const std::vector<std::string> names = element_names(array);
+    for (const std::size_t k : text::find_elements(pattern, names)) {
+        set.emplace(names[k], array.elements[k].second);
+    }
+    if (const auto found = std::ranges::find(names, pattern); found != names.end()) {
+        set.emplace(pattern, array.elements[found - names.begin()].second);
+    }
+}
+
+} // namespace
+
+std::vector<std::string> element_names(const model::BuiltInArray& array) {
     std::vector<std::string> names;
-    std::vector<double> values;
+    names.reserve(array.elements.size());
     for (const auto& [k, value] : array.elements) {
         names.push_back(array.columns == 0
                             ? fmt::format("{}[{}]", array.name, k + 1)
                             : fmt::format("{}[{},{}]", array.name, k / array.columns + 1,
                                           k % array.columns + 1));
-        values.push_back(value);
-        if (names.back() == pattern) {
-            set.emplace(pattern, value);
-        }
     }
-    for (const std::size_t k : text::find_elements(pattern, names)) {
-        set.emplace(names[k], values[k]);
-    }
+    return names;
 }
-
-} // namespace
 
 Options with_elements_freed(const Family& family, Options options,
                             std::span<const std::string> names) {

@@ -5,6 +5,9 @@
 
 namespace odewire::run {
 
+/// In the order of `array.elements`.
+std::vector<std::string> element_names(const model::BuiltInArray& array);
+
 /// The options, with each element that these names or patterns stand for set to its own value.
 /// That makes it an input, which can be varied smoothly.
 Options with_elements_freed(const Family& family, Options options,

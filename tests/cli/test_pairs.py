@@ -155,6 +155,9 @@ def test_an_element_of_an_array_varies_like_any_input(command, tmp_path):
     assert report("fit", "data.csv", "--estimate", "K[2,2]")["estimates"]["K[2,2]"] == approx(
         0.8, rel=1e-5
     )
+    rows = "".join(f"{t},{x_at(t, 0.8)},0.8\n" for t in (1, 2, 3))
+    (tmp_path / "set.csv").write_text('t,x,"K[2,2]"\n' + rows)
+    assert report("fit", "set.csv", "--estimate", "K[1,1]")["estimates"]["K[1,1]"] == approx(2)
     assert report("linearize", "--inputs", "K[1,1]")["transfers"][0]["gain"] == approx(2)
     varied = ("--vary", "K[1,2]=0,1", "--at", "2", "--sensitivity", "K")
     assert command("sweep", *model, *varied).out.count("dx/dK[") == 3

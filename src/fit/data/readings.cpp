@@ -9,6 +9,7 @@
 
 #include "io/cell.hpp"
 #include "io/columns.hpp"
+#include "run/elements.hpp"
 #include "text/number.hpp"
 #include "text/suggest.hpp"
 
@@ -43,6 +44,11 @@ public:
         }
         for (const model::Input& input : system.inputs) {
             roles_.emplace(input.name, Role::setting);
+        }
+        for (const model::BuiltInArray& array : system.arrays) {
+            for (std::string& name : run::element_names(array)) {
+                roles_.emplace(std::move(name), Role::setting);
+            }
         }
         roles_[system.time_name] = Role::time;
     }
