@@ -44,6 +44,8 @@ public:
 
     const std::shared_ptr<const model::Source>& source() const { return source_; }
     const Settings& settings() const { return settings_; }
+    /// False if the model leaves data to the run.
+    bool is_built() const { return base_ != nullptr; }
     /// The system under the model's own settings. Throws ModelError if it takes a run's data.
     const model::System& system() const;
 

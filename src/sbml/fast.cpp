@@ -194,8 +194,7 @@ void add_fast_reactions(model::System& system, const std::vector<FastSpecies>& s
         }
         const Id pool = graph.state(system.variables.size());
         pools[pool] = value;
-        system.variables.push_back({fmt::format("fast.pool{}", pools.size()), rate, value});
-        system.variables.back().start_is_solved = true;
+        system.variables.push_back({fmt::format("{}{}", pool_prefix, pools.size()), rate, value});
         rates[last] = graph.mul(faster, graph.sub(pool, value));
     }
     const std::vector<Id> rest = at_rest(system, species, rates, pools);

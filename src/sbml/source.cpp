@@ -7,6 +7,7 @@
 
 #include "api/source_from_bytes.hpp"
 #include "odewire/error.hpp"
+#include "sbml/fast.hpp"
 #include "sbml/read.hpp"
 #include "sbml/storage.hpp"
 #include "sbml/translate.hpp"
@@ -96,6 +97,10 @@ public:
         std::map<Quantity*, const Settings::value_type*> targets;
         for (const auto& setting : settings) {
             const auto& [key, value] = setting;
+            if (key.starts_with(pool_prefix)) { // As a steady state lists it.
+                plain.insert(setting);
+                continue;
+            }
             Quantity& quantity = find_settable(network, key);
             if (const auto [other, is_new] = targets.emplace(&quantity, &setting); !is_new) {
                 throw ModelError(fmt::format("'{}' and '{}' set the same thing; keep one",

@@ -117,7 +117,6 @@ def test_show_as_json(command):
         ([*DECAY, "--set", "k=4,m=2"], "put --set before each"),
         ([*DECAY, "--method", "RK45"], "'auto' takes its place"),
         (["run", "-e", "r = Resistor(R = 1)"], 'import "std/electrical"'),
-        (["run", EXAMPLES / "enzyme.xml", "--at", "1", "--sensitivity", "S(0)"], "'[S](0)'?"),
         (["converge", *DECAY[1:]], "as in --method euler --step 0.1"),
         (["sweep", *DECAY[1:]], "such as --vary k=0:1:100,"),
         (["exact", "-e", "x' = x^2; x(0) = 1"], ". --linearize gives"),
@@ -125,6 +124,11 @@ def test_show_as_json(command):
 )
 def test_advice_is_in_flags(command, words, advice):
     assert advice in command(*words, status=2).err
+
+
+def test_an_sbml_amount_is_told_the_name_of_its_concentration(command):
+    words = ("run", EXAMPLES / "enzyme.xml", "--at", "1", "--sensitivity", "S(0)")
+    assert "did you mean '[S](0)'?" in command(*words, status=2).err
 
 
 @pytest.mark.parametrize("title", ["<b>T</b>", "a|b&c", "$HOME's", 'say "x"', "plain"])

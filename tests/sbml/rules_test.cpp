@@ -139,15 +139,15 @@ TEST(SbmlFastReactions, MayFormARing) {
     expect_values(values_at(Model::parse(with_fast(model)), 1, {"A", "B", "C"}), {8, 4, 2});
 }
 
-Model exchange_with_loss() {
+std::string exchange_with_loss() {
     Sbml model = with_species(4, 0).parameter("p", 0.8);
     model.reaction("fast", {{"A", "1"}}, {{"B", "1"}}, "(minus (times p A) B)");
     model.reaction("loss", {{"B", "1"}}, {}, "(times 2 B)").reaction("feed", {}, {{"A", "1"}}, "1");
-    return Model::parse(with_fast(model));
+    return with_fast(model);
 }
 
 TEST(SbmlFastReactions, RunFromAnyStartHoweverItRounds) {
-    const Model model = exchange_with_loss();
+    const Model model = Model::parse(exchange_with_loss());
     for (int i = 0; i < 60; ++i) {
         // 1.8 A' = 1 - 1.6 A.
         const double total = 1 + 39.0 * i / 199;
@@ -158,8 +158,9 @@ TEST(SbmlFastReactions, RunFromAnyStartHoweverItRounds) {
 
 TEST(SbmlFastReactions, MayStartAtRest) {
     // The total of 0.5 + 1/(2p) is shared out anew.
-    expect_values(values_at(exchange_with_loss().from_steady({.set = {{"p", 2}}}), 0, {"A"}),
-                  {0.75 / 1.8});
+    expect_values(
+        values_at(Model::parse(exchange_with_loss()).from_steady({.set = {{"p", 2}}}), 0, {"A"}),
+        {0.75 / 1.8});
 }
 
 TEST(SbmlRules, MayStartAtRestAndBeDisturbedByAnAmount) {
@@ -173,9 +174,20 @@ TEST(SbmlRules, MayStartAtRestAndBeDisturbedByAnAmount) {
 }
 
 TEST(SbmlFastReactions, AreRefusedByWhatReadsSlopesOrCounts) {
-    const Model model = exchange_with_loss();
+    const Model model = Model::parse(exchange_with_loss());
+    const std::map<std::string, std::string> at_rest{
+        {"p.yaml", "{format_version: 2.0.0, model_files: {m: {language: sbml, location: m.xml}}, "
+                   "parameter_files: [p], observable_files: [o], measurement_files: [y]}"},
+        {"m.xml", exchange_with_loss()},
+        {"p", "parameterId\tlowerBound\tupperBound\tnominalValue\testimate\np\t0.1\t9\t2\ttrue"},
+        {"o", "observableId\tobservableFormula\tnoiseFormula\ny\tA\t1"},
+        {"y", "observableId\texperimentId\ttime\tmeasurement\ny\t\tinf\t1"}};
+    const FitProblem problem =
+        FitProblem::petab("p.yaml", {}, [&](const std::string& path) { return at_rest.at(path); });
     const std::vector<std::function<void()>> jobs{
-        [&] { model.analyze(); }, [&] { model.linearize({.inputs = {"p"}}); },
+        [&] { problem.evaluate(problem.start()); },
+        [&] { model.analyze(); },
+        [&] { model.linearize({.inputs = {"p"}}); },
         [&] {
             model.bifurcation({.vary = {"p", 1, 2}});
         },
@@ -185,7 +197,7 @@ TEST(SbmlFastReactions, AreRefusedByWhatReadsSlopesOrCounts) {
         try {
             job();
             ADD_FAILURE();
-        } catch (const ModelError& error) {
+        } catch (const Error& error) {
             EXPECT_NE(std::string(error.what()).find("fast reactions"), std::string::npos);
         }
     }

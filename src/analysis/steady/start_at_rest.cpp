@@ -63,18 +63,6 @@ std::set<std::string> assigned_variables(const model::System& system) {
     return names;
 }
 
-/// The settings that start a run at the rest.
-Settings start_from(const SteadyState& rest, const model::System& written) {
-    Settings start = rest.initial_values();
-    for (const model::Variable& variable : written.variables) {
-        if (variable.start_is_solved) {
-            start.erase(variable.name + "(0)");
-            start.erase(variable.name + "(0)~");
-        }
-    }
-    return start;
-}
-
 SteadyState rest_of_drift(const run::Family& family, const Options& search) {
     const bool is_noisy = !family.compiled_for(search)->system().noise_terms.empty();
     return steady(is_noisy ? *family.drift() : family, search);
@@ -84,7 +72,7 @@ SteadyState rest_of_drift(const run::Family& family, const Options& search) {
 /// It must still be the rest then.
 void refuse_moved_baseline(const run::Family& family, Options search, const run::Instance& before,
                            const SteadyState& rest) {
-    Settings start = start_from(rest, before.compiled->written());
+    Settings start = rest.initial_values();
     for (const auto& setting : search.set) {
         if (!start.contains(text::with_brackets_toggled(setting.first))) {
             start.insert(setting);
@@ -114,9 +102,18 @@ void refuse_moved_baseline(const run::Family& family, Options search, const run:
     }
 }
 
-void refuse_other_variables(const model::System& searched, const model::System& run) {
-    if (!std::ranges::equal(searched.variables, run.variables, {}, &model::Variable::name,
-                            &model::Variable::name)) {
+std::set<std::string> declared_variables(const model::System& system) {
+    std::set<std::string> names;
+    for (const model::Variable& variable : system.variables) {
+        if (variable.role != model::Variable::Role::tracker) {
+            names.insert(variable.name);
+        }
+    }
+    return names;
+}
+
+void refuse_other_variables(const model::System& searched, const run::Family& family) {
+    if (family.is_built() && declared_variables(searched) != declared_variables(family.system())) {
         throw ModelError("the run cannot start at rest, since the settings of that rest give the "
                          "model other variables than the run has");
     }
@@ -167,14 +164,14 @@ std::shared_ptr<const run::Family> start_at_rest(const run::Family& family, cons
     search.stochastic = false;
     const run::Instance start = undisturbed->instantiate(search, false);
     search.at = {start.from};
-    refuse_other_variables(start.compiled->written(), undisturbed->system());
+    refuse_other_variables(start.compiled->written(), *undisturbed);
     const SteadyState rest = rest_of_drift(*undisturbed, search);
     refuse_moved_baseline(*undisturbed, search, start, rest);
     if (!rest.stable && rest.settles_at.empty() && !start.system().has_fast_reactions &&
         observer.warning) {
         observer.warning("the run starts at a steady state that is " + rest.verdict);
     }
-    Settings at_rest = start_from(rest, start.compiled->written());
+    Settings at_rest = rest.initial_values();
     Settings displaced; // Each disturbance, by every name that the rest may have for it.
     for (const auto& [name, value] : disturbances) {
         const std::string at_zero = name.substr(0, name.rfind('(')) + "(0)";
