@@ -111,8 +111,10 @@ Settings read_settings(const Arguments& arguments, std::string_view option) {
             arguments.refuse(option, fmt::format("{0} needs NAME=VALUE, as in {0} k=2", option),
                              pair);
         }
-        if (const std::vector<std::string> items = api::split_list(value);
-            items.size() > 1 && items.back().find('=') != std::string::npos) {
+        // A file's name may hold a comma and an equals sign too, but it ends in no number.
+        if (const std::size_t last = value.rfind('='); last != std::string::npos &&
+                                                       api::split_list(value).size() > 1 &&
+                                                       io::plain_number(value.substr(last + 1))) {
             arguments.refuse(option, fmt::format("put {} before each NAME=VALUE", option), pair);
         }
         name += is_guess ? "~" : "";

@@ -126,6 +126,14 @@ def test_advice_is_in_flags(command, words, advice):
     assert advice in command(*words, status=2).err
 
 
+def test_a_file_may_be_named_like_two_settings(command, tmp_path):
+    (tmp_path / "a,T=3.csv").write_text("2\n")
+    model = ("-e", "array k; x' = k[1]; x(0) = 0")
+    assert command("run", *model, "--set", "k=a,T=3.csv", "--at", "1").column("x") == pytest.approx(
+        [2]
+    )
+
+
 def test_an_sbml_amount_is_told_the_name_of_its_concentration(command):
     words = ("run", EXAMPLES / "enzyme.xml", "--at", "1", "--sensitivity", "S(0)")
     assert "did you mean '[S](0)'?" in command(*words, status=2).err
