@@ -128,7 +128,7 @@ std::vector<std::string> Model::event_instances() const {
 }
 
 Result Model::simulate(const Options& options) const {
-    return options.sensitivity.empty()
+    return options.sensitivity.empty() // A short solve would feel the copy of its options.
                ? analysis::simulate(*family_, options)
                : analysis::simulate(*family_, for_sensitivities(*family_, options));
 }

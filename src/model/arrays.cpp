@@ -42,9 +42,7 @@ void visit_list(const std::string& name, const Expr& value, const Arrays::Visit&
 template <class Visit> void visit_array(const std::string& name, const Array& array, Visit visit) {
     const std::size_t width = std::max<std::size_t>(array.columns, 1);
     for (std::size_t k = 0; k < array.values.size(); ++k) {
-        const std::string row = element_name(name, k / width + 1);
-        visit(array.columns == 0 ? row : element_name(row, k % width + 1), k, k / width + 1,
-              k % width + 1);
+        visit(element_at(name, array.columns, k), k, k / width + 1, k % width + 1);
     }
 }
 
@@ -88,6 +86,12 @@ void gather_numbers(const Expr& value, std::vector<double>& numbers) {
 }
 
 } // namespace
+
+std::string element_at(const std::string& array, std::size_t columns, std::size_t position) {
+    return columns == 0
+               ? element_name(array, position + 1)
+               : element_name(element_name(array, position / columns + 1), position % columns + 1);
+}
 
 Arrays::Arrays(Draft& draft, Agenda& agenda, Names& names, const Settings& settings,
                const language::FileReader& read)
@@ -147,10 +151,8 @@ Array Arrays::data_of(const std::string& name, const Value& source, Span at) {
     if (const auto bad =
             std::ranges::find_if_not(data.values, [](double x) { return std::isfinite(x); });
         bad != data.values.end()) {
-        const std::size_t k = bad - data.values.begin();
-        const std::string row = element_name(name, k / std::max<std::size_t>(data.columns, 1) + 1);
-        fail(at, (data.columns == 0 ? row : element_name(row, k % data.columns + 1)) +
-                     " is not a finite number");
+        fail(at,
+             element_at(name, data.columns, bad - data.values.begin()) + " is not a finite number");
     }
     return data;
 }
@@ -192,17 +194,16 @@ Id Arrays::element(const Expr& name, std::span<const Id> indices, const Frame& f
                              : fmt::format("is a matrix from {0}[1,1] to {0}[{1},{2}]", name.stem(),
                                            height, width)));
     }
+    const std::size_t position = (row - 1) * width + column - 1;
     if (has_settings) {
-        const std::string in_row = element_name(std::string(name.stem()), row);
         Symbol* symbol =
-            draft_.by_name.find(data.columns == 0 ? in_row : element_name(in_row, column));
+            draft_.by_name.find(element_at(std::string(name.stem()), data.columns, position));
         if (symbol != nullptr && symbol->setting != none) {
             symbol->declared_input = true;
             return names_.mention(symbol->name, name.at, {&draft_.scopes.front(), frame.place})
                 .node;
         }
     }
-    const std::size_t position = (row - 1) * width + column - 1;
     const double value = data.values[position];
     if (!is_built_in[position]) {
         is_built_in[position] = true;

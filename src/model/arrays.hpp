@@ -14,6 +14,9 @@
 
 namespace odewire::model {
 
+/// The name of an element, by its position along the rows. A list has 0 columns.
+std::string element_at(const std::string& array, std::size_t columns, std::size_t position);
+
 class Arrays {
 public:
     using Expr = language::Expr;

@@ -1,7 +1,6 @@
 #include "run/elements.hpp"
 
-#include <fmt/format.h>
-
+#include "model/arrays.hpp"
 #include "odewire/error.hpp"
 #include "run/compiled.hpp"
 #include "text/elements.hpp"
@@ -10,13 +9,22 @@
 namespace odewire::run {
 namespace {
 
-void free_elements(const model::BuiltInArray& array, const std::string& pattern, Settings& set) {
-    const std::vector<std::string> names = element_names(array);
-    for (const std::size_t k : text::find_elements(pattern, names)) {
-        set.emplace(names[k], array.elements[k].second);
-    }
-    if (const auto found = std::ranges::find(names, pattern); found != names.end()) {
-        set.emplace(pattern, array.elements[found - names.begin()].second);
+void free_elements(const model::BuiltInArray& array, std::span<const std::string> patterns,
+                   Settings& set) {
+    std::vector<std::string> names; // Spelt only if some pattern is of this array.
+    for (const std::string& pattern : patterns) {
+        if (pattern.substr(0, pattern.find('[')) != array.name) {
+            continue;
+        }
+        if (names.empty()) {
+            names = element_names(array);
+        }
+        for (const std::size_t k : text::find_elements(pattern, names)) {
+            set.emplace(names[k], array.elements[k].second);
+        }
+        if (const auto found = std::ranges::find(names, pattern); found != names.end()) {
+            set.emplace(pattern, array.elements[found - names.begin()].second);
+        }
     }
 }
 
@@ -26,10 +34,7 @@ std::vector<std::string> element_names(const model::BuiltInArray& array) {
     std::vector<std::string> names;
     names.reserve(array.elements.size());
     for (const auto& [k, value] : array.elements) {
-        names.push_back(array.columns == 0
-                            ? fmt::format("{}[{}]", array.name, k + 1)
-                            : fmt::format("{}[{},{}]", array.name, k / array.columns + 1,
-                                          k % array.columns + 1));
+        names.push_back(model::element_at(array.name, array.columns, k));
     }
     return names;
 }
@@ -42,11 +47,7 @@ Options with_elements_freed(const Family& family, Options options,
     const std::shared_ptr<const Compiled> compiled = family.compiled_for(options);
     Settings freed;
     for (const model::BuiltInArray& array : compiled->written().arrays) {
-        for (const std::string& name : names) {
-            if (name.substr(0, name.find('[')) == array.name) {
-                free_elements(array, name, freed);
-            }
-        }
+        free_elements(array, names, freed);
     }
     if (!freed.empty() && family.starts_at_rest()) { // It would count as a step from that rest.
         const auto& [name, value] = *freed.begin();
