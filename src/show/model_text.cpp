@@ -11,6 +11,7 @@
 #include "show/reactions.hpp"
 #include "show/translate.hpp"
 #include "show/views.hpp"
+#include "text/arrange.hpp"
 
 namespace odewire::show {
 namespace {
@@ -240,11 +241,10 @@ std::vector<std::string> remarks_on_shape(const model::System& system) {
     for (const model::Output& output : system.outputs) {
         outputs.insert(output.name);
     }
-    constexpr std::size_t most_named = 5;
     std::vector<std::string> names;
     for (const model::Input& input : system.inputs) {
-        if (input.structural && !outputs.contains(input.name) && names.size() <= most_named) {
-            names.push_back(names.size() < most_named ? input.name : "and others");
+        if (input.structural && !outputs.contains(input.name)) {
+            names.push_back(input.name);
         }
     }
     if (names.empty()) {
@@ -252,7 +252,7 @@ std::vector<std::string> remarks_on_shape(const model::System& system) {
     }
     return {fmt::format("These equations were built for the present {}. Set that in the original "
                         "model: here it changes no index or count.",
-                        fmt::join(names, ", "))};
+                        text::listed(names))};
 }
 
 } // namespace
